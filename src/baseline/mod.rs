@@ -1,0 +1,1 @@
+//! The training text that windows are compared with.

@@ -1,0 +1,1 @@
+//! Panes in, windows out.

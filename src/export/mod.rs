@@ -1,0 +1,1 @@
+//! Gauges, probes and the HTTP API.

@@ -1,0 +1,1 @@
+//! HTML for the daemon and for reports.

@@ -1,0 +1,1 @@
+//! Messages from Kafka and from files.

@@ -1,0 +1,1 @@
+//! Panes, offsets and results that outlive the process.

@@ -1,0 +1,1 @@
+//! Samples, panes and event time.
