@@ -17,3 +17,6 @@ pub mod store;
 pub mod text;
 pub mod vectors;
 pub mod window;
+
+#[cfg(test)]
+mod testing;

@@ -1,1 +1,5 @@
-//! Panes in, windows out.
+//! Panes in, windows out. Synchronous, and shared by `run` and `compare`.
+
+mod timeline;
+
+pub use timeline::Timeline;

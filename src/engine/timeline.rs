@@ -1,0 +1,210 @@
+//! The panes of a stream, and the windows that they add up to.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{
+    text::SubjectId,
+    window::{
+        Grid, Observed, Pane, PaneIndex, Tally, Window, WindowError, WindowSettings, timestamp,
+    },
+};
+
+/// A window goes by the index of its last pane.
+#[derive(Clone, Debug)]
+pub struct Timeline {
+    grid: Grid,
+    settings: WindowSettings,
+    panes: BTreeMap<PaneIndex, Pane>,
+}
+
+impl Timeline {
+    pub fn new(settings: &WindowSettings) -> Result<Self, WindowError> {
+        Ok(Self { grid: settings.validate()?, settings: settings.clone(), panes: BTreeMap::new() })
+    }
+
+    pub fn grid(&self) -> Grid {
+        self.grid
+    }
+
+    pub fn panes(&self) -> &BTreeMap<PaneIndex, Pane> {
+        &self.panes
+    }
+
+    pub fn pane_mut(&mut self, index: PaneIndex) -> &mut Pane {
+        self.panes.entry(index).or_default()
+    }
+
+    /// The windows that hold a message and end with a pane no later than the newest, oldest first.
+    pub fn occupied_windows(&self) -> Vec<PaneIndex> {
+        let mut windows: Vec<PaneIndex> = Vec::new();
+        let newest = self.panes.last_key_value().map_or(PaneIndex::MIN, |(&index, _)| index);
+        for &index in self.panes.keys() {
+            let first = windows.last().map_or(index, |&taken| index.max(taken + 1));
+            windows.extend(first..=newest.min(index + self.settings.panes_a_window() - 1));
+        }
+        windows
+    }
+
+    /// The window that ends with pane `last`. A subject short of uses reaches back a pane at a time.
+    pub fn window(&self, last: PaneIndex) -> Window {
+        let (first, oldest) = (self.first_pane(last), self.oldest_pane(last));
+        let own = || self.panes.range(first..=last).map(|(_, pane)| pane);
+        let seen = self.panes.range(oldest..=last).flat_map(|(_, pane)| pane.tallies());
+        let seen: FxHashSet<SubjectId> = seen.map(|(subject, _)| subject).collect();
+        let (start, end) = (self.grid.start_of(first), self.grid.end_of(last));
+        Window {
+            name: format!("{}/{}", short_time(start), short_time(end)),
+            start: Some(start),
+            end: Some(end),
+            messages: own().map(Pane::messages).sum(),
+            words: own().map(Pane::words).sum(),
+            subjects: seen
+                .into_iter()
+                .map(|subject| (subject, self.observe(subject, last)))
+                .collect(),
+        }
+    }
+
+    /// Frees what no window after `last` can need, and returns the panes that changed or went.
+    ///
+    /// Later windows are the same with or without this call. Of the past, each subject keeps
+    /// only enough to reach `min_uses`.
+    pub fn release_through(&mut self, last: PaneIndex) -> Vec<PaneIndex> {
+        let (first, oldest) = (self.first_pane(last + 1), self.oldest_pane(last + 1));
+        let WindowSettings { min_uses, max_uses, .. } = self.settings;
+        let mut keys: FxHashMap<SubjectId, FxHashSet<u64>> = FxHashMap::default();
+        let mut changed = Vec::new();
+        for (&index, pane) in self.panes.range_mut(..=last).rev() {
+            if index < first {
+                let uses = |pane: &Pane| {
+                    pane.tallies().map(|(_, tally)| tally.sample.len()).sum::<usize>()
+                };
+                let before = uses(pane);
+                pane.thin(max_uses, |subject| {
+                    keys.get(&subject).is_none_or(|keys| keys.len() < min_uses)
+                });
+                if index < oldest || uses(pane) < before {
+                    changed.push(index);
+                }
+            }
+            for (subject, tally) in pane.tallies() {
+                keys.entry(subject)
+                    .or_default()
+                    .extend(tally.sample.iter().take(min_uses).map(|kept| kept.key));
+            }
+        }
+        self.panes = self.panes.split_off(&oldest);
+        changed
+    }
+
+    fn observe(&self, subject: SubjectId, last: PaneIndex) -> Observed {
+        let first = self.first_pane(last);
+        let mut observed = Observed { tally: Tally::new(usize::MAX), searched: 0, since: None };
+        for (&index, pane) in self.panes.range(self.oldest_pane(last)..=last).rev() {
+            if index < first && observed.tally.sample.len() >= self.settings.min_uses {
+                break;
+            }
+            if pane.watches(subject) {
+                observed.searched += pane.messages();
+            }
+            let Some(tally) = pane.tally(subject) else { continue };
+            if index < first {
+                observed.since = Some(self.grid.start_of(index));
+                observed.tally.sample.limit_to(self.settings.max_uses);
+            }
+            observed.tally.merge(tally);
+        }
+        observed
+    }
+
+    fn first_pane(&self, last: PaneIndex) -> PaneIndex {
+        last.saturating_sub(self.settings.panes_a_window() - 1)
+    }
+
+    fn oldest_pane(&self, last: PaneIndex) -> PaneIndex {
+        last.saturating_sub(self.settings.panes_of_max_age() - 1)
+    }
+}
+
+fn short_time(millis: i64) -> String {
+    let full = timestamp(millis).to_string();
+    full.strip_suffix("T00:00:00Z").unwrap_or(&full).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::{
+        text::Watchlist,
+        window::{DEFAULT_SEED, Moment, Sampler},
+    };
+
+    const HOUR: i64 = 3_600_000;
+
+    /// `counts[h]` distinct uses of `mask` in hour `h`.
+    fn timeline(yaml: &str, counts: &[u8]) -> (Timeline, SubjectId) {
+        let settings: WindowSettings = serde_yaml::from_str(yaml).unwrap();
+        let words = Watchlist::parse(["mask"]).unwrap();
+        let mut sampler = Sampler::new(&words, settings.max_uses, DEFAULT_SEED);
+        let mut timeline = Timeline::new(&settings).unwrap();
+        for (hour, &count) in (0u8..).zip(counts) {
+            for serial in 0..count {
+                let text = format!("mask {}{}", char::from(b'a' + hour), char::from(b'a' + serial));
+                let index = i64::from(hour);
+                sampler.add(timeline.pane_mut(index), &text, Moment::Time(index * HOUR));
+            }
+        }
+        (timeline, words[0].id())
+    }
+
+    #[test]
+    fn a_sliding_window_adds_up_its_panes() {
+        let (timeline, mask) = timeline("{size: 2h, every: 1h, min_uses: 6}", &[9, 8, 7]);
+        let window = timeline.window(2);
+        assert_eq!(window.name, "1970-01-01T01:00:00Z/1970-01-01T03:00:00Z");
+        assert_eq!((window.messages, window.subjects[&mask].tally.sample.len()), (15, 15));
+        assert_eq!(window.subjects[&mask].since, None);
+    }
+
+    #[test]
+    fn a_rare_word_reaches_back_until_it_has_enough_and_says_since_when() {
+        let (timeline, mask) = timeline("{min_uses: 6}", &[9, 3, 0, 2, 1]);
+        let observed = &timeline.window(4).subjects[&mask];
+        assert_eq!((observed.tally.sample.len(), observed.since), (6, Some(HOUR)));
+    }
+
+    #[test]
+    fn a_rare_word_reaches_back_no_further_than_max_age() {
+        let (timeline, mask) = timeline("{min_uses: 6, max_age: 2h}", &[9, 3, 1]);
+        assert_eq!(timeline.window(2).subjects[&mask].tally.sample.len(), 4);
+    }
+
+    #[test]
+    fn empty_stretches_have_no_windows() {
+        let (timeline, _) = timeline("{size: 2h, every: 1h}", &[1, 0, 0, 0, 1, 1]);
+        assert_eq!(timeline.occupied_windows(), [0, 1, 4, 5]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn releasing_the_past_changes_no_later_window(
+            counts in prop::collection::vec(prop_oneof![0..3u8, 0..14u8], 1..14),
+            size in 1..4,
+        ) {
+            let yaml = format!("{{size: {size}h, every: 1h, max_age: 6h, min_uses: 6, max_uses: 8}}");
+            let (whole, _) = timeline(&yaml, &counts);
+            let mut thinned = whole.clone();
+            for last in 0..20 {
+                prop_assert_eq!(thinned.window(last), whole.window(last));
+                thinned.release_through(last);
+            }
+            prop_assert!(thinned.panes().is_empty());
+        }
+    }
+}

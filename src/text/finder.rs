@@ -1,0 +1,204 @@
+//! Finding the watched words in a message.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
+
+use super::{
+    Kind, Tokens,
+    word::{Form, Word},
+};
+
+/// A message's use of one word.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Found {
+    /// The word's position in the list given to [`Finder::new`].
+    pub word: usize,
+    pub span: Range<usize>,
+    pub key: u64,
+}
+
+/// Looks each token up once, so its cost does not grow with the number of words.
+#[derive(Clone, Debug, Default)]
+pub struct Finder {
+    by_first_token: FxHashMap<String, Vec<Pattern>>,
+    by_prefix: FxHashMap<String, Vec<Pattern>>,
+    prefix_lengths: Vec<usize>,
+}
+
+impl Finder {
+    pub fn new(words: &[Word]) -> Self {
+        let mut finder = Self::default();
+        for (index, word) in words.iter().enumerate() {
+            for pattern in word.forms().iter().flat_map(|form| Pattern::spellings(index, form)) {
+                let is_bare_prefix = pattern.form.is_prefix && pattern.form.tokens.len() == 1;
+                let table =
+                    if is_bare_prefix { &mut finder.by_prefix } else { &mut finder.by_first_token };
+                table.entry(pattern.form.tokens[0].clone()).or_default().push(pattern);
+            }
+        }
+        finder.prefix_lengths = finder.by_prefix.keys().map(String::len).sorted().dedup().collect();
+        finder
+    }
+
+    /// Fills `found` with one use of each word in `text`: the one with the smallest key.
+    pub fn find(&self, text: &str, tokens: &Tokens, found: &mut Vec<Found>) {
+        found.clear();
+        for (index, token) in tokens.iter().enumerate() {
+            let mut try_each = |patterns: Option<&Vec<Pattern>>| {
+                for pattern in patterns.map_or(&[][..], Vec::as_slice) {
+                    if let Some(span) = pattern.span_at(index, text, tokens) {
+                        let key = tokens.key_around(index..index + pattern.form.tokens.len());
+                        found.push(Found { word: pattern.word, span, key });
+                    }
+                }
+            };
+            try_each(self.by_first_token.get(token.folded));
+            if token.kind != Kind::Address {
+                for &length in &self.prefix_lengths {
+                    try_each(token.folded.get(..length).and_then(|stem| self.by_prefix.get(stem)));
+                }
+            }
+        }
+        found.sort_unstable_by_key(|hit| (hit.word, hit.key, hit.span.start, hit.span.end));
+        found.dedup_by_key(|hit| hit.word);
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Pattern {
+    word: usize,
+    form: Form,
+    /// For a form with Turkish `ı`: its letters `ı` and `i`, in order. Otherwise empty.
+    turkish_is: Vec<char>,
+}
+
+impl Pattern {
+    /// A capital `I` folds to `i`, so a form with `ı` is also filed as it folds when capitalised.
+    fn spellings(word: usize, form: &Form) -> Vec<Self> {
+        let letters = form.tokens.concat();
+        if !letters.contains('ı') {
+            return vec![Self { word, form: form.clone(), turkish_is: Vec::new() }];
+        }
+        let turkish_is: Vec<char> = letters.chars().filter(|c| matches!(c, 'ı' | 'i')).collect();
+        let respell = |change: fn(&str) -> String| Form {
+            tokens: form.tokens.iter().map(|token| change(token)).collect(),
+            ..form.clone()
+        };
+        let title = respell(|token| {
+            token.strip_prefix('ı').map_or(token.into(), |rest| format!("i{rest}"))
+        });
+        let capitals = respell(|token| token.replace('ı', "i"));
+        let forms = [form.clone(), title, capitals].into_iter().dedup();
+        forms.map(|form| Self { word, form, turkish_is: turkish_is.clone() }).collect()
+    }
+
+    /// The span matched from token `first` on, which the caller has already looked up.
+    fn span_at(&self, first: usize, text: &str, tokens: &Tokens) -> Option<Range<usize>> {
+        let Form { tokens: wanted, gaps, is_prefix } = &self.form;
+        let Range { start, mut end } = tokens.get(first)?.span;
+        for (offset, (wanted_token, wanted_gap)) in wanted.iter().zip(gaps).enumerate().skip(1) {
+            let token = tokens.get(first + offset)?;
+            let may_go_on = *is_prefix && offset + 1 == wanted.len();
+            let rest = token.folded.strip_prefix(wanted_token.as_str())?;
+            if !(rest.is_empty() || may_go_on) || !joins(&text[end..token.span.start], wanted_gap) {
+                return None;
+            }
+            end = token.span.end;
+        }
+        let (lead, trail) = (gaps.first()?.as_str(), gaps.last()?.as_str());
+        let fits = (lead.is_empty() || text[..start].ends_with(lead))
+            && (trail.is_empty() || text[end..].starts_with(trail))
+            && (self.turkish_is.is_empty() || self.dots_agree(&text[start..end]));
+        fits.then(|| start - lead.len()..end + trail.len())
+    }
+
+    /// Keeps `sık` apart from `sik`, while `SIK` may be either.
+    fn dots_agree(&self, written: &str) -> bool {
+        let written_is = written.nfc().filter(|c| matches!(c, 'ı' | 'i' | 'I' | 'İ'));
+        self.turkish_is
+            .iter()
+            .zip(written_is)
+            .all(|(&wanted, c)| wanted == 'i' || matches!(c, 'ı' | 'I'))
+    }
+}
+
+/// A phrase runs across spaces, a hyphen or its own punctuation, but not across a full stop.
+fn joins(gap: &str, wanted: &str) -> bool {
+    let is_apostrophe = |gap: &str| matches!(gap, "'" | "’" | "ʼ");
+    matches!(gap, "-" | "\u{2010}" | "\u{2011}" | "_")
+        || gap.trim().is_empty()
+        || gap.trim() == wanted
+        || (is_apostrophe(gap) && is_apostrophe(wanted))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found<'a>(entry: &str, text: &'a str) -> Option<&'a str> {
+        let mut found = Vec::new();
+        Finder::new(&[entry.parse().unwrap()]).find(text, &Tokens::of(text), &mut found);
+        assert!(found.len() <= 1, "a message gives a word one use");
+        found.pop().map(|hit| &text[hit.span])
+    }
+
+    #[test]
+    fn only_whole_words_match_in_any_case() {
+        assert_eq!(found("mask", "Wear a MASK.It helps"), Some("MASK"));
+        assert_eq!(found("mask", "unmask masks http://a.example/mask"), None);
+        assert_eq!(found("mask=mask,masks", "two masks"), Some("masks"));
+        assert_eq!(found("company", "the company’s plan"), Some("company"));
+        assert_eq!(found("mask", "mask mask"), Some("mask"));
+    }
+
+    #[test]
+    fn a_prefix_takes_the_whole_word() {
+        assert_eq!(found("kitap=kitap*,kitab*", "Bu KİTABI okudum"), Some("KİTABI"));
+        assert_eq!(found("книг*", "Дві книги"), Some("книги"));
+        assert_eq!(found("credit card*", "my credit cards"), Some("credit cards"));
+    }
+
+    #[test]
+    fn a_phrase_crosses_spaces_and_hyphens_but_not_sentences() {
+        assert_eq!(found("hong kong", "in Hong\n Kong"), Some("Hong\n Kong"));
+        assert_eq!(found("hong kong", "Hong-Kong based"), Some("Hong-Kong"));
+        assert_eq!(found("hong kong", "Mr Hong. Kong came"), None);
+        assert_eq!(found("covid-19", "COVID 19"), Some("COVID 19"));
+        assert_eq!(found("don't", "I don’t"), Some("don’t"));
+    }
+
+    #[test]
+    fn punctuation_in_a_form_must_be_there() {
+        assert_eq!(found("c++", "C or C++?"), Some("C++"));
+        assert_eq!(found("#metoo", "metoo"), None);
+        assert_eq!(found("u.s.", "the U.S. said"), Some("U.S."));
+    }
+
+    #[test]
+    fn spans_point_into_the_original_text_whatever_folding_did() {
+        assert_eq!(found("mask", "İİ ß 👩‍👩‍👧 e\u{301} mask"), Some("mask"));
+        assert_eq!(found("strasse", "İn der Straße"), Some("Straße"));
+        assert_eq!(found("café", "un cafe\u{301} noir"), Some("cafe\u{301}"));
+        assert_eq!(found("🔥", "so🔥hot"), Some("🔥"));
+    }
+
+    #[test]
+    fn accents_and_voicing_marks_keep_words_apart() {
+        assert_eq!(found("schon", "schön scho\u{308}n"), None);
+        assert_eq!(found("ハス", "バスとハ\u{3099}ス"), None);
+        assert_eq!(found("バス", "このハ\u{3099}スです"), Some("ハ\u{3099}ス"));
+        assert_eq!(found("バス", "ﾊﾞｽ"), Some("ﾊﾞｽ"));
+        assert_eq!(found("口罩", "请戴口罩。"), Some("口罩"));
+    }
+
+    #[test]
+    fn a_capital_i_stands_for_either_turkish_letter() {
+        assert_eq!(found("ışık", "Işık"), Some("Işık"));
+        assert_eq!(found("ışık*", "IŞIKLAR"), Some("IŞIKLAR"));
+        assert_eq!(found("kır", "kir KİR"), None);
+        assert_eq!(found("kir", "kır"), None);
+    }
+}

@@ -1,0 +1,51 @@
+//! The form in which two spellings of a word are equal.
+
+use caseless::Caseless;
+use unicode_normalization::UnicodeNormalization;
+
+/// Folds case, width and composition, but keeps accents: `schon` and `schön` are different words.
+///
+/// Turkish `İ` becomes `i`. `I` does too, and the finder lets it stand for `ı` as well.
+pub fn fold(word: &str) -> String {
+    let mut folded = String::with_capacity(word.len());
+    fold_into(word, &mut folded);
+    folded
+}
+
+pub(super) fn fold_into(word: &str, folded: &mut String) {
+    if word.is_ascii() {
+        let start = folded.len();
+        folded.push_str(word);
+        folded[start..].make_ascii_lowercase();
+        return;
+    }
+    let letters = word.chars().filter(|&c| !is_invisible(c)).nfkc();
+    folded.extend(letters.map(|c| if c == 'İ' { 'i' } else { c }).default_case_fold().nfc());
+}
+
+/// Soft hyphens, joiners and variation selectors: inside a word, but no part of its spelling.
+pub(super) fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{ad}' | '\u{200c}' | '\u{200d}' | '\u{2060}' | '\u{fe00}'..='\u{fe0f}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::fold;
+
+    #[test]
+    fn case_width_and_composition_are_folded() {
+        assert_eq!(fold("MASK"), "mask");
+        assert_eq!(fold("Straße"), "strasse");
+        assert_eq!(fold("ＭＡＳＫ"), "mask");
+        assert_eq!(fold("scho\u{308}n"), "schön");
+        assert_eq!(fold("ΟΔΟΣ"), fold("οδος"));
+        assert_eq!(fold("co\u{ad}operate"), "cooperate");
+    }
+
+    #[test]
+    fn the_dotted_capital_i_folds_to_a_plain_i_in_either_form() {
+        assert_eq!(fold("İstanbul"), "istanbul");
+        assert_eq!(fold("I\u{307}stanbul"), "istanbul");
+        assert_eq!(fold("ışık"), "ışık");
+    }
+}

@@ -1,0 +1,317 @@
+//! Cutting a message into words.
+//!
+//! The boundaries are Unicode's (UAX #29), tailored so that all punctuation ends a word, as it
+//! does in `company’s` or `mask.It`, and so that scripts without spaces break at every character.
+
+use std::ops::Range;
+
+use unicode_normalization::char::is_combining_mark;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::fold::{fold_into, is_invisible};
+
+/// How many words on each side of a use make up its key, and are compared to find near-copies.
+pub const NEIGHBOURHOOD: usize = 12;
+
+const NUMBER_PLACEHOLDER: u64 = 0;
+const ADDRESS_PLACEHOLDER: u64 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Word,
+    /// Has a digit in it.
+    Number,
+    /// One character of a script that is written without spaces.
+    Unspaced,
+    Emoji,
+    /// A URL or an e-mail address.
+    Address,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Token<'a> {
+    pub span: Range<usize>,
+    pub folded: &'a str,
+    pub kind: Kind,
+}
+
+/// An entry of the vocabulary: a word or, without spaces to go by, a likely one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Term<'a> {
+    pub span: Range<usize>,
+    pub folded: &'a str,
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    span: Range<usize>,
+    folded: Range<usize>,
+    kind: Kind,
+    /// Index into `Tokens::shape`.
+    place: usize,
+}
+
+/// The tokens of one message. Reuse it, and reading allocates nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Tokens {
+    entries: Vec<Entry>,
+    folded: String,
+    /// One hash a word, with placeholders for addresses and for runs of numbers.
+    shape: Vec<u64>,
+}
+
+impl Tokens {
+    pub fn of(text: &str) -> Self {
+        let mut tokens = Self::default();
+        tokens.read(text);
+        tokens
+    }
+
+    pub fn read(&mut self, text: &str) {
+        self.entries.clear();
+        self.folded.clear();
+        self.shape.clear();
+        let mut at = 0;
+        while let Some(first) = text[at..].chars().next() {
+            let after = at + first.len_utf8();
+            at = match class_of(first) {
+                Class::Letter => self.push_word(text, at),
+                Class::Unspaced => self.push(text, at..marks_end(text, after), Kind::Unspaced),
+                Class::Emoji => self.push(text, at..marks_end(text, after), Kind::Emoji),
+                Class::Mark | Class::Gap if first == '@' => self.push_email(text, at),
+                Class::Mark | Class::Gap => after,
+            };
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn get(&self, index: usize) -> Option<Token<'_>> {
+        self.entries.get(index).map(|entry| self.token(entry))
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Token<'_>> + ExactSizeIterator {
+        self.entries.iter().map(|entry| self.token(entry))
+    }
+
+    /// The indices of the tokens that overlap `span`.
+    pub fn within(&self, span: &Range<usize>) -> Range<usize> {
+        let first = self.entries.partition_point(|entry| entry.span.end <= span.start);
+        first..self.entries.partition_point(|entry| entry.span.start < span.end).max(first)
+    }
+
+    /// One hash a word for the tokens `indices` and their neighbours, numbers and addresses masked.
+    pub fn shape_around(&self, indices: Range<usize>) -> &[u64] {
+        let entries = self.entries.get(indices).unwrap_or_default();
+        let (Some(first), Some(last)) = (entries.first(), entries.last()) else {
+            return &[];
+        };
+        let end = self.shape.len().min(last.place + 1 + NEIGHBOURHOOD);
+        &self.shape[first.place.saturating_sub(NEIGHBOURHOOD)..end]
+    }
+
+    /// Equal for uses that differ only in case, punctuation, numbers, addresses or distant words.
+    pub fn key_around(&self, indices: Range<usize>) -> u64 {
+        xxh3_64(bytemuck::cast_slice(self.shape_around(indices)))
+    }
+
+    pub fn message_key(&self) -> u64 {
+        self.key_around(0..self.len())
+    }
+
+    /// The vocabulary entries, in order: words, runs of katakana, and pairs of Han characters.
+    pub fn terms(&self) -> impl Iterator<Item = Term<'_>> {
+        (0..self.len()).filter_map(|index| {
+            let (first, last) = (&self.entries[index], &self.entries[self.term_end(index)?]);
+            let folded = &self.folded[first.folded.start..last.folded.end];
+            Some(Term { span: first.span.start..last.span.end, folded })
+        })
+    }
+
+    /// The last token of the term that starts at `index`, if one does.
+    fn term_end(&self, index: usize) -> Option<usize> {
+        let joins_next = |index: usize, script: fn(char) -> bool| {
+            let Some([left, right]) = self.entries.get(index..index + 2) else { return false };
+            let in_script = |entry: &Entry| self.folded[entry.folded.clone()].starts_with(script);
+            left.span.end == right.span.start && in_script(left) && in_script(right)
+        };
+        match self.entries[index].kind {
+            Kind::Word => Some(index),
+            Kind::Unspaced if joins_next(index, is_han) => Some(index + 1),
+            Kind::Unspaced if index == 0 || !joins_next(index - 1, is_katakana) => {
+                (index..).find(|&last| !joins_next(last, is_katakana)).filter(|&last| last > index)
+            }
+            _ => None,
+        }
+    }
+
+    fn token(&self, entry: &Entry) -> Token<'_> {
+        let folded = &self.folded[entry.folded.clone()];
+        Token { span: entry.span.clone(), folded, kind: entry.kind }
+    }
+
+    fn push_word(&mut self, text: &str, start: usize) -> usize {
+        let bytes = text.as_bytes();
+        let mut end = start + run_length(&bytes[start..], u8::is_ascii_alphanumeric);
+        if bytes.get(end).is_some_and(|byte| !byte.is_ascii()) {
+            end = run_end(text, end, |class| matches!(class, Class::Letter | Class::Mark));
+        }
+        let (word, rest) = (&text[start..end], &bytes[end..]);
+        if rest.starts_with(b"://") || (rest.starts_with(b".") && word.eq_ignore_ascii_case("www"))
+        {
+            let in_url = |byte: &u8| byte.is_ascii_graphic() && !b"<>\"".contains(byte);
+            return self.push(text, start..end + run_length(rest, in_url), Kind::Address);
+        }
+        let kind = if word.chars().any(char::is_numeric) { Kind::Number } else { Kind::Word };
+        self.push(text, start..end, kind)
+    }
+
+    /// Replaces the words before the `@` at `at_sign` by one address, if that is what they begin.
+    fn push_email(&mut self, text: &str, at_sign: usize) -> usize {
+        let (before, after) = (&text.as_bytes()[..at_sign], &text.as_bytes()[at_sign + 1..]);
+        let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"._%+-".contains(byte);
+        let start = at_sign - before.iter().rev().take_while(|byte| in_name(byte)).count();
+        let domain = text[at_sign + 1..][..run_length(after, in_name)].trim_end_matches('.');
+        let first = self.entries.partition_point(|entry| entry.span.start < start);
+        let Some(name) = self.entries.get(first).filter(|_| domain.contains('.')).cloned() else {
+            return at_sign + 1;
+        };
+        self.entries.truncate(first);
+        self.folded.truncate(name.folded.start);
+        self.shape.truncate(self.entries.last().map_or(0, |entry| entry.place + 1));
+        self.push(text, name.span.start..at_sign + 1 + domain.len(), Kind::Address)
+    }
+
+    fn push(&mut self, text: &str, span: Range<usize>, kind: Kind) -> usize {
+        let (start, end) = (self.folded.len(), span.end);
+        fold_into(&text[span.clone()], &mut self.folded);
+        match kind {
+            Kind::Number if self.shape.last() == Some(&NUMBER_PLACEHOLDER) => {}
+            Kind::Number => self.shape.push(NUMBER_PLACEHOLDER),
+            Kind::Address => self.shape.push(ADDRESS_PLACEHOLDER),
+            _ => self.shape.push(xxh3_64(&self.folded.as_bytes()[start..])),
+        }
+        let place = self.shape.len() - 1;
+        self.entries.push(Entry { span, folded: start..self.folded.len(), kind, place });
+        end
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Letter,
+    /// Belongs to the character before it.
+    Mark,
+    Unspaced,
+    Emoji,
+    Gap,
+}
+
+fn class_of(c: char) -> Class {
+    match c {
+        _ if c.is_ascii_alphanumeric() => Class::Letter,
+        // The modifier-letter apostrophe counts as a letter in Unicode.
+        '\0'..='\x7f' | 'ʼ' => Class::Gap,
+        // Half-width voicing marks and skin tones.
+        '\u{ff9e}' | '\u{ff9f}' | '\u{1f3fb}'..='\u{1f3ff}' => Class::Mark,
+        _ if is_combining_mark(c) || is_invisible(c) => Class::Mark,
+        '\u{2600}'..='\u{27bf}' | '\u{1f000}'..='\u{1faff}' => Class::Emoji,
+        _ if !c.is_alphanumeric() => Class::Gap,
+        _ if is_han(c) || is_katakana(c) || is_other_unspaced(c) => Class::Unspaced,
+        _ => Class::Letter,
+    }
+}
+
+fn is_han(c: char) -> bool {
+    matches!(c, '々' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}')
+}
+
+fn is_katakana(c: char) -> bool {
+    matches!(c, '\u{30a1}'..='\u{30ff}' | '\u{ff66}'..='\u{ff9d}')
+}
+
+/// Hiragana; Thai, Lao, Tibetan and Burmese; Khmer.
+fn is_other_unspaced(c: char) -> bool {
+    matches!(c, '\u{3041}'..='\u{309f}' | '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}')
+}
+
+fn run_length(bytes: &[u8], belongs: impl Fn(&u8) -> bool) -> usize {
+    bytes.iter().position(|byte| !belongs(byte)).unwrap_or(bytes.len())
+}
+
+fn run_end(text: &str, from: usize, belongs: impl Fn(Class) -> bool) -> usize {
+    text[from..].find(|c| !belongs(class_of(c))).map_or(text.len(), |length| from + length)
+}
+
+fn marks_end(text: &str, from: usize) -> usize {
+    run_end(text, from, |class| class == Class::Mark)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use unicode_segmentation::UnicodeSegmentation;
+
+    use super::*;
+
+    fn written(text: &str) -> Vec<&str> {
+        Tokens::of(text).iter().map(|token| &text[token.span]).collect()
+    }
+
+    #[test]
+    fn an_apostrophe_ends_a_word() {
+        let expected = ["company", "s", "l", "eau", "Ankara", "da"];
+        assert_eq!(written("company’s l'eau Ankara'da"), expected);
+    }
+
+    #[test]
+    fn urls_and_email_addresses_are_single_tokens() {
+        let text = "see https://a.example/mask?x=1 or jo.mask+1@a.example. @mask";
+        let expected = ["see", "https://a.example/mask?x=1", "or", "jo.mask+1@a.example", "mask"];
+        assert_eq!(written(text), expected);
+    }
+
+    #[test]
+    fn keys_ignore_case_punctuation_numbers_and_addresses() {
+        let key = |text| Tokens::of(text).message_key();
+        let order = key("Order 12 costs 3, write to a@b.example");
+        assert_eq!(order, key("order 7f3 costs 1,200.50 - write to x.9@y.example!"));
+        assert_ne!(order, key("Order 12 costs 3, talk to a@b.example"));
+    }
+
+    #[test]
+    fn terms_without_spaces_are_han_pairs_and_katakana_runs() {
+        let tokens = Tokens::of("東京都のバスと 7 Taxis");
+        let terms: Vec<_> = tokens.terms().map(|term| term.folded).collect();
+        assert_eq!(terms, ["東京", "京都", "バス", "taxis"]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn spans_are_ordered_slices_of_any_text(text in "(\\PC|[a.@:/ 1\u{301}]){0,60}") {
+            let tokens = Tokens::of(&text);
+            let mut end = 0;
+            for token in tokens.iter() {
+                prop_assert!(end <= token.span.start && token.span.start < token.span.end);
+                prop_assert!(text.get(token.span.clone()).is_some());
+                end = token.span.end;
+            }
+            prop_assert!(tokens.terms().all(|term| text.get(term.span).is_some()));
+        }
+
+        #[test]
+        fn spaced_scripts_break_where_unicode_does(
+            text in "([a-vA-Vçğıİßа-яїєα-ω]\u{301}?|[ !?()«»—-]){0,60}",
+        ) {
+            prop_assert_eq!(written(&text), text.unicode_words().collect::<Vec<_>>());
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! The samples and counts of one slice of event time.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::Sample;
+use crate::text::SubjectId;
+
+/// How many messages held a subject, and a sample of them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    pub messages: u64,
+    pub sample: Sample,
+}
+
+impl Tally {
+    pub fn new(capacity: usize) -> Self {
+        Self { messages: 0, sample: Sample::new(capacity) }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.messages += other.messages;
+        self.sample.merge(&other.sample);
+    }
+}
+
+/// Holds text and never vectors, so it fits any baseline or model.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pane {
+    pub(super) messages: u64,
+    pub(super) words: u64,
+    pub(super) tallies: FxHashMap<SubjectId, Tally>,
+    /// The subjects that were looked for in every message; `None` before the first.
+    watched: Option<Arc<BTreeSet<SubjectId>>>,
+}
+
+impl Pane {
+    pub fn messages(&self) -> u64 {
+        self.messages
+    }
+
+    /// The length of all messages together.
+    pub fn words(&self) -> u64 {
+        self.words
+    }
+
+    /// False for a word that was added or edited after this pane began.
+    pub fn watches(&self, subject: SubjectId) -> bool {
+        self.watched.as_ref().is_none_or(|watched| watched.contains(&subject))
+    }
+
+    pub fn tally(&self, subject: SubjectId) -> Option<&Tally> {
+        self.tallies.get(&subject)
+    }
+
+    pub fn tallies(&self) -> impl Iterator<Item = (SubjectId, &Tally)> {
+        self.tallies.iter().map(|(&subject, tally)| (subject, tally))
+    }
+
+    /// Commutative and associative, with the default pane as its identity.
+    pub fn merge(&mut self, other: &Self) {
+        self.messages += other.messages;
+        self.words += other.words;
+        if let Some(watched) = &other.watched {
+            self.watch_only(watched);
+        }
+        for (subject, tally) in other.tallies() {
+            if self.watches(subject) {
+                let held = self.tallies.entry(subject);
+                held.and_modify(|held| held.merge(tally)).or_insert_with(|| tally.clone());
+            }
+        }
+    }
+
+    /// Frees the samples that `needed` refuses, and cuts the others to `capacity`.
+    pub fn thin(&mut self, capacity: usize, mut needed: impl FnMut(SubjectId) -> bool) {
+        self.tallies.retain(|&subject, tally| {
+            tally.sample.limit_to(capacity);
+            needed(subject)
+        });
+        self.tallies.shrink_to_fit();
+    }
+
+    pub fn has_samples(&self) -> bool {
+        !self.tallies.is_empty()
+    }
+
+    pub(super) fn watch_only(&mut self, subjects: &Arc<BTreeSet<SubjectId>>) {
+        let common = match &self.watched {
+            Some(watched) if Arc::ptr_eq(watched, subjects) => return,
+            Some(watched) if !subjects.is_subset(watched) => Arc::new(&**watched & &**subjects),
+            _ => Arc::clone(subjects),
+        };
+        self.tallies.retain(|subject, _| common.contains(subject));
+        self.watched = Some(common);
+    }
+}
