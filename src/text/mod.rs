@@ -8,6 +8,7 @@ mod function_words;
 mod redact;
 mod terminal;
 mod tokens;
+mod vocabulary;
 mod word;
 
 pub use finder::{Finder, Found};
@@ -16,4 +17,5 @@ pub use function_words::is_function_word;
 pub use redact::redact;
 pub use terminal::for_terminal;
 pub use tokens::{Kind, NEIGHBOURHOOD, Term, Token, Tokens};
+pub use vocabulary::{TermId, Vocabulary};
 pub use word::{MAX_WORDS, SubjectId, Watchlist, Word, WordError};

@@ -65,7 +65,7 @@ fn origin(length: i64) -> i64 {
 fn first_of_month(months: i64) -> Option<i64> {
     let (year, month) = (months.div_euclid(12), months.rem_euclid(12) + 1);
     let date = Date::new(year.try_into().ok()?, month.try_into().ok()?, 1).ok()?;
-    Some(date.to_zoned(TimeZone::UTC).ok()?.timestamp().as_millisecond())
+    Some(date.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp().as_millisecond())
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 //!
 //! Times are milliseconds since the Unix epoch.
 
+mod draw;
 mod grid;
 mod observed;
 mod pane;
@@ -10,6 +11,7 @@ mod sampler;
 mod settings;
 mod span;
 
+pub use draw::{Draw, Messages};
 pub use grid::{Grid, PaneIndex, timestamp};
 pub use observed::{Observed, Window};
 pub use pane::{Pane, Tally};

@@ -1,12 +1,13 @@
 //! A closed window: what gets scored.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
-use super::{Pane, Tally};
+use super::{Draw, Messages, Pane, Tally};
 use crate::text::SubjectId;
 
 /// One subject's part of a window.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Observed {
     pub tally: Tally,
     /// The number of messages that it was looked for in.
@@ -15,7 +16,7 @@ pub struct Observed {
     pub since: Option<i64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Window {
     pub name: String,
     pub start: Option<i64>,
@@ -33,5 +34,19 @@ impl Window {
         let observe = |(id, tally)| (id, Observed { tally, searched: messages, since: None });
         let subjects = tallies.into_iter().map(observe).collect();
         Self { name, start: None, end: None, messages, words, subjects }
+    }
+
+    /// The sample of whole messages, if there were any.
+    pub fn sampled_messages(&self) -> Option<Messages<'_>> {
+        let Tally { messages, sample } = &self.subjects.get(&SubjectId::MESSAGES)?.tally;
+        Some(Messages { sample, total: *messages, openings_only: true })
+    }
+
+    /// Up to `limit` uses of a subject that was watched.
+    pub fn draw(&self, subject: SubjectId, limit: usize) -> Draw {
+        match self.subjects.get(&subject) {
+            Some(observed) => Draw::from_tally(&observed.tally, observed.searched, limit),
+            None => Draw { share: (self.messages > 0).then_some(0.0), ..Draw::default() },
+        }
     }
 }

@@ -40,6 +40,22 @@ impl Use {
         Self { rank, key, text: message[kept].into(), span, time }
     }
 
+    /// Keeps up to `bytes` of a whole message.
+    pub fn of_long_message(
+        rank: u64,
+        key: u64,
+        message: &str,
+        bytes: usize,
+        time: Option<i64>,
+    ) -> Self {
+        Self { rank, key, text: message[..cut_after(message, 0, bytes)].into(), span: None, time }
+    }
+
+    /// As much of a whole message as a pane keeps.
+    pub fn opening(&self) -> &str {
+        &self.text[..cut_after(&self.text, 0, MESSAGE_BYTES)]
+    }
+
     /// Where the word is in `text`; `None` for a whole message.
     pub fn span(&self) -> Option<Range<usize>> {
         let span = self.span.map(|(start, end)| start as usize..end as usize);
@@ -83,6 +99,7 @@ pub struct Sample {
     rank_of_key: FxHashMap<u64, u64>,
     /// No higher rank can get in. Cached, because nearly all traffic fails this one comparison.
     highest_rank: u64,
+    text_bytes: usize,
 }
 
 impl Sample {
@@ -92,6 +109,7 @@ impl Sample {
             by_rank: BTreeMap::new(),
             rank_of_key: FxHashMap::default(),
             highest_rank: u64::MAX,
+            text_bytes: 0,
         }
     }
 
@@ -118,8 +136,9 @@ impl Sample {
             if self.by_rank.get(&(held, new.key)).is_some_and(|old| *old <= new) {
                 return;
             }
-            self.by_rank.remove(&(held, new.key));
+            self.remove(held, new.key);
         }
+        self.text_bytes += new.text.len();
         self.rank_of_key.insert(new.key, new.rank);
         self.by_rank.insert((new.rank, new.key), new);
         self.limit_to(self.capacity);
@@ -139,12 +158,22 @@ impl Sample {
     pub fn limit_to(&mut self, capacity: usize) {
         self.capacity = self.capacity.min(capacity);
         while self.len() > self.capacity
-            && let Some(((_, key), _)) = self.by_rank.pop_last()
+            && let Some((&(rank, key), _)) = self.by_rank.last_key_value()
         {
-            self.rank_of_key.remove(&key);
+            self.remove(rank, key);
         }
         if self.len() == self.capacity {
             self.highest_rank = self.by_rank.last_key_value().map_or(0, |(&(rank, _), _)| rank);
+        }
+    }
+
+    /// Drops the highest ranks until the texts fit in `bytes`, and admits none as high again.
+    pub fn limit_text_to(&mut self, bytes: usize) {
+        while self.text_bytes > bytes
+            && let Some((&(rank, key), _)) = self.by_rank.last_key_value()
+        {
+            self.remove(rank, key);
+            self.highest_rank = rank.saturating_sub(1);
         }
     }
 
@@ -155,6 +184,11 @@ impl Sample {
     pub fn repetition(&self, occurrences: u64) -> f64 {
         let share_drawn = self.highest_rank as f64 / u64::MAX as f64;
         share_drawn * occurrences as f64 / self.len().max(1) as f64
+    }
+
+    fn remove(&mut self, rank: u64, key: u64) {
+        self.rank_of_key.remove(&key);
+        self.text_bytes -= self.by_rank.remove(&(rank, key)).map_or(0, |gone| gone.text.len());
     }
 }
 
@@ -185,6 +219,15 @@ mod tests {
     fn the_lowest_ranks_stay_and_a_key_fills_one_slot() {
         let uses = [(5, 1, "a5"), (9, 2, "b9"), (7, 3, "c7"), (1, 2, "b1"), (2, 2, "b2")];
         assert_eq!(sample_of(2, &uses), ["b1", "a5"]);
+    }
+
+    #[test]
+    fn a_text_budget_keeps_the_lowest_ranks_that_fit() {
+        let uses =
+            [(3, "ccc"), (1, "aaa"), (2, "bbb")].map(|(n, text)| Use::new(n, n, text, None, None));
+        let mut sample = Sample::from((9, uses.to_vec()));
+        sample.limit_text_to(7);
+        assert!(sample.len() == 2 && !sample.admits(4, 4));
     }
 
     #[test]
