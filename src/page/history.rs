@@ -1,0 +1,113 @@
+//! The results of many windows, indexed by subject.
+
+use std::{collections::HashMap, ops::Range, sync::Arc};
+
+use itertools::Itertools;
+
+use crate::{
+    result::{Status, SubjectResult, WindowResult},
+    text::fold,
+};
+
+/// One subject in one window.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    /// The window's place in the history.
+    pub at: usize,
+    pub subject: &'a SubjectResult,
+}
+
+/// At least one window, oldest first.
+pub struct History<'a> {
+    pub windows: &'a [Arc<WindowResult>],
+    /// What a link calls each window.
+    keys: Vec<i64>,
+    /// By name, oldest first. A discovered word is missing from the windows that did not test it.
+    tracks: HashMap<&'a str, Vec<Entry<'a>>>,
+}
+
+impl<'a> History<'a> {
+    pub fn new(windows: &'a [Arc<WindowResult>]) -> Option<Self> {
+        let mut tracks: HashMap<_, Vec<_>> = HashMap::new();
+        for (at, window) in windows.iter().enumerate() {
+            for subject in window.subjects() {
+                tracks.entry(subject.word.as_str()).or_default().push(Entry { at, subject });
+            }
+        }
+        // An end keeps its meaning as old windows are dropped. Files have only their order.
+        let ends = windows.iter().map(|result| Some(result.window.end?.as_second()));
+        let ends = ends.collect::<Option<Vec<_>>>().filter(|ends| ends.iter().all_unique());
+        let keys = ends.unwrap_or_else(|| (1..).take(windows.len()).collect());
+        (!windows.is_empty()).then_some(Self { windows, keys, tracks })
+    }
+
+    pub fn latest(&self) -> usize {
+        self.windows.len() - 1
+    }
+
+    pub fn key(&self, at: usize) -> i64 {
+        self.keys[at]
+    }
+
+    pub fn position(&self, key: i64) -> Option<usize> {
+        self.keys.iter().position(|&known| known == key)
+    }
+
+    /// Up to `count` windows in a row, with `at` as near their middle as it can be.
+    pub fn around(&self, at: usize, count: usize) -> Range<usize> {
+        let end = (at.saturating_sub(count / 2) + count).min(self.windows.len());
+        end.saturating_sub(count)..end
+    }
+
+    pub fn track(&self, name: &str) -> &[Entry<'a>] {
+        self.tracks.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn tracks(&self) -> impl Iterator<Item = &[Entry<'a>]> {
+        self.tracks.values().map(Vec::as_slice)
+    }
+
+    /// As [`Self::track`], for a name that someone typed, in any letter case.
+    pub fn search(&self, typed: &str) -> &[Entry<'a>] {
+        if self.tracks.contains_key(typed) {
+            return self.track(typed);
+        }
+        let typed = fold(typed.trim());
+        let found = self.tracks.keys().filter(|name| fold(name) == typed).min();
+        found.map_or(&[], |name| self.track(name))
+    }
+
+    pub fn entry(&self, name: &str, at: usize) -> Option<Entry<'a>> {
+        let track = self.track(name);
+        track.binary_search_by_key(&at, |entry| entry.at).ok().map(|found| track[found])
+    }
+
+    /// The unbroken run of windows, up to this entry's, in which its subject drifted.
+    pub fn drift_run(&self, entry: Entry) -> Range<usize> {
+        let drifted = |&at: &usize| {
+            self.entry(&entry.subject.word, at)
+                .is_some_and(|it| it.subject.status == Status::Drifted)
+        };
+        let length = (0..=entry.at).rev().take_while(drifted).count();
+        entry.at + 1 - length..entry.at + 1
+    }
+
+    /// A window's subjects, those that deserve attention first.
+    pub fn ranked(&self, at: usize) -> Vec<Entry<'a>> {
+        let class = |subject: &SubjectResult| (subject.status, subject.discovered);
+        let subjects = self.windows[at].subjects().sorted_by(|a, b| {
+            class(a).cmp(&class(b)).then_with(|| b.severity().total_cmp(&a.severity()))
+        });
+        subjects.map(|subject| Entry { at, subject }).collect()
+    }
+}
+
+/// The gravest status among the subjects that can page someone.
+pub fn verdict(window: &WindowResult) -> Status {
+    let listed = window.subjects().filter(|subject| !subject.discovered);
+    listed.map(|subject| subject.status).min().unwrap_or_default()
+}
+
+pub fn has_changed(subject: &SubjectResult) -> bool {
+    matches!(subject.status, Status::Drifted | Status::Minor)
+}

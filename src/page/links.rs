@@ -1,0 +1,103 @@
+//! Where links lead: to the daemon's paths, or to places within one file.
+
+use std::{collections::HashSet, fmt};
+
+use askama::filters::{HtmlSafe, urlencode_strict};
+
+use super::{
+    download,
+    history::{Entry, History},
+};
+
+/// An `href` attribute, or nothing: an anchor without one shows as plain text.
+#[derive(Clone, Default)]
+pub struct Href(Option<String>);
+
+impl Href {
+    pub fn exists(&self) -> bool {
+        self.0.is_some()
+    }
+}
+
+impl fmt::Display for Href {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0
+            .iter()
+            .try_for_each(|url| write!(formatter, " href=\"{}\"", url.replace('&', "&amp;")))
+    }
+}
+
+// Only this module makes one, and it percent-encodes all that comes from outside.
+impl HtmlSafe for Href {}
+
+/// What a report has room for. Subjects go by their window's place and their name.
+#[derive(Default)]
+pub struct Contents<'a> {
+    pub overviews: HashSet<usize>,
+    pub subjects: HashSet<(usize, &'a str)>,
+    pub downloads: HashSet<(usize, &'a str)>,
+}
+
+/// The daemon's links are relative, so that they work under any prefix that a proxy adds.
+pub struct Links<'a> {
+    pub history: &'a History<'a>,
+    /// `None` for the daemon, which can show anything.
+    pub report: Option<Contents<'a>>,
+}
+
+impl Links<'_> {
+    pub fn overview(&self, at: usize) -> Href {
+        Href(match &self.report {
+            None => Some(format!("./?window={}", self.history.key(at))),
+            Some(has) => has.overviews.contains(&at).then(|| format!("#{}", self.overview_id(at))),
+        })
+    }
+
+    pub fn subject(&self, entry: Entry) -> Href {
+        let name = entry.subject.word.as_str();
+        Href(match &self.report {
+            None if name.is_empty() => Some(format!("messages?{}", self.query(entry))),
+            None => Some(format!("word?{}", self.query(entry))),
+            Some(has) => has
+                .subjects
+                .contains(&(entry.at, name))
+                .then(|| format!("#{}", self.subject_id(entry))),
+        })
+    }
+
+    pub fn download(&self, entry: Entry) -> anyhow::Result<Href> {
+        Ok(Href(match &self.report {
+            _ if download::uses(entry.subject).is_empty() => None,
+            None => Some(format!("download?{}", self.query(entry))),
+            Some(has) if has.downloads.contains(&(entry.at, entry.subject.word.as_str())) => {
+                let lines = download::json_lines(self.history, entry)?;
+                Some(format!("data:application/jsonl;charset=utf-8,{}", encode(&lines)))
+            }
+            Some(_) => None,
+        }))
+    }
+
+    pub fn overview_id(&self, at: usize) -> String {
+        format!("window-{}", self.history.key(at))
+    }
+
+    pub fn subject_id(&self, entry: Entry) -> String {
+        match entry.subject.word.as_str() {
+            "" => format!("messages-{}", self.history.key(entry.at)),
+            name => format!("word-{}-{}", self.history.key(entry.at), encode(name)),
+        }
+    }
+
+    fn query(&self, entry: Entry) -> String {
+        match entry.subject.word.as_str() {
+            "" => format!("window={}", self.history.key(entry.at)),
+            name => format!("name={}&window={}", encode(name), self.history.key(entry.at)),
+        }
+    }
+}
+
+/// Leaves only ASCII letters, digits and `_.-~%`.
+pub fn encode(text: &str) -> String {
+    let Ok(encoded) = urlencode_strict(text);
+    encoded.0.to_string()
+}

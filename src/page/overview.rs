@@ -1,0 +1,172 @@
+//! One window: what drifted, and then every subject, ranked.
+
+use std::cmp::Reverse;
+
+use askama::Template;
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use super::{
+    format,
+    history::{Entry, History, has_changed, verdict},
+    links::Links,
+    parts::{self, Group, Meter, Quote, Stepper},
+};
+use crate::{
+    result::{NewWord, Status, WindowResult},
+    text::for_terminal,
+};
+
+/// Windows in a row's history.
+const SPARK_WINDOWS: usize = 24;
+const MAX_RECOVERED: usize = 12;
+
+/// How much an overview holds.
+#[derive(Clone, Copy)]
+pub struct Room {
+    cards: usize,
+    rows: usize,
+    new_words: usize,
+    /// Whether it names every subject, or only the first few that changed.
+    is_complete: bool,
+}
+
+impl Room {
+    pub const FULL: Self = Self { cards: 6, rows: 200, new_words: 100, is_complete: true };
+    /// For the earlier windows of a report, which may be hundreds.
+    pub const BRIEF: Self = Self { cards: 3, rows: 15, new_words: 10, is_complete: false };
+}
+
+#[derive(Template)]
+#[template(path = "overview.html", whitespace = "minimize")]
+pub struct Overview<'a> {
+    links: &'a Links<'a>,
+    result: &'a WindowResult,
+    stepper: Stepper,
+    next_window: Option<Timestamp>,
+    room: Room,
+    drifted: Vec<Entry<'a>>,
+    rows: Vec<Entry<'a>>,
+    /// The subjects without a row, under a heading. A brief overview only counts them.
+    others: Vec<(String, Vec<Entry<'a>>)>,
+    /// The last drift of subjects that no longer drift.
+    recovered: Vec<Entry<'a>>,
+}
+
+impl<'a> Overview<'a> {
+    pub fn new(links: &'a Links, at: usize, room: Room, next_window: Option<Timestamp>) -> Self {
+        let history = links.history;
+        let ranked = history.ranked(at);
+        let drifted = ranked.iter().take_while(|entry| entry.subject.status == Status::Drifted);
+        let mut free_rows = 0..room.rows;
+        let (rows, others): (Vec<Entry>, Vec<Entry>) = ranked.iter().partition(|entry| {
+            let is_listed = !entry.subject.discovered;
+            (has_changed(entry.subject) || is_listed && room.is_complete)
+                && free_rows.next().is_some()
+        });
+        let others = others.into_iter().chunk_by(|it| (it.subject.status, it.subject.discovered));
+        let headed = |((status, discovered), entries): ((Status, bool), _)| {
+            let kind = if discovered { "discovered" } else { "watched" };
+            (format!("{kind}, {}", status.label()), Vec::from_iter(entries))
+        };
+        let visit = |other| Some((links.overview(other), verdict(&history.windows[other])));
+        Self {
+            links,
+            result: &history.windows[at],
+            stepper: Stepper::new(links, at, visit),
+            next_window: next_window.filter(|_| at == history.latest()),
+            room,
+            drifted: drifted.copied().collect(),
+            rows,
+            others: others.into_iter().map(headed).collect(),
+            recovered: if room.is_complete { recovered(history, at) } else { Vec::new() },
+        }
+    }
+
+    pub fn headline(&self) -> String {
+        let subjects = self.drifted.iter().map(|entry| entry.subject);
+        let (discovered, listed): (Vec<_>, Vec<_>) = subjects.partition(|it| it.discovered);
+        let words = listed.iter().filter(|subject| !subject.word.is_empty());
+        let mut names = words.map(|subject| format!("“{}”", parts::name(subject))).collect_vec();
+        if names.len() > 3 {
+            names = vec![format::count(names.len(), "word")];
+        }
+        if self.result.messages.status == Status::Drifted {
+            names.push(if names.is_empty() { "Whole messages" } else { "whole messages" }.into());
+        }
+        match names.as_slice() {
+            [only] => format!("{only} drifted"),
+            [first @ .., last] => format!("{} and {last} drifted", first.join(", ")),
+            [] if !discovered.is_empty() => {
+                format!("{} drifted", format::count(discovered.len(), "discovered word"))
+            }
+            [] if verdict(self.result) == Status::Insufficient => "Too little text to judge".into(),
+            [] => "Nothing drifted".into(),
+        }
+    }
+
+    /// As in "4,512 messages" and "50 watched words: 1 drifted, 49 stable".
+    fn tally(&self) -> Vec<String> {
+        let mut tally = vec![format::count(self.result.window.messages, "message")];
+        let listed = self.result.words.iter().filter(|word| !word.discovered);
+        let statuses = listed.map(|word| word.status).sorted().collect_vec();
+        if !statuses.is_empty() {
+            let counts = statuses.iter().dedup_with_count();
+            let counts = counts.map(|(count, status)| format!("{count} {}", status.label()));
+            let words = format::count(statuses.len(), "watched word");
+            tally.push(format!("{words}: {}", counts.format(", ")));
+        }
+        if self.result.new_word_count > 0 {
+            tally.push(format::count(self.result.new_word_count, "new word"));
+        }
+        tally.extend(self.next_window.map(|time| format!("next window {}", format::moment(time))));
+        tally
+    }
+
+    /// The sense that shrank most and the one that grew most, each under its heading.
+    fn before_and_now(entry: &Entry<'a>) -> Vec<(&'static str, Group<'a>)> {
+        let first = |grew| Group::all(entry.subject).into_iter().find(|it| it.sense.grew() == grew);
+        let sides = [("Before", false), ("Now", true)].into_iter();
+        sides.filter_map(|(heading, grew)| Some((heading, first(grew)?))).collect()
+    }
+
+    /// A bar for each recent window, as its status and a height from 0 to 5. The floor is at 3.
+    fn spark(&self, entry: &Entry) -> Vec<(&'static str, u8)> {
+        let bar = |at| match self.links.history.entry(&entry.subject.word, at) {
+            Some(Entry { subject, .. }) => {
+                (subject.status.label(), (subject.severity() * 3.0).min(5.0) as u8)
+            }
+            None => ("untested", 0),
+        };
+        ((entry.at + 1).saturating_sub(SPARK_WINDOWS)..=entry.at).map(bar).collect()
+    }
+
+    fn spark_in_words(&self, entry: &Entry) -> String {
+        let bars = self.spark(entry);
+        let drifted = bars.iter().filter(|bar| bar.0 == Status::Drifted.label()).count();
+        format!("drifted in {drifted} of {}", format::count(bars.len(), "window"))
+    }
+
+    fn lacks_pages(&self) -> bool {
+        self.rows.iter().any(|&entry| !self.links.subject(entry).exists())
+    }
+
+    fn new_words(&self) -> impl Iterator<Item = (String, &NewWord, Option<Quote>)> {
+        self.result.new_words.iter().take(self.room.new_words).map(|new| {
+            let quote = new.examples.first().map(|example| Quote::new(example, Quote::SHORT));
+            (format::head(&for_terminal(&new.word), 40), new, quote)
+        })
+    }
+}
+
+/// An alert may have cleared by the time someone looks, so its cause must stay in reach.
+fn recovered<'a>(history: &History<'a>, at: usize) -> Vec<Entry<'a>> {
+    let last_drift = |track: &[Entry<'a>]| {
+        track.iter().rfind(|it| it.at <= at && it.subject.status == Status::Drifted).copied()
+    };
+    let past = history.tracks().filter_map(last_drift).filter(|entry| entry.at < at);
+    past.k_smallest_by_key(MAX_RECOVERED, |&Entry { at, subject }| {
+        (subject.discovered, Reverse(at), &subject.word)
+    })
+    .collect()
+}

@@ -1,0 +1,207 @@
+//! Pieces that several views share.
+
+use askama::Template;
+
+use super::{
+    chart::Ink,
+    format,
+    history::{Entry, History},
+    links::{Href, Links},
+};
+use crate::{
+    result::{Example, Sense, Status, SubjectResult},
+    text::for_terminal,
+};
+
+/// What a subject is called.
+pub fn name(subject: &SubjectResult) -> String {
+    if subject.word.is_empty() { "Whole messages".into() } else { for_terminal(&subject.word) }
+}
+
+/// A message, with its word marked.
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = r#"<blockquote dir="auto">{{ before }}
+        {%- if !word.is_empty() %}<mark>{{ word }}</mark>{% endif %}{{ after }}</blockquote>"#
+)]
+pub struct Quote {
+    before: String,
+    word: String,
+    after: String,
+}
+
+impl Quote {
+    /// Characters each side of the word, where there is room for two lines or for a paragraph.
+    pub const SHORT: usize = 70;
+    pub const LONG: usize = 250;
+
+    pub fn new(example: &Example, reach: usize) -> Self {
+        let (before, word, after) = example.parts();
+        let [before, word, after] = [before, word, after].map(for_terminal);
+        let before = match word.as_str() {
+            "" => format::head(&before, 2 * reach),
+            _ => format::tail(&before, reach),
+        };
+        Self { before, word: format::head(&word, reach), after: format::head(&after, reach) }
+    }
+}
+
+/// An effect as a bar, with a notch at its floor.
+#[derive(Template)]
+#[template(path = "meter.html")]
+pub struct Meter {
+    effect: Option<f64>,
+    floor: f64,
+}
+
+impl Meter {
+    pub fn shift(subject: &SubjectResult) -> Self {
+        Self { effect: subject.shift, floor: subject.floors.shift }
+    }
+
+    pub fn novelty(subject: &SubjectResult) -> Self {
+        Self { effect: subject.novelty, floor: subject.floors.novelty }
+    }
+}
+
+/// A sense, dressed for display.
+pub struct Group<'a> {
+    pub sense: &'a Sense,
+    pub ink: Ink,
+}
+
+impl<'a> Group<'a> {
+    /// In the subject's order. Those that grew are warm, and those that shrank are cool.
+    pub fn all(subject: &'a SubjectResult) -> Vec<Self> {
+        let mut warm = [Ink::Orange, Ink::Pink, Ink::Amber].into_iter().cycle();
+        let mut cool = [Ink::Blue, Ink::Teal, Ink::Violet].into_iter().cycle();
+        let dress = |sense: &'a Sense| {
+            let ink = if sense.grew() { warm.next() } else { cool.next() };
+            Self { sense, ink: ink.unwrap_or(Ink::Faint) }
+        };
+        subject.senses.iter().map(dress).collect()
+    }
+
+    pub fn keywords(&self) -> Vec<String> {
+        self.sense.keywords.iter().map(|word| format::head(&for_terminal(word), 40)).collect()
+    }
+
+    /// The examples from the side where it is common, and those from the other side.
+    fn sides(&self) -> (&'a [Example], &'a [Example]) {
+        let Sense { current_examples: now, reference_examples: before, .. } = self.sense;
+        if self.sense.grew() { (now, before) } else { (before, now) }
+    }
+
+    pub fn gist(&self) -> Option<Quote> {
+        self.sides().0.first().map(|example| Quote::new(example, Quote::SHORT))
+    }
+
+    pub fn examples(&self) -> Vec<Quote> {
+        self.sides().0.iter().map(|example| Quote::new(example, Quote::LONG)).collect()
+    }
+
+    pub fn counterparts(&self) -> Vec<Quote> {
+        self.sides().1.iter().map(|example| Quote::new(example, Quote::LONG)).collect()
+    }
+}
+
+/// How far a subject moved, as a sentence.
+pub fn finding(subject: &SubjectResult, min_uses: usize) -> String {
+    let noun = if subject.word.is_empty() { "messages" } else { "uses" };
+    let (Some(shift), Some(novelty)) = (subject.shift, subject.novelty) else {
+        return format!(
+            "Too few distinct {noun} to judge: {} in this window and {} in the baseline. \
+             Each side needs {min_uses}.",
+            subject.current_uses, subject.reference_uses
+        );
+    };
+    // Name the effect that decided: the one further past its floor, as the verdict reckons it.
+    let by_shift = SubjectResult { novelty: None, ..scores(subject) }.severity();
+    let by_novelty = SubjectResult { shift: None, ..scores(subject) }.severity();
+    let (effect, floor, verb) = if by_shift >= by_novelty {
+        (shift, subject.floors.shift, "moved")
+    } else {
+        (novelty, subject.floors.novelty, "are unlike any in the baseline")
+    };
+    let what = format!("{} of {noun} {verb}", format::percent(effect));
+    let floor = format::percent(floor);
+    match subject.status {
+        Status::Drifted => format!("{what}, against a floor of {floor}."),
+        Status::Minor => format!("{what}: a real change, but not clear of the floor of {floor}."),
+        Status::Stable | Status::Insufficient => "No evidence of change.".into(),
+    }
+}
+
+/// A subject's effects, without its bulk.
+fn scores(subject: &SubjectResult) -> SubjectResult {
+    let &SubjectResult { shift, novelty, shift_error, novelty_error, floors, .. } = subject;
+    SubjectResult { shift, novelty, shift_error, novelty_error, floors, ..Default::default() }
+}
+
+/// Since when a subject has drifted, as a sentence. Nothing where there is nothing to tell.
+pub fn since(history: &History, entry: Entry) -> Option<String> {
+    let run = history.drift_run(entry);
+    if run.is_empty() || history.windows.len() == 1 {
+        return None;
+    }
+    let start = format::beginning(&history.windows[run.start].window);
+    let name = &entry.subject.word;
+    let before = run.start.checked_sub(1).and_then(|at| history.entry(name, at));
+    let onset_was_seen = before.is_some_and(|it| it.subject.status != Status::Insufficient);
+    Some(match (run.len(), onset_was_seen) {
+        (1, true) => "New in this window.".into(),
+        (1, false) => "Not scored in the window before.".into(),
+        (length, true) => format!("Since {start}: {length} windows in a row."),
+        (length, false) => format!("Since {start} or earlier: {length} windows in a row."),
+    })
+}
+
+/// One window of a [`Stepper`].
+pub struct Step {
+    pub href: Href,
+    pub status: &'static str,
+    pub period: String,
+    pub is_selected: bool,
+}
+
+/// The window on show, and the way to the others.
+#[derive(Template)]
+#[template(path = "stepper.html", whitespace = "minimize")]
+pub struct Stepper {
+    period: String,
+    steps: Vec<Step>,
+    earlier: Href,
+    later: Href,
+    latest: Href,
+    is_latest: bool,
+}
+
+impl Stepper {
+    const MAX_STEPS: usize = 24;
+
+    /// `visit` gives a window's link and status, if it has anything to show.
+    pub fn new(links: &Links, at: usize, visit: impl Fn(usize) -> Option<(Href, Status)>) -> Self {
+        let history = links.history;
+        let period = |at: usize| format::period(&history.windows[at].window);
+        let step = |other| {
+            let (href, status) = visit(other).unzip();
+            Step {
+                href: href.unwrap_or_default(),
+                status: status.map_or("untested", Status::label),
+                period: period(other),
+                is_selected: other == at,
+            }
+        };
+        let link = |other| visit(other).map(|(href, _)| href).filter(Href::exists);
+        let later = at + 1..history.windows.len();
+        Self {
+            period: period(at),
+            steps: history.around(at, Self::MAX_STEPS).map(step).collect(),
+            earlier: (0..at).rev().find_map(link).unwrap_or_default(),
+            later: later.clone().find_map(link).unwrap_or_default(),
+            latest: later.rev().find_map(link).unwrap_or_default(),
+            is_latest: at == history.latest(),
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! One word, or the whole message, in one window: its senses, its history and its map.
+
+use askama::Template;
+use itertools::Itertools;
+
+use super::{
+    chart::{self, Ink, Reading, Svg, Trend},
+    download, format,
+    history::{Entry, has_changed},
+    links::{Href, Links},
+    parts::{self, Group, Stepper},
+};
+use crate::result::{FloorSource, MapPoint, Status, SubjectResult, WindowResult};
+
+const MAX_TREND_WINDOWS: usize = 200;
+const MAX_MAP_POINTS: usize = 300;
+
+struct Figure {
+    title: &'static str,
+    /// Its value in this window, and what that is read against.
+    reading: String,
+    against: String,
+    explanation: &'static str,
+    chart: Svg,
+}
+
+#[derive(Template)]
+#[template(path = "subject.html", whitespace = "minimize")]
+pub struct Subject<'a> {
+    subject: &'a SubjectResult,
+    result: &'a WindowResult,
+    overview: Href,
+    stepper: Stepper,
+    since: Option<String>,
+    groups: Vec<Group<'a>>,
+    figures: Vec<Figure>,
+    maps: Vec<(&'static str, Svg)>,
+    download: Href,
+    file_name: String,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(links: &'a Links, entry: Entry<'a>) -> anyhow::Result<Self> {
+        let history = links.history;
+        let visit = |at| {
+            let other = history.entry(&entry.subject.word, at)?;
+            Some((links.subject(other), other.subject.status))
+        };
+        let groups = Group::all(entry.subject);
+        Ok(Self {
+            subject: entry.subject,
+            result: &history.windows[entry.at],
+            overview: links.overview(entry.at),
+            stepper: Stepper::new(links, entry.at, visit),
+            since: parts::since(history, entry),
+            figures: figures(links, entry)?,
+            maps: maps(entry.subject, &groups)?,
+            groups,
+            download: links.download(entry)?,
+            file_name: download::file_name(history, entry),
+        })
+    }
+
+    pub fn title(&self) -> String {
+        format!("{}: {}", parts::name(self.subject), self.subject.status.label())
+    }
+
+    fn noun(&self) -> &'static str {
+        if self.subject.word.is_empty() { "messages" } else { "uses" }
+    }
+
+    fn floor_origin(&self) -> &'static str {
+        match self.subject.floors.source {
+            FloorSource::Fixed => "the defaults",
+            FloorSource::Learned => "learned from the baseline",
+            FloorSource::Configured => "set in the config",
+        }
+    }
+
+    fn effect(effect: &Option<f64>, error: &Option<f64>) -> String {
+        let error = error.map(|error| format!(" ± {}", format::percent(error)));
+        format::maybe(*effect, format::percent) + &error.unwrap_or_default()
+    }
+}
+
+/// A share to follow over time, and the figure that it is read against.
+struct Measure {
+    title: &'static str,
+    guide: &'static str,
+    explanation: &'static str,
+    read: fn(&SubjectResult) -> (Option<f64>, Option<f64>),
+}
+
+const SHIFT: Measure = Measure {
+    title: "Shift",
+    guide: "floor",
+    explanation: "The share that moved.",
+    read: |subject| (subject.shift, Some(subject.floors.shift)),
+};
+const NOVELTY: Measure = Measure {
+    title: "Novelty",
+    guide: "floor",
+    explanation: "The share unlike anything in the baseline.",
+    read: |subject| (subject.novelty, Some(subject.floors.novelty)),
+};
+const FREQUENCY: Measure = Measure {
+    title: "Frequency",
+    guide: "baseline",
+    explanation: "The share of messages that hold the word.",
+    read: |subject| (subject.frequency.current_share, subject.frequency.reference_share),
+};
+
+fn figures(links: &Links, entry: Entry) -> anyhow::Result<Vec<Figure>> {
+    let history = links.history;
+    let span = history.around(entry.at, MAX_TREND_WINDOWS);
+    let ends = [span.start, span.end - 1].map(|at| format::tick(&history.windows[at].window));
+    let track = span.clone().map(|at| history.entry(&entry.subject.word, at)).collect_vec();
+
+    let figure = |measure: &Measure| {
+        let (value, guide) = (measure.read)(entry.subject);
+        let read = |other: &Option<Entry>| match other {
+            Some(Entry { subject, .. }) => {
+                let (value, guide) = (measure.read)(subject);
+                Reading { value, guide, ink: ink(subject.status) }
+            }
+            None => Reading { value: None, guide, ink: Ink::Faint },
+        };
+        let reading = format::maybe(value, format::percent);
+        let against = format!("{} {}", measure.guide, format::maybe(guide, format::percent));
+        let trend = Trend {
+            description: &format!("{} by window: {reading} in this one, {against}", measure.title),
+            readings: track.iter().map(read).collect(),
+            selected: entry.at - span.start,
+            ends: &ends,
+        };
+        let &Measure { title, explanation, .. } = measure;
+        Ok(Figure { title, explanation, chart: trend.draw()?, reading, against })
+    };
+    let measures: &[Measure] = match entry.subject.word.as_str() {
+        "" => &[SHIFT, NOVELTY],
+        _ => &[SHIFT, NOVELTY, FREQUENCY],
+    };
+    let was_measured = |measure: &&Measure| {
+        track.iter().flatten().any(|other| (measure.read)(other.subject).0.is_some())
+    };
+    measures.iter().filter(was_measured).map(figure).collect()
+}
+
+fn ink(status: Status) -> Ink {
+    match status {
+        Status::Drifted => Ink::Red,
+        Status::Minor => Ink::Amber,
+        Status::Stable | Status::Insufficient => Ink::Muted,
+    }
+}
+
+/// The two samples side by side, on the same axes.
+fn maps(subject: &SubjectResult, groups: &[Group]) -> anyhow::Result<Vec<(&'static str, Svg)>> {
+    let Some(evidence) = &subject.evidence else { return Ok(Vec::new()) };
+    let map = |(side, points): (&'static str, &Vec<MapPoint>)| {
+        let thinned = points.iter().step_by(points.len().div_ceil(MAX_MAP_POINTS));
+        // Uses in no group go first, so that they lie underneath.
+        let dots = thinned.sorted_by_key(|point| point.sense.is_some()).map(|point| {
+            let group = point.sense.and_then(|sense| groups.get(sense));
+            ((point.x, point.y), group.map_or(Ink::Faint, |group| group.ink))
+        });
+        Ok((side, chart::scatter(&format!("{side}: a map of the sample"), dots)?))
+    };
+    let sides = [("Baseline", &evidence.reference_map), ("This window", &evidence.current_map)];
+    sides.into_iter().filter(|(_, points)| !points.is_empty()).map(map).collect()
+}

@@ -1,0 +1,30 @@
+//! Every window, newest first, with what drifted in it.
+
+use askama::Template;
+
+use super::{
+    format,
+    history::{Entry, verdict},
+    links::Links,
+    parts,
+};
+use crate::result::Status;
+
+const MAX_NAMES: usize = 8;
+
+#[derive(Template)]
+#[template(path = "windows.html", whitespace = "minimize")]
+pub struct Windows<'a> {
+    pub links: &'a Links<'a>,
+}
+
+impl<'a> Windows<'a> {
+    /// The first few subjects that drifted in a window, and how many more did.
+    fn drifted(&self, at: &usize) -> (Vec<Entry<'a>>, usize) {
+        let mut drifted = self.links.history.ranked(*at);
+        drifted.retain(|entry| entry.subject.status == Status::Drifted);
+        let more = drifted.len().saturating_sub(MAX_NAMES);
+        drifted.truncate(MAX_NAMES);
+        (drifted, more)
+    }
+}

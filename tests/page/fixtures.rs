@@ -1,0 +1,199 @@
+//! Invented results, and ways to read the HTML made from them.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use lexdrift::{
+    page::{Response, Site, respond},
+    result::*,
+};
+use regex::Regex;
+
+/// 1 March 2024, 00:00 UTC.
+pub const DAY: i64 = 1_709_251_200;
+
+/// Markup, both quotes, terminal escapes, a line separator and a right-to-left override.
+pub const ODD_TEXT: &str =
+    "</title><script>alert(1)</script>\"'&amp; \x1b[2J\u{9b}\u{2028}\u{202e}";
+
+pub fn example(text: &str, word: &str) -> Example {
+    Example::new(text, text.find(word).map(|start| start..start + word.len()))
+}
+
+pub fn word(name: &str, status: Status) -> SubjectResult {
+    let shift = match status {
+        Status::Drifted => 0.61,
+        Status::Minor => 0.2,
+        Status::Stable => 0.03,
+        Status::Insufficient => {
+            return SubjectResult { word: name.into(), current_uses: 4, ..Default::default() };
+        }
+    };
+    SubjectResult {
+        word: name.into(),
+        status,
+        reference_uses: 500,
+        current_uses: 300,
+        shift: Some(shift),
+        novelty: Some(0.02),
+        q_value: Some(0.002),
+        frequency: Frequency { reference_share: Some(0.004), current_share: Some(0.021) },
+        distances: Some(Distances::default()),
+        ..Default::default()
+    }
+}
+
+/// With senses, a map and a sample, all of full size.
+pub fn explained(subject: SubjectResult) -> SubjectResult {
+    let name = subject.word.clone();
+    let sense = |shares: (f64, f64), keywords: [&str; 2], text: &str| {
+        let examples = vec![example(&text.replace('_', &name), &name); 3];
+        Sense {
+            reference_share: shares.0,
+            current_share: shares.1,
+            keywords: keywords.map(String::from).into(),
+            current_examples: examples.clone(),
+            reference_examples: examples,
+        }
+    };
+    let point = |n: usize| {
+        let (y, x) = (n as f32).sin_cos();
+        MapPoint { x: x * (n % 7) as f32 / 7.0, y, sense: [Some(0), Some(1), None][n % 3] }
+    };
+    let sampled = |n: usize| SampledUse {
+        text: format!("{name} is use {n}, and goes on for as long as most messages of a chat do"),
+        start: Some(0),
+        end: Some(name.chars().count()),
+        change: 1.0 - n as f32 / 256.0,
+        ..Default::default()
+    };
+    SubjectResult {
+        senses: vec![
+            sense((0.08, 0.72), ["work", "home"], "our team went _ and works from home"),
+            sense((0.8, 0.15), ["village", "island"], "a _ village with one road in"),
+        ],
+        evidence: Some(Evidence {
+            reference_map: (0..500).map(point).collect(),
+            current_map: (0..300).map(point).collect(),
+            uses: (0..300).map(sampled).collect(),
+        }),
+        ..subject
+    }
+}
+
+pub fn discovered(subject: SubjectResult) -> SubjectResult {
+    SubjectResult { discovered: true, ..subject }
+}
+
+/// The window that starts `hour` hours into [`DAY`].
+pub fn hour(hour: i64, words: Vec<SubjectResult>) -> WindowResult {
+    let [start, end] = [hour, hour + 1].map(|n| Timestamp::from_second(DAY + n * 3600).unwrap());
+    let name = format!("{start}/{end}");
+    WindowResult {
+        window: WindowInfo { name, start: Some(start), end: Some(end), messages: 4512 },
+        settings: SettingsInfo { min_uses: 20, significance: 0.01, ..Default::default() },
+        messages: word("", Status::Stable),
+        words,
+        ..Default::default()
+    }
+}
+
+pub fn file(name: &str, words: Vec<SubjectResult>) -> WindowResult {
+    let window = WindowInfo { name: name.into(), messages: 4512, ..Default::default() };
+    WindowResult { window, ..hour(0, words) }
+}
+
+pub fn history(windows: impl IntoIterator<Item = WindowResult>) -> Vec<Arc<WindowResult>> {
+    windows.into_iter().map(Arc::new).collect()
+}
+
+/// Four hours. `remote` drifts in the last two; `surge` did in the second.
+pub fn story() -> Vec<Arc<WindowResult>> {
+    use Status::*;
+    let usual = |remote, surge| {
+        let others = [("film", Stable), ("rare", Insufficient), ("c++ & co", Minor)];
+        let mut words = Vec::from(others.map(|(name, status)| word(name, status)));
+        words.extend([word("surge", surge), remote]);
+        words
+    };
+    let mut last = hour(3, usual(explained(word("remote", Drifted)), Stable));
+    last.words.extend([word("zoom", Drifted), word("bread", Stable)].map(discovered));
+    last.new_word_count = 1;
+    last.new_words = vec![NewWord {
+        word: "hotdesk".into(),
+        messages: 1950,
+        reference_messages: 0,
+        pieces: 3,
+        examples: vec![example("book a hotdesk for Monday", "hotdesk")],
+    }];
+    history([
+        hour(0, usual(word("remote", Stable), Stable)),
+        hour(1, usual(word("remote", Minor), Drifted)),
+        hour(2, usual(word("remote", Drifted), Stable)),
+        last,
+    ])
+}
+
+/// [`ODD_TEXT`] in every place that holds a user's text.
+pub fn odd_story() -> Vec<Arc<WindowResult>> {
+    let mut subject = explained(word(ODD_TEXT, Status::Drifted));
+    subject.senses[0].keywords.push(ODD_TEXT.into());
+    let examples = vec![Example::new(ODD_TEXT, None)];
+    let mut window = file(ODD_TEXT, vec![subject]);
+    window.new_word_count = 1;
+    window.new_words = vec![NewWord { word: ODD_TEXT.into(), examples, ..Default::default() }];
+    window.baseline.model = "<script>alert(1)</script>".into();
+    history([window.clone(), window])
+}
+
+/// 1,000 words in 200 windows. A different twentieth drifts in each, and as many are minor.
+pub fn crowd() -> Vec<Arc<WindowResult>> {
+    history((0..200).map(|at| {
+        let words = (0..1000).map(|n| {
+            let status = *[Status::Drifted, Status::Minor]
+                .get((n + at as usize) % 20)
+                .unwrap_or(&Status::Stable);
+            let subject = word(&format!("word{n}"), status);
+            if at == 199 { explained(subject) } else { subject }
+        });
+        hour(at, words.collect())
+    }))
+}
+
+/// Takes a link as a page has it, or a path.
+pub fn get(history: &[Arc<WindowResult>], link: &str) -> Response {
+    let url = format!("/{}", link.trim_start_matches(['.', '/']));
+    let (path, query) = url.split_once('?').map_or((&*url, None), |(path, it)| (path, Some(it)));
+    respond(&Site { history, ..Site::default() }, path, query).expect("one of the page's paths")
+}
+
+/// The first group of each match.
+pub fn find(pattern: &str, html: &str) -> Vec<String> {
+    let pattern = Regex::new(pattern).unwrap();
+    pattern.captures_iter(html).map(|found| found[1].replace("&amp;", "&")).collect()
+}
+
+pub fn links(html: &str) -> Vec<String> {
+    find(r#"<a [^>]*?href="([^"]*)""#, html)
+}
+
+/// The words of a page, without its markup.
+pub fn text(html: &str) -> String {
+    let bare = Regex::new("<[^>]*>").unwrap().replace_all(html, " ");
+    bare.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+pub fn assert_says(html: &str, phrases: &[&str]) {
+    let text = text(html);
+    for phrase in phrases {
+        assert!(text.contains(phrase), "{phrase:?} is not in: {text}");
+    }
+}
+
+#[track_caller]
+pub fn assert_inert(html: &str) {
+    assert!(!html.contains("<script"));
+    assert!(!html.contains("\"'"), "a quote was not escaped");
+    assert!(!html.contains(['\x1b', '\u{9b}', '\u{202e}']));
+}

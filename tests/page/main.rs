@@ -1,0 +1,7 @@
+//! The page: as served, as a report, and in a real browser.
+
+mod browser;
+mod chromium;
+mod fixtures;
+mod report;
+mod served;

@@ -1,0 +1,243 @@
+//! The page as the daemon serves it.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use jiff::Timestamp;
+use lexdrift::{
+    page::{Response, Site, respond},
+    result::{Status::*, SubjectResult, WindowResult},
+};
+use serde_json::{Value, json};
+
+use crate::fixtures::*;
+
+fn header<'a>(response: &'a Response, name: &str) -> &'a str {
+    &response.headers.iter().find(|header| header.0 == name).expect(name).1
+}
+
+/// Follows every link from the front page, and returns the HTML pages that it met.
+fn crawl(history: &[Arc<WindowResult>]) -> Vec<String> {
+    let (mut seen, mut queue, mut pages) = (BTreeSet::new(), vec!["./".to_owned()], Vec::new());
+    while let Some(link) = queue.pop() {
+        let response = get(history, &link);
+        assert_eq!(response.status, 200, "{link}");
+        if header(&response, "content-type").starts_with("text/html") {
+            queue.extend(links(&response.body).into_iter().filter(|it| seen.insert(it.clone())));
+            pages.push(response.body);
+        }
+    }
+    pages
+}
+
+#[test]
+fn the_overview_says_what_drifted_since_when_and_from_what_to_what() {
+    assert_says(
+        &get(&story(), "/").body,
+        &[
+            "1 Mar 2024, 03:00–04:00 UTC",
+            "“remote” drifted",
+            "5 watched words: 1 drifted, 1 minor, 2 stable, 1 insufficient",
+            "61% of uses moved, against a floor of 30%.",
+            "Since 1 Mar 2024, 02:00 UTC: 2 windows in a row.",
+            "Before 80% of the baseline → 15% of this window village island a remote village",
+            "Now 8% of the baseline → 72% of this window work home our team went remote",
+        ],
+    );
+}
+
+#[test]
+fn words_rank_by_status_with_watched_before_discovered() {
+    let names = find(r#"<th scope="row"><a[^>]*><bdi>([^<]*)"#, &get(&story(), "/").body);
+    assert_eq!(
+        names,
+        ["remote", "zoom", "c++ &#38; co", "Whole messages", "film", "surge", "rare"]
+    );
+}
+
+#[test]
+fn discovered_and_new_words_are_shown_as_such() {
+    let page = get(&story(), "/").body;
+    assert_says(&page, &["zoom drifted discovered", "1 more: discovered, stable bread"]);
+    assert_says(&page, &["hotdesk 1,950 0 3 book a hotdesk for Monday"]);
+}
+
+#[test]
+fn a_drift_that_has_ended_is_still_one_click_away() {
+    let page = get(&story(), "/").body;
+    assert_says(&page, &["Drifted earlier surge last in 1 Mar 2024, 01:00–02:00 UTC"]);
+    assert!(links(&page).contains(&format!("word?name=surge&window={}", DAY + 2 * 3600)));
+}
+
+#[test]
+fn a_drift_as_old_as_the_history_claims_no_onset() {
+    let windows = history((5..8).map(|at| hour(at, vec![word("remote", Drifted)])));
+    assert_says(&get(&windows, "/").body, &["Since 1 Mar 2024, 05:00 UTC or earlier: 3 windows"]);
+}
+
+#[test]
+fn a_drift_by_novelty_is_explained_by_novelty() {
+    let novel = SubjectResult { shift: Some(0.2), novelty: Some(0.15), ..word("line", Drifted) };
+    let page = get(&history([hour(0, vec![novel])]), "/").body;
+    assert_says(&page, &["15% of uses are unlike any in the baseline, against a floor of 10%."]);
+}
+
+#[test]
+fn the_headline_never_calls_an_unjudged_window_clean() {
+    let headline = |messages, words| {
+        let window = WindowResult { messages: word("", messages), ..hour(0, words) };
+        find("<h1>([^<]*)", &get(&history([window]), "/").body).remove(0)
+    };
+    let drifted = |names: &str| names.split(' ').map(|name| word(name, Drifted)).collect();
+    assert_eq!(headline(Insufficient, vec![word("a", Insufficient)]), "Too little text to judge");
+    assert_eq!(headline(Stable, vec![]), "Nothing drifted");
+    assert_eq!(headline(Drifted, vec![]), "Whole messages drifted");
+    assert_eq!(headline(Drifted, drifted("a b")), "“a”, “b” and whole messages drifted");
+    assert_eq!(headline(Stable, drifted("a b c d")), "4 words drifted");
+    assert_eq!(headline(Stable, vec![discovered(word("a", Drifted))]), "1 discovered word drifted");
+}
+
+#[test]
+fn a_word_has_its_senses_its_history_and_its_map() {
+    let page = get(&story(), "/word?name=remote").body;
+    assert!(page.contains("a <mark>remote</mark> village with one road in"));
+    assert_says(&page, &["village island Baseline 80% This window 15%", "Download 300 messages"]);
+    let charts = find(r#"class="chart" role="img" aria-label="([^"]*)"#, &page);
+    assert_eq!(
+        charts,
+        [
+            "Shift by window: 61% in this one, floor 30%",
+            "Novelty by window: 2% in this one, floor 10%",
+            "Frequency by window: 2.1% in this one, baseline 0.4%",
+            "Baseline: a map of the sample",
+            "This window: a map of the sample",
+        ]
+    );
+}
+
+#[test]
+fn a_word_with_too_few_uses_says_how_many_it_needs_and_draws_nothing() {
+    let page = get(&story(), "/word?name=rare").body;
+    assert_says(&page, &["4 in this window and 0 in the baseline. Each side needs 20."]);
+    assert!(!page.contains("class=\"chart\""));
+}
+
+#[test]
+fn a_link_keeps_its_window_as_old_ones_are_dropped() {
+    let (story, link) = (story(), format!("/word?name=remote&window={}", DAY + 2 * 3600));
+    for kept in [&story[..], &story[1..]] {
+        assert_says(&get(kept, &link).body, &["01:00–02:00 UTC not the latest", "remote minor"]);
+    }
+    let gone = get(&story[2..], &link);
+    assert_eq!(gone.status, 404);
+    assert_says(&gone.body, &["The oldest is 1 Mar 2024, 02:00–03:00 UTC."]);
+    assert!(links(&gone.body).contains(&format!("word?name=remote&window={}", DAY + 4 * 3600)));
+}
+
+#[test]
+fn a_name_may_be_typed_in_any_case_and_either_url_encoding() {
+    for name in ["C%2B%2B+%26+Co", "c%2b%2b%20%26%20co"] {
+        assert_says(&get(&story(), &format!("/word?name={name}")).body, &["co minor"]);
+    }
+}
+
+#[test]
+fn a_word_that_is_no_longer_tested_shows_its_last_result() {
+    let windows = history([hour(0, vec![discovered(word("zoom", Drifted))]), hour(1, vec![])]);
+    assert_says(&get(&windows, "/word?name=zoom").body, &["not the latest", "zoom drifted"]);
+    assert_eq!(get(&windows, &format!("/word?name=zoom&window={}", DAY + 7200)).status, 404);
+}
+
+#[test]
+fn a_bad_link_is_refused_with_its_cause() {
+    for (link, status, cause) in [
+        ("/word", 400, "A link looks like"),
+        ("/?window=yesterday", 400, "seconds since 1970"),
+        ("/?window=99999999999999999999", 400, "seconds since 1970"),
+        ("/?window=5", 404, "No such window"),
+        ("/word?name=%3Cscript%3E%FF", 404, "No such word"),
+        ("/download?name=film", 404, "No sample to download"),
+    ] {
+        let response = get(&story(), link);
+        assert_eq!(response.status, status, "{link}");
+        assert_says(&response.body, &[cause]);
+        assert_inert(&response.body);
+    }
+    assert!(respond(&Site::default(), "/metrics", None).is_none());
+}
+
+#[test]
+fn before_the_first_window_the_page_waits_and_reloads() {
+    let next_window = Some(Timestamp::from_second(DAY + 3600).unwrap());
+    let site = Site { history: &[], next_window, notice: Some("Synthetic sample") };
+    let response = respond(&site, "/", None).unwrap();
+    assert_eq!((response.status, header(&response, "refresh")), (200, "5"));
+    assert_says(&response.body, &["Synthetic sample", "It is due 1 Mar 2024, 01:00 UTC."]);
+    assert_eq!(get(&[], "/download?name=remote").status, 404);
+}
+
+#[test]
+fn the_download_is_the_sample_most_changed_first() {
+    let response = get(&story(), "/download?name=remote");
+    let lines: Vec<Value> = response.body.lines().map(|line| line.parse().unwrap()).collect();
+    assert_eq!(lines.len(), 300);
+    assert!(lines.is_sorted_by(|a, b| a["change"].as_f64() > b["change"].as_f64()));
+    let first = json!({
+        "text": "remote is use 0, and goes on for as long as most messages of a chat do",
+        "start": 0, "end": 6, "time": null, "change": 1.0, "sense": null,
+        "word": "remote", "window": "2024-03-01T03:00:00Z/2024-03-01T04:00:00Z",
+    });
+    assert_eq!(lines[0], first);
+    assert!(header(&response, "content-disposition").contains("\"remote-1709265600.jsonl\""));
+}
+
+#[test]
+fn odd_text_survives_the_download_and_cannot_act_on_a_terminal_or_a_header() {
+    let story = odd_story();
+    let word = links(&get(&story, "/").body).into_iter().find(|it| it.starts_with("word?"));
+    let response = get(&story, &word.unwrap().replace("word?", "download?"));
+    assert!(response.body.is_ascii() && !response.body.contains('\x1b'));
+    let first: Value = response.body.lines().next().unwrap().parse().unwrap();
+    assert!(first["text"].as_str().unwrap().starts_with(ODD_TEXT));
+    let disposition = header(&response, "content-disposition");
+    assert!(disposition.chars().all(|c| c == ' ' || c.is_ascii_graphic()), "{disposition}");
+    assert_eq!(disposition.matches('"').count(), 2);
+}
+
+#[test]
+fn odd_text_stays_text_on_every_page() {
+    let pages = crawl(&odd_story());
+    pages.iter().for_each(|page| assert_inert(page));
+    assert!(pages[0].contains("&#60;script&#62;alert(1)"));
+}
+
+#[test]
+fn pages_forbid_scripts_framing_and_caching() {
+    let response = get(&story(), "/");
+    let policy = header(&response, "content-security-policy");
+    assert!(policy.starts_with("default-src 'none';") && policy.contains("frame-ancestors 'none'"));
+    assert!(!policy.contains("unsafe") && !policy.contains("script"));
+    assert_eq!(header(&response, "cache-control"), "no-store");
+}
+
+#[test]
+fn every_link_leads_somewhere_whatever_the_windows_hold() {
+    // The front page, the list, 4 overviews, 6 subjects in each, and 2 discovered words.
+    assert!(crawl(&story()).len() >= 2 + 4 + 6 * 4 + 2);
+    let textless = story().iter().map(|it| (**it).clone().without_text()).collect::<Vec<_>>();
+    let pages = crawl(&history(textless));
+    assert!(pages.iter().all(|page| !page.contains("<blockquote")));
+    crawl(&history([file("a.csv", vec![]), file("a.csv", vec![word("rare", Insufficient)])]));
+    crawl(&history([WindowResult::default()]));
+}
+
+#[test]
+fn a_thousand_words_in_two_hundred_windows_are_all_named_in_a_small_page() {
+    let crowd = crowd();
+    let page = get(&crowd, "/").body;
+    assert_eq!(BTreeSet::from_iter(find("<bdi>(word[0-9]+)<", &page)).len(), 1000);
+    assert!(page.len() < 500_000, "{} bytes", page.len());
+    for link in ["/word?name=word1", "/windows"] {
+        let page = get(&crowd, link).body;
+        assert!(page.len() < 250_000, "{link}: {} bytes", page.len());
+    }
+}
