@@ -1,0 +1,93 @@
+//! From the bytes of a Kafka record to its messages.
+
+use super::{
+    Format, Message, Rejection, SourceSettings,
+    fields::Fields,
+    registry::{self, Registry},
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DecodeError {
+    /// The record is at fault: count it and go on.
+    #[error("{}", .0.cause())]
+    Rejected(Rejection),
+    /// The Schema Registry is at fault: hold the record and try again.
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+impl From<Rejection> for DecodeError {
+    fn from(reason: Rejection) -> Self {
+        Self::Rejected(reason)
+    }
+}
+
+/// Decodes records. It may wait for the Schema Registry, so keep it off async threads.
+pub struct Decoder {
+    fields: Fields,
+    payload: Payload,
+}
+
+enum Payload {
+    Text,
+    Json,
+    Avro(Box<Registry>),
+    Protobuf(Box<Registry>),
+}
+
+impl Decoder {
+    pub fn new(settings: &SourceSettings) -> anyhow::Result<Self> {
+        let fields = settings.fields()?;
+        let payload = match (settings.format, &settings.registry) {
+            (Format::Text, _) => Payload::Text,
+            (Format::Avro, Some(registry)) => Payload::Avro(Registry::new(registry)?.into()),
+            (Format::Protobuf, Some(registry)) => {
+                Payload::Protobuf(Registry::new(registry)?.into())
+            }
+            _ => Payload::Json,
+        };
+        Ok(Self { fields, payload })
+    }
+
+    /// Checks that the Schema Registry answers, if the format needs one.
+    pub fn probe(&self) -> anyhow::Result<()> {
+        match &self.payload {
+            Payload::Text | Payload::Json => Ok(()),
+            Payload::Avro(registry) | Payload::Protobuf(registry) => Ok(registry.probe()?),
+        }
+    }
+
+    /// Appends the record's messages: none if the filter drops it, and none on an error.
+    ///
+    /// Their time is the time field's if there is one, and otherwise `record_time`.
+    pub fn decode(
+        &mut self,
+        payload: Option<&[u8]>,
+        record_time: Option<i64>,
+        out: &mut Vec<Message>,
+    ) -> Result<(), DecodeError> {
+        let bytes = match payload {
+            None => return Err(Rejection::Tombstone.into()),
+            Some([]) => return Err(Rejection::Empty.into()),
+            Some(bytes) if bytes.len() > self.fields.max_bytes => {
+                return Err(Rejection::TooLarge.into());
+            }
+            Some(bytes) => bytes,
+        };
+        let start = out.len();
+        match &mut self.payload {
+            Payload::Text => self.fields.read_text(bytes, out),
+            Payload::Json => {
+                // JSON describes itself, so a frame is only stepped over.
+                let json = registry::unframe(bytes).map_or(bytes, |(_, body)| body);
+                self.fields.read_json(json, out)
+            }
+            Payload::Avro(registry) => self.fields.read_value(&registry.avro(bytes)?, out),
+            Payload::Protobuf(registry) => self.fields.read_value(&registry.protobuf(bytes)?, out),
+        }?;
+        for message in &mut out[start..] {
+            message.time = message.time.or(record_time);
+        }
+        Ok(())
+    }
+}

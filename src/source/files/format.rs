@@ -1,0 +1,51 @@
+//! Telling a file's format.
+
+use std::path::Path;
+
+use super::{json, stream::Stream, table};
+use crate::source::fields::{DEFAULT_TEXT_FIELD, Fields};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum FileFormat {
+    /// One message a line
+    #[value(alias = "txt")]
+    Text,
+    /// JSON Lines or a JSON array
+    #[value(aliases = ["jsonl", "ndjson"])]
+    Json,
+    /// A table with a header, and commas, semicolons, tabs or bars
+    #[value(alias = "tsv")]
+    Csv,
+    /// Apache Parquet
+    Parquet,
+}
+
+/// The extension under any compression's, in lower case; empty if there is none.
+pub(super) fn extension(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let mut extensions = name.split('.').skip(1).collect::<Vec<_>>();
+    extensions.pop_if(|last| matches!(*last, "gz" | "gzip" | "zst" | "zstd"));
+    extensions.pop().unwrap_or_default().to_owned()
+}
+
+pub(super) fn by_extension(extension: &str) -> Option<FileFormat> {
+    match extension {
+        "txt" | "text" | "log" => Some(FileFormat::Text),
+        "json" | "jsonl" | "ndjson" => Some(FileFormat::Json),
+        "csv" | "tsv" | "tab" | "psv" => Some(FileFormat::Csv),
+        "parquet" | "pq" => Some(FileFormat::Parquet),
+        _ => None,
+    }
+}
+
+pub(super) fn detect(path: &Path, stream: &Stream, fields: &Fields) -> FileFormat {
+    // Spreadsheets save tables as .txt, and programs log JSON to it, so that name proves little.
+    match by_extension(&extension(path)) {
+        Some(format) if format != FileFormat::Text => format,
+        _ if json::is_json(stream.ahead()) => FileFormat::Json,
+        _ if table::is_table(stream, fields) => FileFormat::Csv,
+        // The user named a column, and should hear that it is missing.
+        None if fields.text.name != DEFAULT_TEXT_FIELD => FileFormat::Csv,
+        _ => FileFormat::Text,
+    }
+}

@@ -1,0 +1,152 @@
+//! Handing on a file's messages, and accounting for the rows that gave none.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{bail, ensure};
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::FileSettings;
+use crate::source::{
+    Message, ReadReport, Rejection,
+    fields::{FieldPath, Fields, list_names, paths_in},
+};
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{place} has a date that could have the day or the month first; add --date-order dmy or \
+     --date-order mdy"
+)]
+pub(super) struct AmbiguousDate {
+    place: String,
+}
+
+pub(super) struct Rows<'a> {
+    pub fields: &'a Fields,
+    /// What a row's number counts.
+    pub unit: &'static str,
+    encoding_is_known: bool,
+    each: &'a mut dyn FnMut(Message),
+    messages: Vec<Message>,
+    report: ReadReport,
+    first_skipped: BTreeMap<Rejection, u64>,
+    /// Messages beyond ASCII, which show that the file is UTF-8.
+    proofs_of_utf8: u64,
+    /// The fields of the first row that lacked a wanted one.
+    fields_present: Option<BTreeSet<String>>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(
+        fields: &'a Fields,
+        settings: &FileSettings,
+        each: &'a mut dyn FnMut(Message),
+    ) -> Self {
+        Self {
+            fields,
+            unit: "line",
+            encoding_is_known: settings.encoding.is_some(),
+            each,
+            messages: Vec::new(),
+            report: ReadReport::default(),
+            first_skipped: BTreeMap::new(),
+            proofs_of_utf8: 0,
+            fields_present: None,
+        }
+    }
+
+    pub fn report(&self) -> &ReadReport {
+        &self.report
+    }
+
+    /// Takes one row. `read` appends its messages, or says why it has none.
+    pub fn take(
+        &mut self,
+        number: u64,
+        read: impl FnOnce(&Fields, &mut Vec<Message>) -> Result<(), Rejection>,
+    ) -> anyhow::Result<()> {
+        let outcome = read(self.fields, &mut self.messages).map(|()| self.messages.len());
+        self.report.count(outcome);
+        for message in self.messages.drain(..) {
+            self.proofs_of_utf8 += u64::from(!message.text.is_ascii());
+            (self.each)(message);
+        }
+        let Err(reason) = outcome else { return Ok(()) };
+        if reason == Rejection::AmbiguousDate {
+            bail!(AmbiguousDate { place: format!("{} {number}", self.unit) });
+        }
+        self.first_skipped.entry(reason).or_insert(number);
+        if self.report.is_hopeless() { self.check() } else { Ok(()) }
+    }
+
+    /// Offers the row just taken, whose fields are kept if it is the first to lack a wanted one.
+    pub fn note_fields(&mut self, row: impl FnOnce() -> Value) {
+        if self.fields_present.is_none() && self.first_skipped.keys().any(|r| r.is_missing_field())
+        {
+            self.fields_present = Some(paths_in(&row()));
+        }
+    }
+
+    /// Fails if the rows so far show that the file is being misread.
+    pub fn check(&self) -> anyhow::Result<()> {
+        // In another encoding, skipping would quietly drop just the messages with accents.
+        if let Some(line) = self.first_skipped.get(&Rejection::NotUtf8) {
+            ensure!(
+                self.encoding_is_known
+                    || self.proofs_of_utf8 >= self.report.skipped[&Rejection::NotUtf8],
+                "line {line} is not UTF-8; name the file's encoding, as in --encoding \
+                 windows-1252, or add --encoding utf-8 to skip such lines"
+            );
+        }
+        match self.describe_skipped() {
+            Some(skipped) if self.report.is_mostly_malformed() => {
+                bail!("most rows cannot be read: {skipped}")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn describe_skipped(&self) -> Option<String> {
+        let reasons = self.first_skipped.iter().map(|(&reason, first)| {
+            let (count, problem) = (self.report.skipped[&reason], self.describe(reason));
+            format!("\n  {count}, first at {} {first}: {problem}", self.unit)
+        });
+        let (skipped, rows) = (self.report.skipped_rows(), self.report.rows);
+        (skipped > 0).then(|| format!("skipped {skipped} of {rows} rows{}", reasons.format("")))
+    }
+
+    fn describe(&self, reason: Rejection) -> String {
+        let fix = match reason {
+            Rejection::MissingField => {
+                return self.missing(Some(&self.fields.text), "--text-field");
+            }
+            Rejection::MissingTime => {
+                return self.missing(self.fields.time.as_ref(), "--time-field");
+            }
+            Rejection::MissingFilterField => {
+                return self.missing(self.fields.filter_path(), "--filter");
+            }
+            Rejection::NotUtf8 => "if the file has another encoding, name it with --encoding",
+            Rejection::NotJson => "if the file has another format, name it with --input-format",
+            Rejection::ExtraCells => "put quotes around a cell that holds the separator",
+            Rejection::NotText => "give --text-field the whole path to a string",
+            Rejection::TooLarge => "--max-message-bytes raises it",
+            Rejection::BadTime => {
+                "write times like 2020-04-01 or 2020-04-01T09:30:00Z, or in epoch seconds; a \
+                 spreadsheet's serial numbers must be formatted as dates"
+            }
+            _ => return reason.cause().to_owned(),
+        };
+        format!("{}; {fix}", reason.cause())
+    }
+
+    fn missing(&self, field: Option<&FieldPath>, option: &str) -> String {
+        let name = field.map_or("", |field| &field.name);
+        match self.fields_present.as_ref().filter(|present| !present.is_empty()) {
+            Some(present) => {
+                format!("no field {name:?}; the fields for {option} are {}", list_names(present))
+            }
+            None => format!("no field {name:?}"),
+        }
+    }
+}

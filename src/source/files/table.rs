@@ -1,0 +1,183 @@
+//! CSV and TSV: finding the header and the separator, then reading the rows.
+
+use std::{cmp::Reverse, iter};
+
+use anyhow::{anyhow, bail};
+use itertools::Itertools;
+
+use super::{cells::Cells, rows::Rows, stream::Stream};
+use crate::source::{
+    Message, Rejection,
+    fields::{FieldPath, Fields, list_names, looks_like_a_name, same_name},
+    time,
+};
+
+const SEPARATORS: [u8; 4] = *b",;\t|";
+/// For a table of one column, where a comma is only a comma. No UTF-8 text has this byte.
+const NO_SEPARATOR: u8 = 0xff;
+/// How far down a header is looked for.
+const PREVIEW_ROWS: usize = 50;
+
+pub(super) fn read(stream: &mut Stream, rows: &mut Rows) -> anyhow::Result<()> {
+    let previews = Preview::all(stream);
+    let Some((preview, position)) = find_header(&previews, rows.fields) else {
+        return Err(no_header(&previews, &rows.fields.text));
+    };
+    let header = &preview.rows[position];
+    let columns = Columns::new(header, rows.fields)?;
+    let separator = if header.len() == 1 { NO_SEPARATOR } else { preview.separator };
+    let mut above_data = position + 1;
+    let mut cells = Cells::default();
+    while let Some((line, _)) = stream.next_row(|bytes, end| cells.read(bytes, separator, end))? {
+        if cells.filled() == 0 {
+            continue;
+        }
+        // Files that were joined end to end repeat their header.
+        if above_data > 0 || (cells.len() > 1 && cells == *header) {
+            above_data = above_data.saturating_sub(1);
+            continue;
+        }
+        rows.take(line, |fields, out| columns.read(&cells, fields, out))?;
+    }
+    Ok(())
+}
+
+/// Whether a file whose name does not tell is a table, and not lines of text.
+pub(super) fn is_table(stream: &Stream, fields: &Fields) -> bool {
+    let previews = Preview::all(stream);
+    if let Some((preview, position)) = find_header(&previews, fields) {
+        return preview.heads_columns(position) || (position == 0 && preview.rows[0].len() == 1);
+    }
+    // A table without the wanted column must be refused, not read as sentences.
+    let is_identifier = |name: &[u8]| name.iter().all(|&b| b.is_ascii_alphabetic() || b == b'_');
+    previews.iter().any(|Preview { rows, .. }| {
+        rows.len() > 2
+            && rows[0].filled() > 1
+            && rows[0].iter().all(is_identifier)
+            && rows.iter().map(Cells::len).all_equal()
+    })
+}
+
+/// The first rows that are not empty, as one separator splits them.
+struct Preview {
+    separator: u8,
+    rows: Vec<Cells>,
+}
+
+impl Preview {
+    fn all(stream: &Stream) -> [Self; 4] {
+        SEPARATORS.map(|separator| {
+            let mut rest = stream.ahead();
+            let rows = iter::from_fn(|| {
+                let mut cells = Cells::default();
+                let length = cells.read(rest, separator, stream.at_end()).filter(|&n| n > 0)?;
+                rest = &rest[length..];
+                Some(cells)
+            });
+            let rows = rows.filter(|row| row.filled() > 0).take(PREVIEW_ROWS).collect();
+            Self { separator, rows }
+        })
+    }
+
+    /// Whether the rows below this one have its width. A sentence can have ", text," in it too.
+    fn heads_columns(&self, position: usize) -> bool {
+        let (header, body) = (&self.rows[position], &self.rows[position + 1..]);
+        let fits = |row: &&Cells| row.len() >= header.filled() && row.filled() <= header.len();
+        header.filled() > 1 && body.iter().filter(fits).count() * 3 > body.len() * 2
+    }
+}
+
+/// The first row that names the text column and heads several; failing that, the first to name it.
+fn find_header<'p>(previews: &'p [Preview], fields: &Fields) -> Option<(&'p Preview, usize)> {
+    let names_text = |row: &Cells| names(row).any(|name| same_name(&name, &fields.text.name));
+    previews
+        .iter()
+        .flat_map(|preview| preview.rows.iter().positions(names_text).map(move |at| (preview, at)))
+        .min_by_key(|&(preview, at)| {
+            (!preview.heads_columns(at), at, Reverse(preview.rows[at].len()))
+        })
+}
+
+fn no_header(previews: &[Preview], text: &FieldPath) -> anyhow::Error {
+    // The likeliest header is the first full row of the commonest width.
+    let candidates = previews.iter().filter_map(|Preview { rows, .. }| {
+        let widths = rows.iter().map(Cells::filled).filter(|&width| width > 1).counts();
+        let (width, count) = widths.into_iter().max_by_key(|&(width, count)| (count, width))?;
+        let row = rows.iter().find(|row| row.filled() == width)?;
+        (count * 2 > rows.len()).then_some((count, row))
+    });
+    let likeliest = candidates.max_by_key(|&(count, _)| count).map(|(_, row)| row);
+    match likeliest.or(previews[0].rows.first()) {
+        Some(row) if names(row).all(|name| looks_like_a_name(&name)) => anyhow!(
+            "{}; choose one with --text-field, or add --input-format text if it has no header",
+            no_column(text, row)
+        ),
+        _ => anyhow!(
+            "no row near the top names a column {:?}; add a header row, or --input-format text if \
+             each line is a message",
+            text.name
+        ),
+    }
+}
+
+fn no_column(field: &FieldPath, header: &Cells) -> String {
+    let present = list_names(names(header).filter(|name| !name.is_empty()));
+    format!("there is no column {:?}; the columns are {present}", field.name)
+}
+
+fn names(row: &Cells) -> impl Iterator<Item = String> {
+    row.iter().map(|cell| String::from_utf8_lossy(cell).into_owned())
+}
+
+/// Where the wanted fields are in a row.
+struct Columns {
+    count: usize,
+    text: usize,
+    time: Option<usize>,
+    filter: Option<usize>,
+}
+
+impl Columns {
+    fn new(header: &Cells, fields: &Fields) -> anyhow::Result<Self> {
+        let find = |field: &FieldPath| {
+            let exact = names(header).positions(|name| name == field.name).exactly_one().ok();
+            let loose = names(header).positions(|name| same_name(&name, &field.name));
+            match (exact, loose.at_most_one()) {
+                (Some(column), _) | (None, Ok(Some(column))) => Ok(column),
+                (None, Ok(None)) => bail!(no_column(field, header)),
+                (None, Err(_)) => bail!("several columns are named {:?}; rename one", field.name),
+            }
+        };
+        let is_present =
+            |field: &FieldPath| names(header).any(|name| same_name(&name, &field.name));
+        let time = fields.time.as_ref().filter(|time| !fields.time_is_optional || is_present(time));
+        Ok(Self {
+            count: header.len(),
+            text: find(&fields.text)?,
+            time: time.map(find).transpose()?,
+            filter: fields.filter_path().map(find).transpose()?,
+        })
+    }
+
+    fn read(&self, row: &Cells, fields: &Fields, out: &mut Vec<Message>) -> Result<(), Rejection> {
+        // An unquoted separator has cut some cell in two, and moved those after it.
+        if row.filled() > self.count {
+            return Err(Rejection::ExtraCells);
+        }
+        let cell = |column, missing| {
+            str::from_utf8(row.get(column).ok_or(missing)?).map_err(|_| Rejection::NotUtf8)
+        };
+        if let Some((column, (_, filter))) = self.filter.zip(fields.filter.as_ref())
+            && !filter.accepts(cell(column, Rejection::MissingFilterField)?)
+        {
+            return Ok(());
+        }
+        let mut message = fields.message(cell(self.text, Rejection::MissingField)?)?;
+        if let Some(column) = self.time {
+            let text = cell(column, Rejection::MissingTime)?;
+            message.time = Some(time::from_text(text, fields.date_order)?);
+        }
+        out.push(message);
+        Ok(())
+    }
+}

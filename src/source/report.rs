@@ -1,0 +1,54 @@
+//! The count of what a read took and what it left.
+
+use std::collections::BTreeMap;
+
+use super::Rejection;
+
+/// What became of the rows of a corpus, or of the records of a topic.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ReadReport {
+    /// Rows or records, not counting blank lines. One can hold several messages.
+    pub rows: u64,
+    pub messages: u64,
+    /// Rows that the filter or the time range left out.
+    pub filtered: u64,
+    pub skipped: BTreeMap<Rejection, u64>,
+}
+
+impl ReadReport {
+    pub fn skipped_rows(&self) -> u64 {
+        self.skipped.values().sum()
+    }
+
+    /// Counts one row, given the number of its messages or the reason that it has none.
+    pub(super) fn count(&mut self, outcome: Result<usize, Rejection>) {
+        self.rows += 1;
+        match outcome {
+            Ok(0) => self.filtered += 1,
+            Ok(messages) => self.messages += messages as u64,
+            Err(reason) => *self.skipped.entry(reason).or_default() += 1,
+        }
+    }
+
+    pub(super) fn add(&mut self, other: &Self) {
+        self.rows += other.rows;
+        self.messages += other.messages;
+        self.filtered += other.filtered;
+        for (&reason, rows) in &other.skipped {
+            *self.skipped.entry(reason).or_default() += rows;
+        }
+    }
+
+    pub(super) fn malformed_rows(&self) -> u64 {
+        self.skipped.iter().filter(|(reason, _)| reason.is_malformed()).map(|(_, rows)| rows).sum()
+    }
+
+    pub(super) fn is_mostly_malformed(&self) -> bool {
+        self.malformed_rows() * 2 > self.rows
+    }
+
+    /// Whether so much is malformed that reading on would only keep the user waiting.
+    pub(super) fn is_hopeless(&self) -> bool {
+        self.rows >= 100_000 && self.malformed_rows() * 100 > self.rows * 99
+    }
+}

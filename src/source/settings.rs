@@ -1,0 +1,130 @@
+//! The config's `source:` key.
+
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+use serde::{Deserialize, Deserializer, de::Error};
+use serde_yaml::Value;
+
+use super::{
+    DateOrder, Filter, KafkaSettings, RegistrySettings,
+    fields::{DEFAULT_MAX_MESSAGE_BYTES, DEFAULT_TEXT_FIELD, Fields},
+};
+
+/// Which topics to read, and how to find the text in their records.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SourceSettings {
+    pub kafka: KafkaSettings,
+    #[serde(default)]
+    pub format: Format,
+    #[serde(default = "default_text_field")]
+    pub text_field: String,
+    /// Without one, a message has its record's time.
+    pub time_field: Option<String>,
+    pub date_order: Option<DateOrder>,
+    pub filter: Option<Filter>,
+    pub registry: Option<RegistrySettings>,
+    #[serde(default = "default_max_message_bytes")]
+    pub max_message_bytes: usize,
+}
+
+/// How a record's value is encoded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    /// With or without Schema Registry framing.
+    #[default]
+    #[serde(alias = "JSON")]
+    Json,
+    Text,
+    Avro,
+    Protobuf,
+}
+
+impl SourceSettings {
+    /// JSON records with a `text` field.
+    pub fn new(kafka: KafkaSettings) -> Self {
+        Self {
+            kafka,
+            format: Format::default(),
+            text_field: default_text_field(),
+            time_field: None,
+            date_order: None,
+            filter: None,
+            registry: None,
+            max_message_bytes: default_max_message_bytes(),
+        }
+    }
+
+    /// Makes the paths of certificates and secrets relative to the config file's folder.
+    pub fn resolve_paths(&mut self, folder: &Path) {
+        let registry = self.registry.iter_mut().flat_map(RegistrySettings::paths_mut);
+        for path in self.kafka.paths_mut().chain(registry) {
+            *path = folder.join(&*path);
+        }
+    }
+
+    /// Checks that the keys agree with each other. It opens no file and no connection.
+    pub fn validate(&self) -> anyhow::Result<()> {
+        self.kafka.validate()?;
+        self.fields().map(drop)
+    }
+
+    pub(super) fn fields(&self) -> anyhow::Result<Fields> {
+        let names_a_field = self.text_field != DEFAULT_TEXT_FIELD
+            || self.time_field.is_some()
+            || self.filter.is_some();
+        ensure!(
+            !(self.format == Format::Text && names_a_field),
+            "source.format is text, which has no fields; remove text_field, time_field and \
+             filter, or choose another format"
+        );
+        ensure!(
+            self.registry.is_some() || matches!(self.format, Format::Json | Format::Text),
+            "source.format needs a Schema Registry; set source.registry.url"
+        );
+        Fields::new(
+            &self.text_field,
+            self.time_field.as_deref(),
+            self.filter.as_ref(),
+            self.date_order,
+            self.max_message_bytes,
+        )
+        .context("source")
+    }
+}
+
+fn default_text_field() -> String {
+    DEFAULT_TEXT_FIELD.to_owned()
+}
+
+fn default_max_message_bytes() -> usize {
+    DEFAULT_MAX_MESSAGE_BYTES
+}
+
+/// A scalar as text, whichever type YAML took it for.
+pub(super) fn scalar_text(value: Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text),
+        Value::Number(number) => Some(number.to_string()),
+        Value::Bool(truth) => Some(truth.to_string()),
+        _ => None,
+    }
+}
+
+pub(super) fn one_or_many<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    let values = match Value::deserialize(input)? {
+        Value::Sequence(values) => values,
+        value => vec![value],
+    };
+    let texts: Option<_> = values.into_iter().map(scalar_text).collect();
+    texts.ok_or_else(|| D::Error::custom("expected a value or a list of values"))
+}
+
+/// A list, or names with commas between them as Kafka's own tools take them.
+pub(super) fn names<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    let values = one_or_many(input)?;
+    let names = values.iter().flat_map(|value| value.split(',')).map(str::trim);
+    Ok(names.filter(|name| !name.is_empty()).map(str::to_owned).collect())
+}

@@ -1,0 +1,12 @@
+//! Input as teams have it: files, payloads, the Schema Registry and real Kafka.
+
+mod files;
+mod kafka;
+mod limits;
+mod parquet;
+mod payloads;
+mod registry;
+mod security;
+mod settings;
+mod support;
+mod tables;

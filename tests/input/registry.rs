@@ -1,0 +1,198 @@
+//! Records written by Confluent's Python serializers, against a stand-in for the registry.
+
+use std::{
+    collections::HashMap,
+    fs,
+    net::TcpListener,
+    sync::{
+        Arc,
+        atomic::{AtomicU16, AtomicUsize, Ordering::SeqCst},
+    },
+};
+
+use lexdrift::source::{DecodeError, Decoder, Rejection};
+use serde_json::Value;
+
+use crate::support::{
+    EVENING, MIDNIGHT, PRIVATE, TEXTS, all_at, assert_says, decode, fixture, serve, source, texts,
+    with_file,
+};
+
+fn record(name: &str) -> Vec<u8> {
+    fs::read(fixture(&format!("{name}.bin"))).unwrap()
+}
+
+fn answer(path: &str) -> (u16, String) {
+    let answers: HashMap<String, Value> =
+        serde_json::from_slice(&fs::read(fixture("registry.json")).unwrap()).unwrap();
+    match answers.get(path) {
+        Some(answer) => (200, answer.to_string()),
+        None => (404, r#"{"error_code": 40403, "message": "Schema not found"}"#.into()),
+    }
+}
+
+fn decoder_at(url: &str, format: &str, keys: &str) -> Decoder {
+    Decoder::new(&source(&format!("format: {format}, registry: {{url: '{url}'}}, {keys}"))).unwrap()
+}
+
+fn decoder(format: &str, keys: &str) -> Decoder {
+    decoder_at(&serve(|request| answer(&request.path)), format, keys)
+}
+
+#[test]
+fn a_chat_with_a_referenced_schema_gives_its_turns_and_time() {
+    for format in ["avro", "protobuf"] {
+        let keys = "text_field: turns.plain_text, time_field: sent_at, \
+                    filter: {field: author.lang, equals: en}";
+        let messages = decode(&mut decoder(format, keys), record(&format!("{format}-chat")));
+        assert_eq!(messages, Ok(all_at(EVENING)), "{format}");
+    }
+}
+
+#[test]
+fn an_enum_is_filtered_by_name_even_at_its_default() {
+    for format in ["avro", "protobuf"] {
+        let keys = "text_field: turns.plain_text, filter: {field: turns.role, equals: user}";
+        let messages = decode(&mut decoder(format, keys), record(&format!("{format}-chat")));
+        assert_eq!(texts(&messages.unwrap()), [TEXTS[0], TEXTS[2]], "{format}");
+    }
+}
+
+#[test]
+fn an_avro_date_counts_days() {
+    let mut decoder = decoder("avro", "text_field: turns.plain_text, time_field: day");
+    assert_eq!(decode(&mut decoder, record("avro-chat")), Ok(all_at(MIDNIGHT)));
+}
+
+#[test]
+fn a_schema_that_holds_itself_decodes() {
+    for format in ["avro", "protobuf"] {
+        let messages = decode(&mut decoder(format, ""), record(&format!("{format}-comment")));
+        assert_eq!(texts(&messages.unwrap()), [TEXTS[0]], "{format}");
+    }
+}
+
+#[test]
+fn a_nested_protobuf_type_is_found_by_its_index() {
+    let mut decoder = decoder("protobuf", "text_field: plain_text");
+    assert_eq!(texts(&decode(&mut decoder, record("protobuf-turn")).unwrap()), [TEXTS[1]]);
+}
+
+#[test]
+fn framed_json_needs_no_registry() {
+    let mut decoder = Decoder::new(&source("")).unwrap();
+    assert_eq!(texts(&decode(&mut decoder, record("json-comment")).unwrap()), [TEXTS[0]]);
+}
+
+#[test]
+fn an_outage_holds_records_back_until_it_ends() {
+    for format in ["avro", "protobuf"] {
+        // The outage can also begin between a schema and the one that it refers to.
+        for failing in ["/", "/subjects"] {
+            let status = Arc::new(AtomicU16::new(0));
+            let served = Arc::clone(&status);
+            let url = serve(move |request| match served.load(SeqCst) {
+                status @ 1.. if request.path.starts_with(failing) => (status, "<html>".into()),
+                _ => answer(&request.path),
+            });
+            let mut decoder = decoder_at(&url, format, "text_field: turns.plain_text");
+            let chat = record(&format!("{format}-chat"));
+            for failure in [503, 500, 429, 401, 404, 200] {
+                status.store(failure, SeqCst);
+                let outcome = decode(&mut decoder, &chat);
+                assert!(
+                    matches!(outcome, Err(DecodeError::Unavailable(_))),
+                    "{failure}: {outcome:?}"
+                );
+            }
+            status.store(0, SeqCst);
+            assert_eq!(texts(&decode(&mut decoder, &chat).unwrap()), TEXTS);
+        }
+    }
+}
+
+#[test]
+fn a_registry_that_does_not_answer_is_named() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", silent.local_addr().unwrap());
+    let error = decoder_at(&url, "avro", "").probe().unwrap_err();
+    assert_says(&error.to_string(), &[&url, "timed out"]);
+}
+
+#[test]
+fn an_unknown_schema_is_rejected_and_asked_for_once() {
+    for format in ["avro", "protobuf"] {
+        let requests = Arc::new(AtomicUsize::new(0));
+        let counted = Arc::clone(&requests);
+        let url = serve(move |request| {
+            counted.fetch_add(1, SeqCst);
+            answer(&request.path)
+        });
+        let mut decoder = decoder_at(&url, format, "");
+        for _ in 0..3 {
+            assert_eq!(
+                decode(&mut decoder, b"\0\0\0\x7f\0\0"),
+                Err(Rejection::UnknownSchema.into())
+            );
+        }
+        assert_eq!(requests.load(SeqCst), 1);
+    }
+}
+
+#[test]
+fn a_record_of_another_format_is_rejected() {
+    for other in ["json-comment", "protobuf-chat"] {
+        assert_eq!(decode(&mut decoder("avro", ""), record(other)), Err(Rejection::NotAvro.into()));
+    }
+    for other in [record("avro-chat"), b"hello".to_vec()] {
+        assert_eq!(decode(&mut decoder("protobuf", ""), other), Err(Rejection::NotProtobuf.into()));
+    }
+}
+
+#[test]
+fn an_avro_record_cut_anywhere_is_rejected() {
+    let (mut decoder, whole) = (decoder("avro", ""), record("avro-comment"));
+    for length in 1..whole.len() {
+        assert_eq!(decode(&mut decoder, &whole[..length]), Err(Rejection::NotAvro.into()));
+    }
+}
+
+#[test]
+fn damage_to_any_byte_is_never_taken_for_an_outage() {
+    for format in ["avro", "protobuf"] {
+        let mut decoder = decoder(format, "text_field: turns.plain_text");
+        let whole = record(&format!("{format}-chat"));
+        for (at, byte) in itertools::iproduct!(5..whole.len(), [0, 0x7f, 0xff]) {
+            let mut damaged = whole.clone();
+            damaged[at] = byte;
+            assert!(!matches!(decode(&mut decoder, damaged), Err(DecodeError::Unavailable(_))));
+        }
+    }
+}
+
+#[test]
+fn an_endlessly_nested_avro_record_is_rejected() {
+    let mut nested = record("avro-comment")[..5].to_vec();
+    // Each 2 chooses the union's second branch: one more `reply_to`.
+    nested.resize(500_000, 2);
+    assert_eq!(decode(&mut decoder("avro", ""), nested), Err(Rejection::NotAvro.into()));
+}
+
+#[test]
+fn the_registry_is_given_its_credentials() {
+    let url = serve(|request| match request.authorization.as_deref() {
+        // `printf me:hunter2 | base64`
+        Some("Basic bWU6aHVudGVyMg==" | "Bearer hunter2") => answer(&request.path),
+        _ => (401, r#"{"error_code": 401, "message": "Unauthorized"}"#.into()),
+    });
+    let probe = |login: &str| {
+        with_file("secret", format!("{PRIVATE}\n"), |path| {
+            let keys = format!("format: avro, registry: {{url: '{url}', {login}: {path:?}}}");
+            Decoder::new(&source(&keys)).unwrap().probe()
+        })
+    };
+    probe("username: me, password_file").unwrap();
+    probe("token_file").unwrap();
+    let refusal = probe("username: you, password_file").unwrap_err();
+    assert_says(&refusal.to_string(), &["401", "credentials"]);
+}

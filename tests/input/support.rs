@@ -1,0 +1,128 @@
+//! What the tests of input share.
+
+use std::{
+    fs,
+    io::{BufRead, BufReader, Read, Write},
+    net::TcpListener,
+    path::{Path, PathBuf},
+    thread,
+};
+
+use clap::Parser;
+use lexdrift::source::{
+    DecodeError, Decoder, FileSettings, Message, ReadReport, SourceSettings, read_corpus,
+};
+
+/// The texts in the fixtures.
+pub const TEXTS: [&str; 3] = ["The café is open", "маска 😷", "She said \"hi\", twice"];
+/// 2020-03-04, and 21:30 that day, by GNU date.
+pub const MIDNIGHT: i64 = 1_583_280_000_000;
+pub const EVENING: i64 = 1_583_357_400_000;
+/// Stands in for what must never be repeated.
+pub const PRIVATE: &str = "hunter2";
+
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/input/fixtures").join(name)
+}
+
+pub fn texts(messages: &[Message]) -> Vec<&str> {
+    messages.iter().map(|message| message.text.as_str()).collect()
+}
+
+pub fn all_at(time: i64) -> Vec<Message> {
+    TEXTS.map(|text| Message { text: text.into(), time: Some(time) }).into()
+}
+
+pub fn utf16(text: &str) -> Vec<u8> {
+    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[track_caller]
+pub fn assert_says(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is not in: {text}");
+    }
+    assert!(!text.contains(PRIVATE), "something private is in: {text}");
+}
+
+pub type Outcome = Result<(Vec<Message>, ReadReport), String>;
+
+/// Reads a path with options as they are typed.
+pub fn read_path(path: &Path, options: &str) -> Outcome {
+    #[derive(Parser)]
+    #[command(no_binary_name = true)]
+    struct Options {
+        #[command(flatten)]
+        files: FileSettings,
+    }
+    let settings = Options::try_parse_from(options.split_whitespace()).unwrap().files;
+    let mut messages = Vec::new();
+    let report = read_corpus(path, &settings, &mut |message| messages.push(message));
+    report.map(|report| (messages, report)).map_err(|error| format!("{error:#}"))
+}
+
+pub fn with_file<T>(name: &str, bytes: impl AsRef<[u8]>, use_it: impl FnOnce(&Path) -> T) -> T {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    fs::write(&path, bytes).unwrap();
+    use_it(&path)
+}
+
+pub fn read(name: &str, bytes: impl AsRef<[u8]>, options: &str) -> Outcome {
+    with_file(name, bytes, |path| read_path(path, options))
+}
+
+/// Settings from the keys of `source:` other than `kafka`.
+pub fn source(keys: &str) -> SourceSettings {
+    serde_yaml::from_str(&format!("{{kafka: {{brokers: 127.0.0.1, topics: t}}, {keys}}}")).unwrap()
+}
+
+pub fn decode(decoder: &mut Decoder, bytes: impl AsRef<[u8]>) -> Result<Vec<Message>, DecodeError> {
+    let mut messages = Vec::new();
+    let outcome = decoder.decode(Some(bytes.as_ref()), None, &mut messages);
+    assert!(outcome.is_ok() || messages.is_empty(), "a failure left messages behind");
+    outcome.map(|()| messages)
+}
+
+pub struct Request {
+    pub path: String,
+    pub authorization: Option<String>,
+}
+
+/// Serves HTTP on loopback until the tests end, and returns its URL.
+pub fn serve(answer: impl Fn(Request) -> (u16, String) + Send + 'static) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        for stream in listener.incoming() {
+            let mut stream = BufReader::new(stream.unwrap());
+            let lines = stream.by_ref().lines().map_while(Result::ok);
+            let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+            let header = |name: &str| {
+                let mut headers = head.iter().filter_map(|line| line.split_once(": "));
+                headers.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, v)| v.to_owned())
+            };
+            let Some(path) = head.first().and_then(|line| line.split([' ', '?']).nth(1)) else {
+                continue;
+            };
+            let length = header("content-length").map_or(0, |length| length.parse().unwrap());
+            stream.read_exact(&mut vec![0; length]).unwrap();
+            let (status, body) =
+                answer(Request { path: path.to_owned(), authorization: header("authorization") });
+            let response = format!(
+                "HTTP/1.1 {status} -\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\
+                 connection: close\r\n\r\n{body}",
+                body.len()
+            );
+            // The client may have given up.
+            let _ = stream.get_mut().write_all(response.as_bytes());
+        }
+    });
+    url
+}
