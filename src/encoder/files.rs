@@ -1,0 +1,159 @@
+//! Finds a model's files, in a folder or on the hub.
+
+use std::{
+    fs::File,
+    path::{Component, Path, PathBuf},
+};
+
+use memmap2::Mmap;
+use serde::de::DeserializeOwned;
+
+use super::{Fault, hub::Repository};
+
+/// Where weights are looked for, in order.
+const WEIGHT_FILES: [&str; 4] =
+    ["model.safetensors", "onnx/model.onnx", "model.onnx", "model.safetensors.index.json"];
+
+pub enum ModelFiles {
+    /// A folder, and the weights file in it if the user named one.
+    Local {
+        folder: PathBuf,
+        weights: Option<PathBuf>,
+    },
+    Hub(Repository),
+}
+
+impl ModelFiles {
+    pub fn locate(model: &str, revision: Option<&str>) -> Result<Self, Fault> {
+        let path = Path::new(model);
+        if !path.exists() {
+            return match is_hub_name(model) {
+                true => Repository::open(model, revision).map(Self::Hub),
+                false => Err(Fault::NoSuchPath),
+            };
+        }
+        if revision.is_some() {
+            return Err(Fault::LocalRevision);
+        }
+        // Links stay unresolved: in the hub's cache they lead away from the model's other files.
+        let path = std::path::absolute(path).map_err(|cause| Fault::unreadable(path, cause))?;
+        match path.parent() {
+            _ if path.is_dir() => Ok(Self::Local { folder: path, weights: None }),
+            Some(folder) if is_weights(&path) => {
+                Ok(Self::Local { folder: folder.to_owned(), weights: Some(path) })
+            }
+            _ => Err(Fault::NotAModelFile),
+        }
+    }
+
+    /// A name that finds this model again from any working directory.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Local { folder, weights } => {
+                weights.as_ref().unwrap_or(folder).display().to_string()
+            }
+            Self::Hub(repository) => repository.name().to_owned(),
+        }
+    }
+
+    pub fn revision(&self) -> Option<String> {
+        match self {
+            Self::Local { .. } => None,
+            Self::Hub(repository) => Some(repository.commit().to_owned()),
+        }
+    }
+
+    pub fn find(&self, name: &str) -> Result<Option<PathBuf>, Fault> {
+        match self {
+            Self::Local { folder, .. } => {
+                // Hub repositories keep exports in `onnx/`, and the tokenizer one level up.
+                let above = folder.parent().filter(|_| folder.ends_with("onnx"));
+                let folders = [Some(folder.as_path()), above].into_iter().flatten();
+                Ok(folders.map(|folder| folder.join(name)).find(|path| path.is_file()))
+            }
+            Self::Hub(repository) => repository.fetch(name),
+        }
+    }
+
+    /// The fault for a file that [`Self::find`] did not find.
+    pub fn missing(&self, what: &str, fix: &'static str) -> Fault {
+        let unreachable = match self {
+            Self::Local { .. } => None,
+            Self::Hub(repository) => repository.why_unreachable(what),
+        };
+        unreachable.unwrap_or(Fault::Missing { what: what.to_owned(), fix })
+    }
+
+    pub fn weights(&self) -> Result<PathBuf, Fault> {
+        if let Self::Local { weights: Some(weights), .. } = self {
+            return Ok(weights.clone());
+        }
+        for name in WEIGHT_FILES {
+            if let Some(path) = self.find(name)? {
+                return Ok(path);
+            }
+        }
+        Err(self.missing(
+            "model.safetensors or model.onnx",
+            "give the weights file's own path if it has another name; pytorch_model.bin is not \
+             read, so save such a model again with save_pretrained",
+        ))
+    }
+
+    /// A file that the weights file refers to: a shard, or an ONNX graph's external data.
+    pub fn beside(&self, weights: &Path, name: &str) -> Result<PathBuf, Fault> {
+        let inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        if !Path::new(name).components().all(inside) {
+            let cause = anyhow::anyhow!("they refer to {name:?}, outside the model's folder");
+            return Err(Fault::Weights(cause));
+        }
+        let found = match self {
+            Self::Local { .. } => Some(weights.with_file_name(name)).filter(|path| path.is_file()),
+            Self::Hub(repository) if weights.ends_with("onnx/model.onnx") => {
+                repository.fetch(&format!("onnx/{name}"))?
+            }
+            Self::Hub(repository) => repository.fetch(name)?,
+        };
+        found.ok_or_else(|| {
+            self.missing(&format!("{name:?}"), "it holds weights, so copy it beside the model file")
+        })
+    }
+}
+
+fn is_weights(path: &Path) -> bool {
+    has_extension(path, "onnx") || has_extension(path, "safetensors")
+}
+
+/// Whether this reads as `NAME` or `OWNER/NAME`. A mistyped path must not be sent to the hub.
+fn is_hub_name(model: &str) -> bool {
+    let is_part = |part: &str| {
+        part.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    model.split('/').count() <= 2 && model.split('/').all(is_part) && !is_weights(Path::new(model))
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Fault> {
+    std::fs::read(path).map_err(|cause| Fault::unreadable(path, cause))
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Fault> {
+    serde_json::from_slice(&read(path)?).map_err(|cause| Fault::unreadable(path, cause))
+}
+
+/// Maps a weights file for the time it takes to load it.
+pub fn map(path: &Path) -> Result<Mmap, Fault> {
+    let file = File::open(path).map_err(|cause| Fault::unreadable(path, cause))?;
+    // SAFETY: the file must not be rewritten while it is mapped. Loading copies what it needs and
+    // drops the map, so a running encoder does not depend on the file.
+    let bytes = unsafe { Mmap::map(&file) }.map_err(|cause| Fault::unreadable(path, cause))?;
+    if bytes.starts_with(b"version https://git-lfs") {
+        let what = format!("the content of {}", path.display());
+        return Err(Fault::Missing { what, fix: "it is a Git LFS pointer, so run `git lfs pull`" });
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,149 @@
+//! Cuts a passage into the word pieces that the model sees.
+
+use std::ops::Range;
+
+use tokenizers::{Encoding, Tokenizer};
+
+use super::{Fault, Passage, PieceCount, tokenizer};
+
+/// The most pieces averaged into one vector, for a word or a whole message.
+const MOST_FOCUS_PIECES: usize = 128;
+/// A context must leave room for a word of this many pieces.
+const LEAST_FOCUS_PIECES: usize = 8;
+/// Longer spans are cut here before they are tokenized.
+const MOST_SPAN_BYTES: usize = 2048;
+/// Only the text near a word is tokenized. These are the bytes read for each piece wanted, tried
+/// in turn until they yield enough pieces.
+const BYTES_A_PIECE: [usize; 3] = [8, 32, 128];
+
+/// The model's input for one passage.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sequence {
+    /// Piece ids, with the model's opening and closing tokens.
+    pub ids: Vec<u32>,
+    /// The positions in `ids` whose hidden states are averaged. Never empty.
+    pub focus: Range<usize>,
+}
+
+pub struct Splitter {
+    tokenizer: Tokenizer,
+    opening: Vec<u32>,
+    closing: Vec<u32>,
+    unknown: Option<u32>,
+    context: usize,
+    /// The most pieces between the opening and closing tokens.
+    room: usize,
+}
+
+impl Splitter {
+    pub(super) fn new(tokenizer: Tokenizer, context: usize, longest: usize) -> Result<Self, Fault> {
+        let sample = tokenizer.encode("a", true).map_err(|_| Fault::Tokenizing)?;
+        let (ids, special) = (sample.get_ids(), sample.get_special_tokens_mask());
+        let opening = ids[..special.iter().take_while(|&&flag| flag == 1).count()].to_vec();
+        let closing_count = special.iter().rev().take_while(|&&flag| flag == 1).count();
+        let closing = ids[ids.len() - closing_count..].to_vec();
+
+        let room = longest.saturating_sub(opening.len() + closing.len());
+        let most = room.saturating_sub(LEAST_FOCUS_PIECES) / 2;
+        if context > most || room == 0 {
+            return Err(Fault::ContextTooWide { context, most });
+        }
+        let unknown = tokenizer::unknown_id(&tokenizer);
+        Ok(Self { tokenizer, opening, closing, unknown, context, room })
+    }
+
+    pub(super) fn sequence(&self, passage: &Passage) -> Result<Sequence, Fault> {
+        match &passage.span {
+            Some(span) => self.word(passage.text, span),
+            None => self.message(passage.text),
+        }
+    }
+
+    pub fn count(&self, text: &str) -> PieceCount {
+        let Ok(encoding) = self.tokenizer.encode_fast(text, false) else {
+            // A tokenizer fails only on what it has no piece for.
+            return PieceCount { total: 1, unknown: 1 };
+        };
+        let ids = encoding.get_ids();
+        let unknown = ids.iter().filter(|&&id| Some(id) == self.unknown).count();
+        PieceCount { total: ids.len(), unknown }
+    }
+
+    fn message(&self, text: &str) -> Result<Sequence, Fault> {
+        let wanted = MOST_FOCUS_PIECES.min(self.room);
+        let excerpt = self.excerpt(text, &(0..0), wanted)?;
+        let ids = excerpt.encoding.get_ids();
+        let kept = wanted.min(ids.len());
+        Ok(self.frame(&ids[..kept], 0..kept))
+    }
+
+    fn word(&self, text: &str, span: &Range<usize>) -> Result<Sequence, Fault> {
+        let start = text.floor_char_boundary(span.start);
+        let end = text.ceil_char_boundary(span.end.clamp(start, start + MOST_SPAN_BYTES));
+        let Excerpt { encoding, word } = self.excerpt(text, &(start..end), self.context)?;
+
+        let ids = encoding.get_ids();
+        let length = word.len().min(MOST_FOCUS_PIECES).min(self.room - 2 * self.context);
+        let before = word.start.min(self.context);
+        let end = ids.len().min(word.start + length + self.context);
+        Ok(self.frame(&ids[word.start - before..end], before..before + length))
+    }
+
+    /// Tokenizes enough text around `span` to have `wanted` pieces on each side of it.
+    fn excerpt(&self, text: &str, span: &Range<usize>, wanted: usize) -> Result<Excerpt, Fault> {
+        let mut excerpt = Excerpt::default();
+        for bytes_a_piece in BYTES_A_PIECE {
+            let reach = (wanted + 4) * bytes_a_piece;
+            let start = text.floor_char_boundary(span.start.saturating_sub(reach));
+            let end = text.ceil_char_boundary(span.end + reach);
+            let encoding =
+                self.tokenizer.encode(&text[start..end], false).map_err(|_| Fault::Tokenizing)?;
+            excerpt = Excerpt::new(encoding, span.start - start..span.end - start);
+
+            let (before, after) = excerpt.sure_pieces();
+            if (start == 0 || before > wanted) && (end == text.len() || after > wanted) {
+                break;
+            }
+        }
+        Ok(excerpt)
+    }
+
+    /// Adds the opening and closing tokens. A word with no pieces, such as a control character,
+    /// is stood for by the whole sequence.
+    fn frame(&self, pieces: &[u32], focus: Range<usize>) -> Sequence {
+        let mut ids = [&self.opening, pieces, &self.closing].concat();
+        if ids.is_empty() {
+            ids.push(self.unknown.unwrap_or(0));
+        }
+        let shift = self.opening.len();
+        let focus =
+            if focus.is_empty() { 0..ids.len() } else { focus.start + shift..focus.end + shift };
+        Sequence { ids, focus }
+    }
+}
+
+/// The pieces of a stretch of text.
+#[derive(Default)]
+struct Excerpt {
+    encoding: Encoding,
+    /// The pieces that overlap the word.
+    word: Range<usize>,
+}
+
+impl Excerpt {
+    fn new(encoding: Encoding, span: Range<usize>) -> Self {
+        let offsets = encoding.get_offsets();
+        let start = offsets.iter().take_while(|(_, end)| *end <= span.start).count();
+        let length = offsets[start..].iter().take_while(|(start, _)| *start < span.end).count();
+        Self { word: start..start + length, encoding }
+    }
+
+    /// The pieces before and after the word, less those of the outermost words: the excerpt may
+    /// have cut those in two, and half a word splits differently.
+    fn sure_pieces(&self) -> (usize, usize) {
+        let words = self.encoding.get_word_ids();
+        let before = words[..self.word.start].iter().filter(|&word| Some(word) != words.first());
+        let after = words[self.word.end..].iter().filter(|&word| Some(word) != words.last());
+        (before.count(), after.count())
+    }
+}

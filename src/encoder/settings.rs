@@ -1,0 +1,78 @@
+//! Which model to use, and the record of which one was used.
+
+use serde::{Deserialize, Serialize};
+
+use super::DEFAULT_MODEL;
+
+/// The config's `model:` key, and the same choices on the command line.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, clap::Args)]
+#[serde(default, deny_unknown_fields)]
+pub struct ModelSettings {
+    /// A hub name, a folder or an ONNX file [default: the baseline's, or
+    /// google-bert/bert-base-uncased]
+    #[arg(id = "model", long = "model", value_name = "HUB_NAME|FOLDER|FILE.onnx")]
+    pub name: Option<String>,
+
+    /// A branch, tag or commit of the hub model [default: main]
+    #[arg(long)]
+    pub revision: Option<String>,
+
+    /// The transformer layer to read, from 1 [default: a classifier's last, otherwise 5 of 12]
+    #[arg(long, value_name = "N")]
+    pub layer: Option<usize>,
+
+    /// Word pieces of context on each side of a word [default: 16]
+    #[arg(long, value_name = "PIECES")]
+    pub context: Option<usize>,
+
+    /// The arithmetic of the model's matrix products
+    #[arg(long, value_enum, default_value_t)]
+    pub precision: Precision,
+}
+
+impl ModelSettings {
+    pub(super) fn model(&self) -> &str {
+        self.name.as_deref().unwrap_or(DEFAULT_MODEL)
+    }
+
+    /// Fills what the user left open from a baseline's model.
+    pub(super) fn or_pinned(&self, pinned: &ModelIdentity) -> Self {
+        let name = self.name.as_ref().unwrap_or(&pinned.name);
+        // A commit means nothing in another repository or a folder.
+        let revision = pinned.revision.as_ref().filter(|_| *name == pinned.name);
+        Self {
+            name: Some(name.clone()),
+            revision: self.revision.as_ref().or(revision).cloned(),
+            layer: self.layer.or(Some(pinned.layer)),
+            context: self.context.or(Some(pinned.context)),
+            precision: self.precision,
+        }
+    }
+}
+
+/// The arithmetic of the matrix products. Sums and everything else are always fp32.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Precision {
+    /// bf16 where the CPU has it, otherwise fp32
+    #[default]
+    Auto,
+    /// Runs on any CPU
+    Fp32,
+    /// Needs AVX512-BF16, and uses AMX if present
+    Bf16,
+}
+
+/// Everything that decides a vector, as a baseline records it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ModelIdentity {
+    /// A hub name or an absolute path.
+    pub name: String,
+    /// The hub commit.
+    pub revision: Option<String>,
+    pub weights_hash: String,
+    pub tokenizer_hash: String,
+    pub layer: usize,
+    pub context: usize,
+    pub dimensions: usize,
+}

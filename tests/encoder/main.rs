@@ -1,0 +1,9 @@
+//! The encoder, on MiniLM and on tiny models of each family.
+//!
+//! `benches/encoder/fixtures.py` made the tiny models and every expected vector.
+
+mod parity;
+mod passages;
+mod pinning;
+mod refusals;
+mod support;

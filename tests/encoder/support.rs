@@ -1,0 +1,83 @@
+use std::{
+    collections::HashMap,
+    fs,
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
+
+use lexdrift::encoder::{Embed, Encoder, ModelSettings, Passage, SMALL_MODEL};
+use serde::Deserialize;
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// MiniLM at its default layer and this CPU's best precision.
+pub static MINILM: LazyLock<Encoder> = LazyLock::new(|| load(&named(SMALL_MODEL)));
+
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/encoder/fixtures").join(name)
+}
+
+pub fn named(model: impl AsRef<Path>) -> ModelSettings {
+    ModelSettings { name: Some(model.as_ref().display().to_string()), ..ModelSettings::default() }
+}
+
+pub fn load(settings: &ModelSettings) -> Encoder {
+    Encoder::load(settings).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// A copy of a fixture's folder that a test may damage.
+pub fn copy_of(name: &str) -> TempDir {
+    let copy = TempDir::new().unwrap();
+    for entry in fs::read_dir(fixture(name)).unwrap().map(Result::unwrap) {
+        fs::copy(entry.path(), copy.path().join(entry.file_name())).unwrap();
+    }
+    copy
+}
+
+pub fn edit(path: impl AsRef<Path>, change: impl FnOnce(&mut Vec<u8>)) {
+    let mut bytes = fs::read(&path).unwrap();
+    change(&mut bytes);
+    fs::write(path, bytes).unwrap();
+}
+
+pub fn set_config(folder: &TempDir, key: &str, value: impl Into<Value>) {
+    edit(folder.path().join("config.json"), |bytes| {
+        let mut config: Value = serde_json::from_slice(bytes).unwrap();
+        config[key] = value.into();
+        *bytes = config.to_string().into_bytes();
+    });
+}
+
+/// The passages that the expected vectors belong to.
+pub fn passages() -> Vec<Passage<'static>> {
+    #[derive(Deserialize)]
+    struct Stored {
+        text: &'static str,
+        span: Option<(usize, usize)>,
+    }
+    let stored: Vec<Stored> = serde_json::from_str(include_str!("fixtures/passages.json")).unwrap();
+    stored.iter().map(|p| Passage { text: p.text, span: p.span.map(|(a, b)| a..b) }).collect()
+}
+
+/// Expected vectors by layer.
+pub fn expected(file: &str) -> HashMap<usize, Vec<Vec<f32>>> {
+    serde_json::from_slice(&fs::read(fixture(file)).unwrap()).unwrap()
+}
+
+/// The last occurrence of `word` in `text`.
+pub fn word<'a>(text: &'a str, word: &str) -> Passage<'a> {
+    let start = text.rfind(word).unwrap();
+    Passage { text, span: Some(start..start + word.len()) }
+}
+
+pub fn vector(encoder: &Encoder, passage: &Passage) -> Vec<f32> {
+    encoder.embed(std::slice::from_ref(passage)).unwrap().remove(0)
+}
+
+#[track_caller]
+pub fn assert_mentions(message: impl ToString, parts: &[&str]) {
+    let message = message.to_string();
+    for part in parts {
+        assert!(message.contains(part), "{part:?} is not in: {message}");
+    }
+}
