@@ -1,8 +1,101 @@
 //! Shared by the unit tests.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use proptest::test_runner::{Config, RngSeed};
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256Plus;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::encoder::{Embed, EncoderError, ModelIdentity, Passage, PieceCount};
+
+pub const DIMENSIONS: usize = 16;
 
 /// Property tests try the same cases on every run.
 pub fn seeded() -> Config {
     Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+/// Synthetic word vectors: each sense is a cloud around an axis of its own.
+pub struct Senses(Xoshiro256Plus);
+
+impl Senses {
+    pub fn new(seed: u64) -> Self {
+        Self(Xoshiro256Plus::seed_from_u64(seed))
+    }
+
+    pub fn one(&mut self, sense: usize) -> Vec<f32> {
+        let centre = |axis| if axis == sense % DIMENSIONS { 6.0 } else { 0.0 };
+        (0..DIMENSIONS).map(|axis| centre(axis) + self.0.gen_range(-1.0..1.0)).collect()
+    }
+
+    pub fn draw(&mut self, sense: usize, count: usize) -> Vec<Vec<f32>> {
+        (0..count).map(|_| self.one(sense)).collect()
+    }
+}
+
+pub fn model() -> ModelIdentity {
+    ModelIdentity {
+        name: "synthetic".into(),
+        revision: None,
+        weights_hash: "weights".into(),
+        tokenizer_hash: "tokenizer".into(),
+        layer: 1,
+        context: 16,
+        dimensions: DIMENSIONS,
+    }
+}
+
+/// Writes messages of random words that spell out their own sense, for [`SenseReader`].
+pub struct SenseWriter(Xoshiro256Plus);
+
+impl SenseWriter {
+    pub fn new(seed: u64) -> Self {
+        Self(Xoshiro256Plus::seed_from_u64(seed))
+    }
+
+    /// Such as `qzkfhw mask sensea bnrtxo uupdkc`.
+    pub fn messages(&mut self, word: &str, sense: u8, count: usize) -> Vec<String> {
+        let mut noise = || (0..6).map(|_| self.0.gen_range('a'..='z')).collect::<String>();
+        let sense = char::from(b'a' + sense);
+        (0..count)
+            .map(|_| format!("{} {word} sense{sense} {} {}", noise(), noise(), noise()))
+            .collect()
+    }
+}
+
+/// An encoder that puts a passage in the cloud of the sense that it spells out.
+pub struct SenseReader {
+    identity: ModelIdentity,
+    pub encoded: AtomicUsize,
+}
+
+impl Default for SenseReader {
+    fn default() -> Self {
+        Self { identity: model(), encoded: AtomicUsize::new(0) }
+    }
+}
+
+impl Embed for SenseReader {
+    fn identity(&self) -> &ModelIdentity {
+        &self.identity
+    }
+
+    fn precision(&self) -> &'static str {
+        "fp32"
+    }
+
+    fn embed(&self, passages: &[Passage]) -> Result<Vec<Vec<f32>>, EncoderError> {
+        self.encoded.fetch_add(passages.len(), Ordering::Relaxed);
+        let embed = |Passage { text, .. }: &Passage| {
+            let sense = text.split_once(" sense").and_then(|(_, rest)| rest.bytes().next());
+            Senses::new(xxh3_64(text.as_bytes()))
+                .one(sense.map_or(0, |letter| letter - b'a').into())
+        };
+        Ok(passages.iter().map(embed).collect())
+    }
+
+    fn count_pieces(&self, text: &str) -> PieceCount {
+        PieceCount { total: text.split(' ').count(), unknown: text.matches('☃').count() }
+    }
 }

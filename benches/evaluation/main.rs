@@ -1,1 +1,57 @@
-fn main() {}
+//! The evaluations behind `docs/evaluation.md`, on the public data in `LEXDRIFT_DATA`.
+//!
+//! `cargo bench --bench evaluation -- NAME...` prints each one's figures, and fails if it misses
+//! a target.
+
+mod awkward;
+mod data;
+mod discovery;
+mod model;
+mod news;
+mod no_drift;
+mod paper;
+mod power;
+mod ranking;
+mod report;
+mod speed;
+mod trial;
+
+use anyhow::{Context, ensure};
+use itertools::Itertools;
+use report::Report;
+
+type Evaluation = fn(&mut Report) -> anyhow::Result<()>;
+
+const EVALUATIONS: [(&str, Evaluation); 12] = [
+    ("no-drift", no_drift::run),
+    ("awkward", awkward::run),
+    ("news", news::run),
+    ("power", power::run),
+    ("tail", power::check_tail),
+    ("paper", paper::run),
+    ("dwug", ranking::run),
+    ("speed", speed::run),
+    ("discovery", discovery::in_2020),
+    ("discovery-calm", discovery::in_calm_windows),
+    ("discovery-2019", discovery::in_2019),
+    ("intents", discovery::of_intents),
+];
+
+fn main() -> anyhow::Result<()> {
+    let known = EVALUATIONS.iter().map(|(name, _)| *name).collect_vec();
+    let given = std::env::args().skip(1).filter(|argument| argument != "--bench").collect_vec();
+    let names =
+        if given.is_empty() { known.clone() } else { given.iter().map(String::as_str).collect() };
+    let mut report = Report::default();
+    for name in names {
+        let (_, run) = EVALUATIONS.iter().find(|(known, _)| *known == name).with_context(|| {
+            format!("there is no evaluation {name:?}; choose from {}", known.join(", "))
+        })?;
+        println!("\n## {name}");
+        let started = std::time::Instant::now();
+        run(&mut report)?;
+        eprintln!("{name} took {:.0?}", started.elapsed());
+    }
+    ensure!(report.missed == 0, "{} targets were missed", report.missed);
+    Ok(())
+}

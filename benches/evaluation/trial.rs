@@ -1,0 +1,144 @@
+//! A baseline and a monitor, built as the commands build them.
+
+use std::sync::Arc;
+
+use lexdrift::{
+    baseline::BaselineBuilder,
+    encoder::Embed,
+    engine::Timeline,
+    monitor::{Monitor, MonitorSettings, Subject, train},
+    result::{Status, SubjectResult, WindowResult},
+    source::Message,
+    text::Watchlist,
+    window::{Moment, Pane, Sampler, Window},
+};
+use rand::{SeedableRng, seq::SliceRandom};
+use rand_xoshiro::Xoshiro256Plus;
+use rayon::prelude::*;
+
+use crate::model::Remembering;
+
+pub type Random = Xoshiro256Plus;
+
+pub fn random(seed: usize) -> Random {
+    Random::seed_from_u64(seed as u64)
+}
+
+pub fn shuffled(messages: &[Message], random: &mut Random) -> Vec<Message> {
+    let mut messages = messages.to_vec();
+    messages.shuffle(random);
+    messages
+}
+
+/// The defaults, but for discovery, which is evaluated on its own.
+pub fn defaults() -> MonitorSettings {
+    let mut settings = MonitorSettings::default();
+    settings.discovery.enabled = false;
+    settings
+}
+
+pub fn drifted<'a>(words: impl IntoIterator<Item = &'a SubjectResult>) -> Vec<&'a str> {
+    let drifted = words.into_iter().filter(|word| word.status == Status::Drifted);
+    drifted.map(|word| word.word.as_str()).collect()
+}
+
+pub struct Trial {
+    monitor: Monitor,
+    settings: MonitorSettings,
+}
+
+impl Trial {
+    pub fn new(
+        model: &Arc<Remembering>,
+        words: &[&str],
+        baseline: &[Message],
+        settings: MonitorSettings,
+    ) -> anyhow::Result<Self> {
+        Self::build(model, words, baseline, settings, false)
+    }
+
+    /// With floors learned for windows of the size in `settings`.
+    pub fn learning(
+        model: &Arc<Remembering>,
+        words: &[&str],
+        baseline: &[Message],
+        settings: MonitorSettings,
+    ) -> anyhow::Result<Self> {
+        Self::build(model, words, baseline, settings, true)
+    }
+
+    fn build(
+        model: &Arc<Remembering>,
+        words: &[&str],
+        messages: &[Message],
+        settings: MonitorSettings,
+        learns_floors: bool,
+    ) -> anyhow::Result<Self> {
+        let words = Watchlist::parse(words)?;
+        let mut builder = BaselineBuilder::new(words.clone(), settings.window.baseline_uses);
+        if learns_floors {
+            builder.sample_periods(settings.window.validate()?, settings.window.max_uses);
+        }
+        messages.iter().for_each(|message| builder.add(&message.text, message.time));
+        let periods = builder.take_periods();
+        let mut baseline = builder.finish(model.identity().clone());
+        if learns_floors {
+            baseline = train(baseline, &periods, model.clone(), &settings.window, &|_, _| {})?;
+        }
+        let monitor = Monitor::new(Arc::new(baseline), model.clone(), words, settings.clone())?;
+        Ok(Self { monitor, settings })
+    }
+
+    pub fn window<'a>(&self, messages: impl IntoIterator<Item = &'a Message>) -> Window {
+        let (mut sampler, mut pane) = (self.sampler(), Pane::default());
+        for (position, message) in (0..).zip(messages) {
+            sampler.add(
+                &mut pane,
+                &message.text,
+                message.time.map_or(Moment::Position(position), Moment::Time),
+            );
+        }
+        Window::untimed(String::new(), pane)
+    }
+
+    pub fn windows_by_time(&self, messages: &[Message]) -> anyhow::Result<Vec<Window>> {
+        let (mut sampler, mut timeline) = (self.sampler(), Timeline::new(&self.settings.window)?);
+        for (text, time) in
+            messages.iter().filter_map(|message| Some((&message.text, message.time?)))
+        {
+            sampler.add(timeline.pane_mut(timeline.grid().pane_of(time)), text, Moment::Time(time));
+        }
+        Ok(timeline.occupied_windows().into_iter().map(|last| timeline.window(last)).collect())
+    }
+
+    pub fn score(&self, window: &Window) -> anyhow::Result<WindowResult> {
+        self.monitor.score(window)
+    }
+
+    /// Leaves the whole message unscored. It is a family of its own, so no word's verdict changes.
+    pub fn score_words(&self, window: &Window) -> anyhow::Result<WindowResult> {
+        let plan = self.monitor.plan(window);
+        let score = |subject: &Subject| match subject {
+            Subject::Messages => Ok(SubjectResult::default()),
+            word => self.monitor.score_subject(window, word),
+        };
+        let scores = plan.subjects.par_iter().map(score).collect::<anyhow::Result<_>>()?;
+        Ok(self.monitor.conclude(window, plan, scores).without_evidence())
+    }
+
+    /// The verdict on the only listed word.
+    pub fn judge<'a>(
+        &self,
+        messages: impl IntoIterator<Item = &'a Message>,
+    ) -> anyhow::Result<SubjectResult> {
+        Ok(self.score_words(&self.window(messages))?.words.swap_remove(0))
+    }
+
+    fn sampler(&self) -> Sampler {
+        Sampler::new(
+            self.monitor.words(),
+            self.settings.window.max_uses,
+            self.settings.window.hash_seed(),
+        )
+    }
+}

@@ -1,0 +1,129 @@
+//! Streaming training text into a baseline, in bounded memory.
+
+use std::collections::BTreeMap;
+
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use super::{About, Baseline, Vectors, pick::frequent_content_words};
+use crate::{
+    encoder::ModelIdentity,
+    text::{SubjectId, Watchlist},
+    window::{
+        DEFAULT_SEED, Grid, Moment, Pane, PaneIndex, Sample, Sampler, Tally, Use, Window, rank,
+    },
+};
+
+const KEPT_MESSAGES: usize = 250_000;
+const KEPT_BYTES: usize = 64 << 20;
+const KEPT_BYTES_A_MESSAGE: usize = 16 << 10;
+/// Each period costs as much to encode as a window does.
+const KEPT_PERIODS: usize = 24;
+
+pub struct BaselineBuilder {
+    words: Watchlist,
+    uses: usize,
+    sampler: Sampler,
+    whole: Pane,
+    text: Sample,
+    periods: Option<Periods>,
+}
+
+impl BaselineBuilder {
+    /// Samples up to `uses` of each word. Given no words, it picks its own when it finishes.
+    pub fn new(words: Watchlist, uses: usize) -> Self {
+        let sampler = Sampler::new(&words, uses, DEFAULT_SEED).without_discovery();
+        Self {
+            words,
+            uses,
+            sampler,
+            whole: Pane::default(),
+            text: Sample::new(KEPT_MESSAGES),
+            periods: None,
+        }
+    }
+
+    /// Also samples periods of the text as the daemon would sample windows, to learn floors from.
+    pub fn sample_periods(&mut self, grid: Grid, max_uses: usize) {
+        let sampler = Sampler::new(&self.words, max_uses, DEFAULT_SEED);
+        // Words that are yet to be picked will be looked up in the period's whole messages.
+        let sampler = if self.words.is_empty() { sampler } else { sampler.without_discovery() };
+        self.periods = Some(Periods { grid, sampler, panes: BTreeMap::new() });
+    }
+
+    pub fn add(&mut self, text: &str, time: Option<i64>) {
+        let moment = time.map_or(Moment::Position(self.whole.messages()), Moment::Time);
+        self.sampler.add(&mut self.whole, text, moment);
+        let key = self.sampler.tokens().message_key();
+        let rank = rank(key, moment, DEFAULT_SEED);
+        if self.text.admits(rank, key) {
+            self.text.insert(Use::of_long_message(rank, key, text, KEPT_BYTES_A_MESSAGE, time));
+            self.text.limit_text_to(KEPT_BYTES);
+        }
+        if let (Some(periods), Some(time)) = (&mut self.periods, time) {
+            periods.add(text, time);
+        }
+    }
+
+    /// The sampled periods, as windows.
+    pub fn take_periods(&mut self) -> Vec<Window> {
+        let Some(Periods { grid, panes, .. }) = self.periods.take() else { return Vec::new() };
+        let window = |((_, index), pane)| Window {
+            start: Some(grid.start_of(index)),
+            end: Some(grid.end_of(index)),
+            ..Window::untimed(String::new(), pane)
+        };
+        panes.into_iter().map(window).collect()
+    }
+
+    pub fn finish(self, model: ModelIdentity) -> Baseline {
+        let Self { words, uses, whole, text, .. } = self;
+        let tally = |id| (id, whole.tally(id).cloned().unwrap_or_else(|| Tally::new(uses)));
+        let tallies = words.iter().map(|word| tally(word.id())).collect();
+        let about = About {
+            id: fingerprint(&model, &text, &tallies),
+            model,
+            words: if words.is_empty() { frequent_content_words(&text) } else { words },
+            messages: whole.messages(),
+            length_in_words: whole.words(),
+        };
+        Baseline { about, text, tallies, floors: None, vectors: Vectors::default() }
+    }
+}
+
+/// A random choice of periods, each with a sample of its own however small a part of the text it is.
+struct Periods {
+    grid: Grid,
+    sampler: Sampler,
+    /// By a hash of the period, so the choice does not depend on the order of the text.
+    panes: BTreeMap<(u64, PaneIndex), Pane>,
+}
+
+impl Periods {
+    fn add(&mut self, text: &str, time: i64) {
+        let index = self.grid.pane_of(time);
+        let place = (xxh3_64(&index.to_le_bytes()), index);
+        let is_full = self.panes.len() == KEPT_PERIODS;
+        if is_full && self.panes.last_key_value().is_some_and(|(last, _)| *last < place) {
+            return;
+        }
+        self.sampler.add(self.panes.entry(place).or_default(), text, Moment::Time(time));
+        if self.panes.len() > KEPT_PERIODS {
+            self.panes.pop_last();
+        }
+    }
+}
+
+fn fingerprint(
+    model: &ModelIdentity,
+    text: &Sample,
+    tallies: &BTreeMap<SubjectId, Tally>,
+) -> String {
+    let ModelIdentity { weights_hash, tokenizer_hash, layer, context, .. } = model;
+    let mut hasher = Xxh3::new();
+    hasher.update(format!("{weights_hash} {tokenizer_hash} {layer} {context}").as_bytes());
+    for kept in text.iter().chain(tallies.values().flat_map(|tally| tally.sample.iter())) {
+        hasher.update(&kept.rank.to_le_bytes());
+        hasher.update(kept.text.as_bytes());
+    }
+    format!("{:016x}", hasher.digest())
+}
