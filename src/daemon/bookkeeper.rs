@@ -1,0 +1,115 @@
+//! The decisions that one replica makes for all: where to start reading, and which window closes
+//! or is skipped. They take effect only as entries of the log.
+
+use std::collections::BTreeSet;
+
+use super::{Config, survey::Survey};
+use crate::{
+    engine::{Closing, Position, Watermark},
+    source::Start,
+    store::{Entry, Layout, Ledger, PartitionId},
+};
+
+pub struct Bookkeeper {
+    layout: Layout,
+    start: Start,
+    backlog: usize,
+    lateness: i64,
+    closing: Closing<PartitionId>,
+    watermark: Option<Watermark>,
+}
+
+impl Bookkeeper {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            layout: config.layout(),
+            start: config.source.kafka.start,
+            backlog: config.scoring.backlog,
+            lateness: config.window.lateness.millis(),
+            closing: Closing::new(&config.window),
+            watermark: None,
+        }
+    }
+
+    pub fn observe(&mut self, survey: &Survey, ledger: &Ledger) {
+        let end_of = |partition: &PartitionId| survey.extents.get(partition).map(|found| found.end);
+        let watermark = self.closing.observe(&survey.positions, end_of, survey.at);
+        // A partition that nobody has read yet may hold messages for any window.
+        let knows_all = survey.extents.keys().all(|found| survey.positions.contains_key(found));
+        // If the state was lost meanwhile, the survey speaks of messages that the ledger lacks.
+        let still_holds = survey.positions.iter().all(|(partition, then)| {
+            ledger.positions().get(partition).is_some_and(|now| now.newest >= then.newest)
+        });
+        self.watermark = watermark.filter(|_| knows_all && still_holds);
+    }
+
+    /// Nothing closes until the next survey, and nothing is idle for a while after it.
+    pub fn disconnect(&mut self) {
+        self.closing.disconnect();
+        self.watermark = None;
+    }
+
+    /// Whether all partitions have passed a window that the last survey left open.
+    pub fn awaits_survey(&self, ledger: &Ledger) -> bool {
+        let slowest = ledger.positions().values().map(|position| position.newest).min().flatten();
+        let pane_of = |time: i64| ledger.grid().pane_of(time);
+        let passed = slowest.map(|newest| pane_of(newest.saturating_sub(self.lateness)));
+        self.watermark.is_some_and(|watermark| passed > Some(pane_of(watermark.time)))
+    }
+
+    /// `is_overloaded`: the window being scored has taken longer than the time between windows.
+    pub fn decide(
+        &self,
+        ledger: &Ledger,
+        survey: Option<&Survey>,
+        is_overloaded: bool,
+        now: i64,
+    ) -> Vec<Entry> {
+        if *ledger.layout() != self.layout {
+            return vec![Entry::Layout(self.layout.clone())];
+        }
+        let new = survey.map(|survey| self.new_partitions(ledger, survey, now)).unwrap_or_default();
+        if !new.is_empty() {
+            return vec![Entry::Partitions(new)];
+        }
+        let Some(end) = self.next_to_close(ledger) else { return Vec::new() };
+        let (close, waiting) = (Entry::Close { end, at: now }, ledger.waiting());
+        match waiting.get(1) {
+            _ if waiting.len() < self.backlog => vec![close],
+            // Never the one being scored, or under lasting overload none would ever finish.
+            Some(oldest) if is_overloaded => vec![Entry::Skip { end: oldest.end }, close],
+            // A replay outruns scoring without any overload, so it waits and loses nothing.
+            _ => Vec::new(),
+        }
+    }
+
+    fn new_partitions(
+        &self,
+        ledger: &Ledger,
+        survey: &Survey,
+        now: i64,
+    ) -> Vec<(PartitionId, Position)> {
+        let known = ledger.positions();
+        let known_topics: BTreeSet<_> = known.keys().map(|partition| &partition.topic).collect();
+        let new = survey.extents.iter().filter(|(partition, _)| !known.contains_key(partition));
+        new.map(|(partition, extent)| {
+            // A partition that was added later is all new traffic, so none of it is passed over.
+            let skips_past = self.start == Start::Latest && !known_topics.contains(&partition.topic);
+            let start = extent.first_end.filter(|_| skips_past).unwrap_or(extent.low);
+            (partition.clone(), Position::new(start.max(extent.low).min(extent.end), now))
+        })
+        .collect()
+    }
+
+    /// Empty windows are passed over, as `compare` does. On a quiet topic the newest closes all
+    /// the same, which shows that the daemon is well and lets old scores run out.
+    fn next_to_close(&self, ledger: &Ledger) -> Option<i64> {
+        let (watermark, grid) = (self.watermark?, ledger.grid());
+        let newest = grid.start_of(grid.pane_of(watermark.time));
+        let occupied = ledger.next_occupied_window().filter(|&end| end <= newest);
+        let is_empty_due = watermark.quiet
+            && ledger.waiting().is_empty()
+            && ledger.closed_until().is_some_and(|closed| closed < newest);
+        occupied.or(is_empty_due.then_some(newest))
+    }
+}

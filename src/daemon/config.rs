@@ -1,0 +1,375 @@
+//! The config file: the sum of every stage's settings.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, anyhow, bail, ensure};
+use rdkafka::ClientConfig;
+use serde::Deserialize;
+use serde_yaml::Mapping;
+
+use crate::{
+    baseline::Baseline,
+    encoder::ModelSettings,
+    export::{ListenSettings, MetricSettings},
+    monitor::{DiscoverySettings, Examples, MonitorSettings, VerdictSettings},
+    source::{SourceSettings, read_text_file, read_word_list},
+    store::{KafkaStateSettings, Layout, StateSettings},
+    text::Watchlist,
+    window::WindowSettings,
+};
+
+const SEED_VARIABLE: &str = "LEXDRIFT_SEED";
+/// The keys that a running daemon takes from a changed file.
+const RELOADED_KEYS: [&str; 7] =
+    ["baseline", "model", "words", "words_file", "verdict", "discovery", "examples"];
+
+/// It holds secrets, so it has no `Debug`.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "keys such as `baseline` and `source`")]
+pub struct Config {
+    /// Names the consumer group, the state's folder and the state's topics.
+    #[serde(default = "default_name")]
+    pub name: String,
+    pub baseline: PathBuf,
+    pub source: SourceSettings,
+    #[serde(default)]
+    pub model: ModelSettings,
+    /// Once loaded, it includes those of `words_file`. `None` stands for the baseline's.
+    pub words: Option<Watchlist>,
+    pub words_file: Option<PathBuf>,
+    #[serde(default)]
+    pub window: WindowSettings,
+    #[serde(default)]
+    pub verdict: VerdictSettings,
+    #[serde(default)]
+    pub discovery: DiscoverySettings,
+    #[serde(default)]
+    pub examples: Examples,
+    #[serde(default)]
+    pub scoring: ScoringSettings,
+    #[serde(default)]
+    pub state: StateSettings,
+    pub results: Option<ResultSettings>,
+    #[serde(default)]
+    pub listen: ListenSettings,
+    #[serde(default)]
+    pub metrics: MetricSettings,
+    #[serde(skip)]
+    pub(super) path: PathBuf,
+    /// The file as written, to tell what a reload changed.
+    #[serde(skip)]
+    written: Mapping,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ScoringSettings {
+    /// The most closed windows that are held for scoring.
+    pub backlog: usize,
+}
+
+impl Default for ScoringSettings {
+    fn default() -> Self {
+        Self { backlog: 8 }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ResultSettings {
+    pub topic: String,
+    /// Whether examples, keywords and new words go to the topic too.
+    #[serde(default)]
+    pub include_text: bool,
+}
+
+fn default_name() -> String {
+    "lexdrift".to_owned()
+}
+
+impl Config {
+    /// Reads and checks the file. It opens no other, except `words_file`.
+    pub fn load(path: &Path) -> anyhow::Result<Self> {
+        let text = read_text_file(path)?;
+        let mut config = Self::parse(&text).with_context(|| path.display().to_string())?;
+        config.path = path.to_owned();
+        config.resolve_paths();
+        config.add_listed_words()?;
+        let seed = env::var(SEED_VARIABLE).ok().filter(|seed| !seed.trim().is_empty());
+        config.window.seed = seed.map(|seed| seed.trim().to_owned()).or(config.window.seed);
+        Ok(config)
+    }
+
+    pub fn monitor_settings(&self) -> MonitorSettings {
+        MonitorSettings {
+            window: self.window.clone(),
+            verdict: self.verdict.clone(),
+            discovery: self.discovery.clone(),
+            examples: self.examples,
+        }
+    }
+
+    pub fn watchlist(&self, baseline: &Baseline) -> Watchlist {
+        self.words.as_ref().unwrap_or(baseline.words()).clone()
+    }
+
+    pub fn group(&self) -> &str {
+        self.source.kafka.group.as_deref().unwrap_or(&self.name)
+    }
+
+    /// For every client of the daemon.
+    pub fn kafka(&self) -> anyhow::Result<ClientConfig> {
+        let mut kafka = self.source.kafka.client_config()?;
+        kafka.set("group.id", self.group());
+        Ok(kafka)
+    }
+
+    pub fn state_dir(&self) -> PathBuf {
+        let beside = || self.folder().join(format!("{}-state", self.name));
+        self.state.dir.clone().unwrap_or_else(beside)
+    }
+
+    /// The topics that the daemon writes, and so must never read as input.
+    pub fn own_topics(&self) -> Vec<String> {
+        let state = self.state.kafka.iter().flat_map(|_| {
+            [KafkaStateSettings::log_topic(&self.name), KafkaStateSettings::shard_topic(&self.name)]
+        });
+        state.chain(self.results.iter().map(|results| results.topic.clone())).collect()
+    }
+
+    pub(super) fn layout(&self) -> Layout {
+        Layout::new(&self.window, self.state.retention)
+    }
+
+    /// How often the brokers are asked about the input. Windows close no more punctually.
+    pub(super) fn survey_interval(&self) -> Duration {
+        let shortest = self.window.idle.duration().min(self.window.every().duration());
+        (shortest / 2).clamp(Duration::from_millis(250), Duration::from_secs(5))
+    }
+
+    /// Under half a survey's, so that each survey finds the one before it read and saved.
+    pub(super) fn commit_interval(&self) -> Duration {
+        self.survey_interval() * 2 / 5
+    }
+
+    /// The keys that differ from those of `running`, but take effect only at a restart.
+    pub(super) fn keys_needing_restart<'a>(&'a self, running: &'a Self) -> Vec<&'a str> {
+        let keys = self.written.keys().chain(running.written.keys()).filter_map(|key| key.as_str());
+        let mut keys: Vec<_> = keys
+            .filter(|key| !RELOADED_KEYS.contains(key))
+            .filter(|&key| self.written.get(key) != running.written.get(key))
+            .collect();
+        keys.sort_unstable();
+        keys.dedup();
+        keys
+    }
+
+    fn parse(text: &str) -> anyhow::Result<Self> {
+        let mut config: Self = serde_yaml::from_str(text).map_err(without_secrets)?;
+        config.written = serde_yaml::from_str(text).map_err(without_secrets)?;
+        let checks = [
+            ("name", check_topic_name("name", &config.name)),
+            ("source", config.source.validate()),
+            ("window", config.window.validate().map(drop).map_err(Into::into)),
+            ("scoring", config.check_scoring()),
+            ("state", config.check_state()),
+            ("results", config.check_results()),
+        ];
+        for (key, check) in checks {
+            check.with_context(|| match text.lines().position(|line| is_line_of(key, line)) {
+                Some(index) => format!("{key}, from line {}", index + 1),
+                None => key.to_owned(),
+            })?;
+        }
+        Ok(config)
+    }
+
+    fn check_scoring(&self) -> anyhow::Result<()> {
+        let backlog = self.scoring.backlog;
+        ensure!((2..=1000).contains(&backlog), "backlog is {backlog}; it must be 2 to 1000");
+        Ok(())
+    }
+
+    fn check_state(&self) -> anyhow::Result<()> {
+        let (every, most) = (self.window.every(), Layout::MOST_RESULTS_KEPT);
+        if let Some(retention) = self.state.retention {
+            ensure!(
+                retention.millis() / every.millis().max(1) <= most,
+                "state.retention ({retention}) is over {most} times window.every ({every}); \
+                 leave longer history to Prometheus or the results topic"
+            );
+        }
+        let Some(kafka) = &self.state.kafka else { return Ok(()) };
+        ensure!(self.state.dir.is_none(), "state.dir and state.kafka are both set; keep one");
+        let shortest = KafkaStateSettings::SHORTEST_RETENTION;
+        ensure!(
+            kafka.retention.millis() >= shortest.millis(),
+            "state.kafka.retention must be at least {shortest}, to outlast a snapshot"
+        );
+        Ok(())
+    }
+
+    fn check_results(&self) -> anyhow::Result<()> {
+        if let Some(results) = &self.results {
+            check_topic_name("results.topic", &results.topic)?;
+        }
+        match self.own_topics().iter().find(|own| self.source.kafka.topics.contains(own)) {
+            Some(topic) => bail!("lexdrift would both read and write {topic}; rename one of them"),
+            None => Ok(()),
+        }
+    }
+
+    fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    fn resolve_paths(&mut self) {
+        let folder = self.folder().to_owned();
+        self.source.resolve_paths(&folder);
+        let optional = [&mut self.words_file, &mut self.state.dir, &mut self.listen.page_token_file];
+        for path in optional.into_iter().flatten().chain([&mut self.baseline]) {
+            *path = folder.join(&*path);
+        }
+        // A name that is no path beside the config is a name on the hub.
+        if let Some(name) = &mut self.model.name
+            && (name.starts_with('.') || folder.join(&*name).exists())
+        {
+            *name = folder.join(&*name).display().to_string();
+        }
+    }
+
+    fn add_listed_words(&mut self) -> anyhow::Result<()> {
+        if let Some(path) = &self.words_file {
+            let inline = self.words.iter().flat_map(|words| words.iter().map(ToString::to_string));
+            let words = Watchlist::parse(inline.chain(read_word_list(path)?));
+            self.words = Some(words.with_context(|| path.display().to_string())?);
+        }
+        Ok(())
+    }
+}
+
+fn check_topic_name(key: &str, name: &str) -> anyhow::Result<()> {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+    ensure!(
+        (1..=200).contains(&name.len()) && name.chars().all(is_allowed),
+        "{key} must be 1 to 200 letters, digits, dots, dashes or underscores"
+    );
+    Ok(())
+}
+
+fn is_line_of(key: &str, line: &str) -> bool {
+    line.strip_prefix(key).is_some_and(|rest| rest.trim_start().starts_with(':'))
+}
+
+/// The parser quotes a value that is of the wrong type, and a secret may have been put there.
+fn without_secrets(error: serde_yaml::Error) -> anyhow::Error {
+    let message = error.to_string();
+    let Some((place, rest)) = message.split_once("invalid type: ") else { return error.into() };
+    let may_be_secret = ["source", "seed", "token"].iter().any(|key| place.contains(key));
+    match rest.rsplit_once(", expected ") {
+        Some((_, expected)) if may_be_secret || place.is_empty() => {
+            anyhow!("{place}expected {expected}")
+        }
+        _ => error.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    const SMALLEST: &str = include_str!("../../config/lexdrift.yaml");
+    const FULL: &str = include_str!("../../config/full.yaml");
+
+    fn with(more: &str) -> anyhow::Result<Config> {
+        Config::parse(&format!("{SMALLEST}{more}\n"))
+    }
+
+    fn error(more: &str) -> String {
+        format!("{:#}", with(more).err().unwrap())
+    }
+
+    #[test]
+    fn the_smallest_file_has_the_documented_defaults() {
+        let config = with("").unwrap();
+        assert_eq!((config.group(), config.state_dir()), ("lexdrift", "lexdrift-state".into()));
+        assert_eq!(config.listen.metrics.to_string(), "0.0.0.0:9464");
+        assert_eq!(config.listen.page.to_string(), "127.0.0.1:9465");
+        assert!(config.state.kafka.is_none() && config.words.is_none());
+    }
+
+    #[test]
+    fn the_full_file_shows_the_defaults() {
+        let (full, smallest) = (Config::parse(FULL).unwrap(), with("").unwrap());
+        let shown = |config: &Config| {
+            let Config { name, model, window, verdict, discovery, examples, .. } = config;
+            let Config { scoring, listen, metrics, source, .. } = config;
+            let judging = (model, window, verdict, discovery, examples);
+            format!("{judging:?} {:?}", (name, source, scoring, listen, metrics))
+        };
+        assert_eq!(shown(&full), shown(&smallest));
+    }
+
+    #[test]
+    fn every_key_that_the_full_file_comments_out_is_a_real_one() {
+        let config: Config = serde_yaml::from_str(&FULL.replace("#> ", "")).unwrap();
+        assert!(config.state.kafka.is_some() && config.results.is_some());
+    }
+
+    #[test]
+    fn a_bad_config_names_the_key_and_the_line() {
+        for (more, key, line) in [
+            ("windw: {}", "`windw`", "line 6"),
+            ("window:\n  size: 1h\n  latenes: 1m", "`latenes`", "line 8"),
+            ("window:\n  size: soon", "window.size", "line 7"),
+            ("\nwindow: {size: 1h, every: 25m}", "window.every", "line 7"),
+            ("words: [mask,\n  '*ing']", "words[1]", "line 7"),
+            ("listen:\n  page: 9465", "listen.page", "line 7"),
+            ("metrics:\n  distances: [cosine]", "metrics.distances", "line 7"),
+            ("state: {dir: here, kafka: {}}", "state.dir", "line 6"),
+            ("results: {topic: comments}", "results", "line 6"),
+        ] {
+            let error = error(more);
+            assert!(error.contains(key) && error.contains(line), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_secret_in_the_wrong_place_is_not_repeated() {
+        let error = error("    sasl: alice:hunter2");
+        assert!(error.contains("source.kafka.sasl") && !error.contains("hunter2"), "{error}");
+    }
+
+    #[test]
+    fn a_bare_key_asks_for_its_defaults() {
+        let config = with("window:\nlisten:\nstate:\n  kafka:").unwrap();
+        assert_eq!(config.own_topics(), ["lexdrift-log", "lexdrift-shards"]);
+    }
+
+    #[test]
+    fn paths_are_relative_to_the_file_however_it_was_saved() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("lexdrift.yaml");
+        let text = format!("\u{feff}{SMALLEST}words: [film]\nwords_file: w.txt\nmodel: {{name: m}}\n");
+        fs::write(&path, text.replace('\n', "\r\n")).unwrap();
+        fs::write(folder.path().join("w.txt"), "mask=mask,masks\n").unwrap();
+        fs::create_dir(folder.path().join("m")).unwrap();
+        let config = Config::load(&path).unwrap();
+        assert_eq!(config.baseline, folder.path().join("baseline.lexdrift"));
+        assert_eq!(config.state_dir(), folder.path().join("lexdrift-state"));
+        assert_eq!(config.model.name.as_deref(), folder.path().join("m").to_str());
+        assert_eq!(config.words, Watchlist::parse(["film", "mask=mask,masks"]).ok());
+    }
+
+    #[test]
+    fn a_reload_tells_which_changes_need_a_restart() {
+        let (running, changed) = (with("name: a").unwrap(), with("words: [x]\nwindow: {size: 2h}"));
+        assert_eq!(changed.unwrap().keys_needing_restart(&running), ["name", "window"]);
+    }
+}

@@ -1,0 +1,107 @@
+//! Loading the baseline and words again when their files change, or on SIGHUP.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use super::{Config, judge::Judge, worker::Worker};
+use crate::export::{Fault, Metrics};
+
+const LOOK_EVERY: Duration = Duration::from_secs(1);
+
+/// What changes when a file is written or replaced. Links are followed, because Kubernetes
+/// updates a ConfigMap by swapping one.
+type Stamp = Option<[i64; 4]>;
+
+fn stamp(path: &Path) -> Stamp {
+    let file = fs::metadata(path).ok()?;
+    Some([file.ino().cast_signed(), file.size().cast_signed(), file.ctime(), file.ctime_nsec()])
+}
+
+/// The files that a config names, as they were before it was loaded.
+#[derive(Clone, PartialEq)]
+pub struct Stamps(BTreeMap<PathBuf, Stamp>);
+
+impl Stamps {
+    pub fn of(config: &Config) -> Self {
+        Self::of_files([&config.path, &config.baseline].into_iter().chain(&config.words_file))
+    }
+
+    fn of_files<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Self {
+        Self(paths.map(|path| (path.clone(), stamp(path))).collect())
+    }
+}
+
+pub struct Reloader {
+    /// Asked with the judge in force, and whether to reload even if no file changed.
+    worker: Worker<(Arc<Judge>, bool), Option<anyhow::Result<Judge>>>,
+    is_forced: bool,
+    next_look: Instant,
+}
+
+impl Reloader {
+    pub fn spawn(running: Config, loaded: Stamps) -> anyhow::Result<Self> {
+        let mut files = Files { running, seen: loaded.clone(), loaded };
+        let worker = Worker::spawn("reload", move |(judge, is_forced): (Arc<Judge>, bool)| {
+            (files.have_changed() || is_forced).then(|| files.load(&judge))
+        })?;
+        Ok(Self { worker, is_forced: false, next_look: Instant::now() })
+    }
+
+    /// Returns the judge that replaces `judge`, once there is one.
+    pub fn poll(
+        &mut self,
+        judge: &Arc<Judge>,
+        is_forced: bool,
+        metrics: &Metrics,
+    ) -> anyhow::Result<Option<Judge>> {
+        self.is_forced |= is_forced;
+        if !self.worker.is_busy() && (self.is_forced || Instant::now() >= self.next_look) {
+            self.worker.ask((Arc::clone(judge), std::mem::take(&mut self.is_forced)));
+            self.next_look = Instant::now() + LOOK_EVERY;
+        }
+        let Some(loaded) = self.worker.answer()?.flatten() else { return Ok(None) };
+        metrics.reload_failed.set(loaded.is_err().into());
+        match &loaded {
+            Ok(_) => tracing::info!("reloaded; a new or edited word starts with the next pane"),
+            Err(error) => metrics
+                .fault(Fault::Reload, format_args!("keeping the old baseline and words: {error:#}")),
+        }
+        Ok(loaded.ok())
+    }
+}
+
+struct Files {
+    running: Config,
+    loaded: Stamps,
+    seen: Stamps,
+}
+
+impl Files {
+    /// Waits for two equal looks, so as not to load a file that is still being copied.
+    fn have_changed(&mut self) -> bool {
+        let now = Stamps::of_files(self.loaded.0.keys());
+        let has_settled = now == self.seen;
+        self.seen = now;
+        has_settled && self.seen != self.loaded
+    }
+
+    fn load(&mut self, judge: &Judge) -> anyhow::Result<Judge> {
+        self.loaded = self.seen.clone();
+        let mut config = Config::load(&self.running.path)?;
+        let config_as_read = self.loaded.0.remove_entry(&config.path);
+        self.loaded = Stamps::of(&config);
+        self.loaded.0.extend(config_as_read);
+        let keys = config.keys_needing_restart(&self.running).join(", ");
+        if !keys.is_empty() {
+            tracing::warn!(keys, "these changes take effect only after a restart");
+        }
+        config.window = self.running.window.clone();
+        judge.reload(&config)
+    }
+}

@@ -1,0 +1,141 @@
+//! The gauges of the newest result. They are built anew for each scrape, so a series is there
+//! exactly as long as its score is.
+
+use std::collections::BTreeMap;
+
+use prometheus::proto::{Gauge, LabelPair, Metric, MetricFamily, MetricType};
+
+use super::{MetricSettings, View};
+use crate::result::{Status, SubjectResult, WindowResult};
+
+type Labels<'a> = &'a [(&'a str, &'a str)];
+
+pub fn of(view: &View, settings: &MetricSettings) -> Vec<MetricFamily> {
+    let mut gauges = Gauges::default();
+    gauges.add_state(view);
+    if let Some(result) = view.history.last() {
+        let end = result.window.end.map(|end| seconds(end.as_millisecond()));
+        gauges.add("window_end_timestamp_seconds", "When the newest scored window ends.", &[], end);
+        if view.is_fresh {
+            gauges.add_traffic(result);
+            gauges.add_subject("message", &[], &result.messages, settings);
+            result.words.iter().for_each(|word| gauges.add_word(word, settings));
+        }
+    }
+    gauges.0.into_values().collect()
+}
+
+#[derive(Default)]
+struct Gauges(BTreeMap<String, MetricFamily>);
+
+impl Gauges {
+    fn add_state(&mut self, view: &View) {
+        let version = [("version", env!("CARGO_PKG_VERSION"))];
+        self.add("build_info", "The version of lexdrift.", &version, Some(1.0));
+        if let Some(baseline) = &view.baseline {
+            let labels = [
+                ("id", baseline.id.as_str()),
+                ("layer", &baseline.layer.to_string()),
+                ("model", &baseline.model),
+                ("revision", baseline.revision.as_deref().unwrap_or_default()),
+            ];
+            self.add("baseline_info", "The baseline in force.", &labels, Some(1.0));
+        }
+        let (due, lag) = (view.next_window.map(seconds), view.lag.map(|lag| lag as f64));
+        for (name, value, help) in [
+            ("next_window_timestamp_seconds", due, "When the next result is due, by the clock."),
+            ("consumer_lag_messages", lag, "Offsets not yet read, in all partitions."),
+            ("scoring_duration_seconds", view.scoring_seconds, "How long the newest result took."),
+        ] {
+            self.add(name, help, &[], value);
+        }
+    }
+
+    fn add_traffic(&mut self, result: &WindowResult) {
+        let (traffic, messages) = (&result.traffic, result.window.messages as f64);
+        let new_words = result.settings.discovery.then_some(result.new_word_count as f64);
+        let (unknown, was_unknown) = (traffic.current_unknown_share, traffic.reference_unknown_share);
+        for (name, value, help) in [
+            ("window_messages", Some(messages), "Messages in the window."),
+            ("new_words", new_words, "Words frequent now and all but absent from the baseline."),
+            ("message_length_words", traffic.current_length, "Mean words in a message."),
+            ("message_baseline_length_words", traffic.reference_length, "The same in the baseline."),
+            ("message_unknown_token_ratio", unknown, "Share of pieces unknown to the tokenizer."),
+            ("message_baseline_unknown_token_ratio", was_unknown, "The same in the baseline."),
+        ] {
+            self.add(name, help, &[], value);
+        }
+        for status in [Status::Drifted, Status::Minor, Status::Stable, Status::Insufficient] {
+            let words = result.words.iter().filter(|word| !word.discovered && word.status == status);
+            let (labels, count) = ([("status", status.label())], words.count() as f64);
+            self.add("listed_words", "Listed words by status.", &labels, Some(count));
+        }
+    }
+
+    fn add_word(&mut self, word: &SubjectResult, settings: &MetricSettings) {
+        let labels = [("word", word.word.as_str()), ("discovered", "true")];
+        let labels = &labels[..if word.discovered { 2 } else { 1 }];
+        self.add_subject("word", labels, word, settings);
+        let (now, before) = (word.frequency.current_share, word.frequency.reference_share);
+        self.add("word_frequency_ratio", "Share of messages that hold the word.", labels, now);
+        self.add("word_baseline_frequency_ratio", "The same in the baseline.", labels, before);
+    }
+
+    fn add_subject(
+        &mut self,
+        prefix: &str,
+        labels: Labels,
+        subject: &SubjectResult,
+        settings: &MetricSettings,
+    ) {
+        let is_scored = subject.status != Status::Insufficient;
+        let drifted = is_scored.then_some(f64::from(subject.status == Status::Drifted));
+        let (floors, uses) = (subject.floors, [subject.current_uses, subject.reference_uses]);
+        for (name, value, help) in [
+            ("drifted", drifted, "1 if the change is real and above its floor."),
+            ("shift_ratio", subject.shift, "Share of uses that moved."),
+            ("novelty_ratio", subject.novelty, "Share of uses unlike any in the baseline."),
+            ("shift_floor_ratio", Some(floors.shift), "The floor in force for shift."),
+            ("novelty_floor_ratio", Some(floors.novelty), "The floor in force for novelty."),
+            ("q_value", subject.q_value, "The p-value, corrected for the number of words."),
+            ("sampled_uses", Some(uses[0] as f64), "The window's uses that were compared."),
+            ("baseline_uses", Some(uses[1] as f64), "The baseline's uses that were compared."),
+        ] {
+            self.add(&format!("{prefix}_{name}"), help, labels, value);
+        }
+        for (name, value) in subject.distances.iter().flat_map(|distances| distances.named()) {
+            if settings.exports(name) {
+                let help = format!("The {name} distance from the baseline.");
+                self.add(&format!("{prefix}_{name}"), &help, labels, Some(value));
+            }
+        }
+    }
+
+    /// What was not measured is left out: zero would read as "no drift".
+    fn add(&mut self, name: &str, help: &str, labels: Labels, value: Option<f64>) {
+        let Some(value) = value else { return };
+        let family = self.0.entry(name.to_owned()).or_insert_with(|| {
+            let mut family = MetricFamily::default();
+            family.set_name(format!("lexdrift_{name}"));
+            family.set_help(help.to_owned());
+            family.set_field_type(MetricType::GAUGE);
+            family
+        });
+        let mut metric = Metric::from_label(labels.iter().map(label_pair).collect());
+        let mut gauge = Gauge::default();
+        gauge.set_value(value);
+        metric.set_gauge(gauge);
+        family.mut_metric().push(metric);
+    }
+}
+
+fn label_pair(&(name, value): &(&str, &str)) -> LabelPair {
+    let mut pair = LabelPair::default();
+    pair.set_name(name.to_owned());
+    pair.set_value(value.to_owned());
+    pair
+}
+
+fn seconds(millis: i64) -> f64 {
+    millis as f64 / 1000.0
+}

@@ -1,0 +1,117 @@
+//! The routes of the two listeners.
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    extract::{Request, State},
+    http::{HeaderName, HeaderValue, StatusCode, Uri, header},
+    middleware::{self, Next},
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use serde::Serialize;
+
+use super::{Access, Board, View, access::Refusal};
+use crate::{
+    page::{self, Site},
+    result::WindowResult,
+    window::timestamp,
+};
+
+/// Serves no message text, so it needs no guard.
+pub fn metrics_routes(board: Arc<Board>) -> Router {
+    type Shared = State<Arc<Board>>;
+    Router::new()
+        .route("/metrics", get(|State(board): Shared| off_the_runtime(move || scrape(&board))))
+        .route("/healthz", get(async |State(board): Shared| probe(board.is_alive())))
+        .route("/readyz", get(async |State(board): Shared| probe(board.is_ready())))
+        .route("/", get("lexdrift: see /metrics, /healthz and /readyz; the page is at listen.page\n"))
+        .with_state(board)
+}
+
+pub fn page_routes(board: Arc<Board>, access: Access, notice: Option<&'static str>) -> Router {
+    let answer = move |uri: Uri| {
+        let view = board.view();
+        off_the_runtime(move || match uri.path().strip_prefix("/api/v1/windows") {
+            Some(rest) => api(&view, rest),
+            None => page(&view, &uri, notice),
+        })
+    };
+    Router::new().fallback(get(answer)).layer(middleware::from_fn_with_state(access, guard))
+}
+
+/// Rendering takes milliseconds, and the probes must not wait for it.
+async fn off_the_runtime(render: impl FnOnce() -> Response + Send + 'static) -> Response {
+    let rendered = tokio::task::spawn_blocking(render).await;
+    rendered.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+}
+
+fn scrape(board: &Board) -> Response {
+    match board.scrape() {
+        Ok(text) => ([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], text).into_response(),
+        Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
+    }
+}
+
+fn probe(is_well: bool) -> (StatusCode, &'static str) {
+    if is_well { (StatusCode::OK, "ok\n") } else { (StatusCode::SERVICE_UNAVAILABLE, "not ok\n") }
+}
+
+async fn guard(State(access): State<Access>, request: Request, next: Next) -> Response {
+    let mut response = match access.check(request.headers()) {
+        Ok(()) => next.run(request).await,
+        Err(Refusal::UnknownHost) => {
+            let fix = "Unknown host name. Use localhost, or add the name to listen.page_hosts.\n";
+            (StatusCode::FORBIDDEN, fix).into_response()
+        }
+        Err(Refusal::NoToken) => {
+            let challenge = [(header::WWW_AUTHENTICATE, r#"Basic realm="lexdrift", charset="UTF-8""#)];
+            let fix = "Give the page's token as the password, with any user name.\n";
+            (StatusCode::UNAUTHORIZED, challenge, fix).into_response()
+        }
+    };
+    let headers = response.headers_mut();
+    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    response
+}
+
+/// `rest` is empty for all windows, `/latest`, or `/` and a window's end in epoch seconds.
+fn api(view: &View, rest: &str) -> Response {
+    let public = |result: &Arc<WindowResult>| WindowResult::clone(result).without_evidence();
+    let found = match rest.trim_end_matches('/') {
+        "" => return json(StatusCode::OK, &view.history.iter().map(public).collect::<Vec<_>>()),
+        "/latest" => view.history.last(),
+        end => view.history.iter().rfind(|result| {
+            result.window.end.is_some_and(|held| format!("/{}", held.as_second()) == end)
+        }),
+    };
+    match found {
+        Some(result) => json(StatusCode::OK, &public(result)),
+        None => {
+            let next_window = view.next_window.map(timestamp);
+            let body = serde_json::json!({"error": "no such window", "next_window": next_window});
+            json(StatusCode::NOT_FOUND, &body)
+        }
+    }
+}
+
+fn json(status: StatusCode, body: &impl Serialize) -> Response {
+    (status, axum::Json(body)).into_response()
+}
+
+fn page(view: &View, uri: &Uri, notice: Option<&str>) -> Response {
+    let site = Site { history: &view.history, next_window: view.next_window.map(timestamp), notice };
+    let Some(page) = page::respond(&site, uri.path(), uri.query()) else {
+        return (StatusCode::NOT_FOUND, "Not found. The overview is at /.\n").into_response();
+    };
+    let status = StatusCode::from_u16(page.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    let mut response = (status, page.body).into_response();
+    for (name, value) in page.headers {
+        if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) {
+            response.headers_mut().insert(name, value);
+        }
+    }
+    response
+}

@@ -1,0 +1,106 @@
+//! The log of several replicas, in one partition of a Kafka topic.
+
+mod frame;
+mod member;
+mod reader;
+mod writer;
+
+use std::time::Duration;
+
+use member::Member;
+use rdkafka::{
+    ClientConfig,
+    admin::{NewTopic, TopicReplication},
+};
+use reader::Reader;
+use writer::Writer;
+
+use super::{KafkaStateSettings, Log, PartitionId, Read, Share, StoreError, create_missing_topics};
+
+/// For one request to the broker. It also bounds how long the poll loop stands still.
+const TIMEOUT: Duration = Duration::from_secs(10);
+/// Retention deletes whole segments, so they must not span long.
+const SEGMENT_MILLIS: &str = "21600000";
+
+pub struct KafkaLog {
+    /// With the consumer group's id.
+    config: ClientConfig,
+    name: String,
+    settings: KafkaStateSettings,
+    inputs: Vec<String>,
+    shard_count: usize,
+    writer: Writer,
+    reader: Option<Reader>,
+    /// Joins once the log has been read, so that a starting replica holds up no partition.
+    member: Option<Member>,
+}
+
+impl KafkaLog {
+    /// Connects at the first read. `inputs` is the subscription that the group shares out.
+    pub fn new(
+        config: ClientConfig,
+        name: &str,
+        settings: KafkaStateSettings,
+        inputs: Vec<String>,
+    ) -> Self {
+        let writer = Writer::new(&config, name);
+        let name = name.to_owned();
+        Self { config, name, settings, inputs, shard_count: 1, writer, reader: None, member: None }
+    }
+
+    fn connect(&mut self) -> Result<Reader, StoreError> {
+        let log = KafkaStateSettings::log_topic(&self.name);
+        let shards = KafkaStateSettings::shard_topic(&self.name);
+        let copies = self.settings.replication_factor.map_or(-1, |factor| factor.get().into());
+        let retention = self.settings.retention.millis().to_string();
+        let topics = [
+            NewTopic::new(&log, 1, TopicReplication::Fixed(copies))
+                .set("cleanup.policy", "delete")
+                .set("retention.ms", &retention)
+                .set("retention.bytes", "-1")
+                .set("segment.ms", SEGMENT_MILLIS),
+            NewTopic::new(&shards, self.settings.shards.get().into(), TopicReplication::Fixed(copies)),
+        ];
+        let partitions = create_missing_topics(&self.config, &topics)
+            .map_err(|cause| unavailable(&log, &cause))?;
+        self.shard_count = partitions[1];
+        Reader::open(&self.config, &log)
+    }
+}
+
+impl Log for KafkaLog {
+    fn read(&mut self, wait: Duration) -> Result<Read, StoreError> {
+        let mut reader = self.reader.take().map_or_else(|| self.connect(), Ok)?;
+        let read = reader.read(wait);
+        self.reader = Some(reader).filter(|reader| !reader.is_lost());
+        if self.member.is_none() && matches!(read, Ok(Read::End)) {
+            let shards = KafkaStateSettings::shard_topic(&self.name);
+            self.member = Some(Member::join(&self.config, &self.inputs, shards, self.shard_count)?);
+        }
+        read
+    }
+
+    fn append(&mut self, batch: &[u8], offsets: &[(&PartitionId, i64)]) -> Result<(), StoreError> {
+        let group = self.member.as_ref().and_then(Member::group).ok_or(StoreError::Rebalancing)?;
+        self.writer.write(frame::split(batch, None), Some((offsets, &group)))
+    }
+
+    fn can_compact(&self) -> bool {
+        self.reader.as_ref().is_some_and(|reader| reader.resume_offset().is_some())
+    }
+
+    fn compact(&mut self, snapshot: &[u8]) -> Result<(), StoreError> {
+        match self.reader.as_ref().and_then(Reader::resume_offset) {
+            Some(offset) => self.writer.write(frame::split(snapshot, Some(offset)), None),
+            None => Ok(()),
+        }
+    }
+
+    fn share(&mut self) -> Share {
+        self.member.as_ref().map_or(Share::NOTHING, Member::share)
+    }
+}
+
+fn unavailable(topic: &str, cause: &str) -> StoreError {
+    StoreError::Unavailable(format!("the state in topic {topic} is out of reach: {cause}"))
+}

@@ -1,0 +1,160 @@
+//! Following the log's topic from its newest snapshot.
+
+use std::{
+    collections::VecDeque,
+    time::{Duration, Instant},
+};
+
+use rdkafka::{
+    ClientConfig, Message, Offset,
+    consumer::{BaseConsumer, Consumer},
+    error::{KafkaError, KafkaResult, RDKafkaErrorCode},
+};
+
+use super::{
+    TIMEOUT,
+    frame::{Frame, Joiner},
+    unavailable,
+};
+use crate::{
+    source::explain_kafka_error,
+    store::{PartitionId, Read, Reporter, StoreError, offset_list},
+};
+
+/// How many records the search for a snapshot first looks back.
+const FIRST_LOOK: i64 = 256;
+
+pub struct Reader {
+    consumer: BaseConsumer<Reporter>,
+    partition: PartitionId,
+    joiner: Joiner,
+    next_offset: i64,
+    /// What opening found, to be reported before any batch.
+    opening: VecDeque<Result<Read, StoreError>>,
+    is_lost: bool,
+}
+
+impl Reader {
+    pub fn open(config: &ClientConfig, topic: &str) -> Result<Self, StoreError> {
+        let consumer = config
+            .clone()
+            .set("enable.auto.commit", "false")
+            .set("enable.partition.eof", "true")
+            .set("isolation.level", "read_committed")
+            .set("auto.offset.reset", "error")
+            .set("queued.max.messages.kbytes", "16384")
+            .set("fetch.queue.backoff.ms", "10")
+            .create_with_context(Reporter::default())
+            .map_err(|error| unavailable(topic, &explain_kafka_error(&error, "")))?;
+        let mut reader = Self {
+            consumer,
+            partition: PartitionId::new(topic, 0),
+            joiner: Joiner::default(),
+            next_offset: 0,
+            opening: VecDeque::new(),
+            is_lost: false,
+        };
+        match reader.go_to_newest_snapshot() {
+            Ok(()) => Ok(reader),
+            Err(error) => Err(unavailable(topic, &reader.consumer.context().explain(&error))),
+        }
+    }
+
+    pub fn read(&mut self, wait: Duration) -> Result<Read, StoreError> {
+        if let Some(read) = self.opening.pop_front() {
+            return read;
+        }
+        let topic = &self.partition.topic;
+        loop {
+            let record = match self.consumer.poll(wait) {
+                Some(Ok(record)) => record,
+                Some(Err(KafkaError::PartitionEOF(_))) => return Ok(Read::End),
+                Some(Err(error)) if means_gone(&error) => {
+                    self.is_lost = true;
+                    return Err(unavailable(topic, "the topic was deleted or cut; rebuilding the state"));
+                }
+                Some(Err(error @ KafkaError::MessageConsumption(RDKafkaErrorCode::TopicAuthorizationFailed))) => {
+                    return Err(unavailable(topic, &explain_kafka_error(&error, "")));
+                }
+                // librdkafka reconnects by itself, and the survey of the input reports the outage.
+                Some(Err(_)) | None => return Ok(Read::Nothing),
+            };
+            self.next_offset = record.offset() + 1;
+            let Some(frame) = frame_of(&record) else {
+                let cause = "holds a record that lexdrift did not write; let nothing else write to it";
+                return Err(StoreError::Damaged(format!("the topic {topic} {cause}")));
+            };
+            if frame.resume_at.is_none()
+                && let Some(batch) = self.joiner.push(&frame)
+            {
+                return Ok(Read::Batch(batch));
+            }
+        }
+    }
+
+    /// The log no longer goes on from where this reader stands.
+    pub fn is_lost(&self) -> bool {
+        self.is_lost
+    }
+
+    /// Where to go on from a snapshot taken now; `None` in the middle of a batch.
+    pub fn resume_offset(&self) -> Option<i64> {
+        self.joiner.is_empty().then_some(self.next_offset)
+    }
+
+    /// Looks ever further back from the end, so the cost follows the snapshot's age and not the
+    /// topic's retention.
+    fn go_to_newest_snapshot(&mut self) -> KafkaResult<()> {
+        let topic = &self.partition.topic;
+        let (low, end) = self.consumer.fetch_watermarks(topic, 0, TIMEOUT)?;
+        let (mut look, mut found) = (FIRST_LOOK, None);
+        let mut from = end;
+        while found.is_none() && from > low {
+            (from, look) = (low.max(end - look), look * 4);
+            found = self.last_snapshot_from(from)?.filter(|&(resume_at, _)| resume_at >= low);
+        }
+        if found.is_none() && low > 0 {
+            self.opening.push_back(Err(StoreError::Damaged(format!(
+                "the state in topic {topic} has expired; open windows are lost, and reading \
+                 begins again at source.kafka.start"
+            ))));
+        }
+        let (resume_at, snapshot) = found.unzip();
+        self.opening.push_back(Ok(Read::Start(snapshot)));
+        self.next_offset = resume_at.unwrap_or(low);
+        self.go_to(self.next_offset)
+    }
+
+    fn last_snapshot_from(&self, offset: i64) -> KafkaResult<Option<(i64, Vec<u8>)>> {
+        self.go_to(offset)?;
+        let (mut joiner, mut last, mut heard) = (Joiner::default(), None, Instant::now());
+        while heard.elapsed() < TIMEOUT {
+            let record = match self.consumer.poll(TIMEOUT) {
+                Some(Err(KafkaError::PartitionEOF(_))) => return Ok(last),
+                Some(record) => record?,
+                None => continue,
+            };
+            heard = Instant::now();
+            if let Some(frame @ Frame { resume_at: Some(resume_at), .. }) = frame_of(&record) {
+                last = joiner.push(&frame).map(|snapshot| (resume_at, snapshot)).or(last);
+            }
+        }
+        Err(KafkaError::MessageConsumption(RDKafkaErrorCode::OperationTimedOut))
+    }
+
+    fn go_to(&self, offset: i64) -> KafkaResult<()> {
+        self.consumer.assign(&offset_list([(&self.partition, Offset::Offset(offset))])?)
+    }
+}
+
+fn frame_of(record: &impl Message) -> Option<Frame<'_>> {
+    postcard::from_bytes(record.payload()?).ok()
+}
+
+fn means_gone(error: &KafkaError) -> bool {
+    use RDKafkaErrorCode::{AutoOffsetReset, UnknownPartition, UnknownTopic, UnknownTopicOrPartition};
+    matches!(
+        error.rdkafka_error_code(),
+        Some(AutoOffsetReset | UnknownPartition | UnknownTopic | UnknownTopicOrPartition)
+    )
+}
