@@ -1,1 +1,22 @@
-//! Static word vectors.
+//! Static word vectors: train them, align two sets, trace words across periods, judge an embedding.
+//!
+//! These are jobs for an archive, done before monitoring starts. The daemon uses none of this.
+
+pub mod align;
+mod casing;
+pub mod corpus;
+mod embedding;
+pub mod eval;
+pub mod files;
+mod linalg;
+mod matrix;
+mod ngrams;
+mod table;
+pub mod trace;
+pub mod train;
+
+pub use embedding::WordVectors;
+pub use matrix::Matrix;
+
+/// Hears what share of a job was done since it was last called.
+pub type Progress<'a> = &'a (dyn Fn(f64) + Sync);

@@ -1,0 +1,51 @@
+"""What the word-vector benchmarks share: the binary, the data and Markdown tables."""
+
+import json
+import os
+import re
+import subprocess
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release" / "lexdrift"
+DATA = Path(os.environ["LEXDRIFT_DATA"])
+NEWS = [DATA / "news" / f"{year}.jsonl" for year in range(2017, 2021)]
+
+
+def vectors(*arguments: object) -> list[dict[str, Any]]:
+    """Runs `lexdrift vectors`, and returns the JSON lines that it prints."""
+    if not BINARY.exists():
+        raise SystemExit(f"{BINARY} is missing; run `cargo build --release`")
+    command = [str(BINARY), "vectors", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}")
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def news_sentences() -> list[str]:
+    """The distinct abstracts as lower-case words, so that both trainers see the same tokens."""
+    sentences = {}
+    for path in NEWS:
+        with path.open(encoding="utf-8") as lines:
+            for line in lines:
+                words = re.findall(r"\b[a-z]+\b", json.loads(line)["text"].lower())
+                sentences[" ".join(words)] = True
+    return [sentence for sentence in sentences if sentence]
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for row in [headings, ["---"] * len(headings), *rows]:
+        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |")
+    print(flush=True)
+
+
+def require(targets: dict[str, bool]) -> None:
+    """Exits with an error if a target is missed."""
+    for target, met in targets.items():
+        print(f"{'met' if met else 'MISSED'}: {target}")
+    if not all(targets.values()):
+        raise SystemExit(1)

@@ -1,0 +1,71 @@
+//! `lexdrift vectors align`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::files::{Output, load_vectors};
+use super::print::{self, Column::Number, Format};
+use crate::source::read_text_file;
+use crate::vectors::align::{Accuracy, Anchors, DEFAULT_ANCHORS, Method, align, parse_dictionary};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The vectors to map
+    #[arg(value_name = "A")]
+    source: PathBuf,
+    /// The vectors whose space they are mapped into
+    #[arg(value_name = "B")]
+    target: PathBuf,
+    /// The kind of map
+    #[arg(long, value_enum, default_value = "orthogonal")]
+    method: Method,
+    /// Fit on this many of the commonest shared words
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_ANCHORS)]
+    anchors: usize,
+    /// Fit on these pairs instead: a word of A and a word of B on each line
+    #[arg(long, value_name = "FILE", conflicts_with = "anchors")]
+    dictionary: Option<PathBuf>,
+    /// Write A's mapped vectors: word2vec binary if the name ends in .bin, else word2vec text
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// How to print the accuracy
+    #[arg(long, value_enum, default_value = "table")]
+    format: Format,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let inputs = [&args.source, &args.target].into_iter().chain(&args.dictionary);
+    let output = args.output.map(|path| Output::check(&path, inputs)).transpose()?;
+    let anchors = match &args.dictionary {
+        Some(path) => Anchors::Dictionary(load_dictionary(path)?),
+        None => Anchors::Shared(args.anchors),
+    };
+    let (source, target) = (load_vectors(&args.source)?, load_vectors(&args.target)?);
+    let alignment = align(source, target, &anchors, args.method)
+        .with_context(|| format!("{} and {}", args.source.display(), args.target.display()))?;
+
+    if let Some(output) = output {
+        output.write_vectors(&alignment.mapped)?;
+    }
+    match args.format {
+        Format::Json => print::json_line(&alignment.accuracy),
+        Format::Table => print_table(&alignment.accuracy),
+    }
+}
+
+fn load_dictionary(path: &Path) -> Result<Vec<[String; 2]>> {
+    parse_dictionary(&read_text_file(path)?).with_context(|| path.display().to_string())
+}
+
+fn print_table(accuracy: &Accuracy) -> Result<()> {
+    let row = [
+        accuracy.shared_words.to_string(),
+        accuracy.fitted_words.to_string(),
+        accuracy.tested_words.to_string(),
+        format!("{:.3}", accuracy.accuracy_at_1),
+        format!("{:.3}", accuracy.accuracy_at_5),
+    ];
+    let headings = ["SHARED WORDS", "FITTED ON", "TESTED ON", "ACCURACY AT 1", "ACCURACY AT 5"];
+    print::table(headings.map(Number), [row])
+}

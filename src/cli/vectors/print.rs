@@ -1,0 +1,75 @@
+//! Tables, JSON lines and progress bars.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use comfy_table::{CellAlignment, Table, presets};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::text::for_terminal;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Table,
+    Json,
+}
+
+/// A column's heading, and whether it holds text or numbers.
+#[derive(Clone, Copy)]
+pub enum Column {
+    Text(&'static str),
+    Number(&'static str),
+}
+
+pub fn table<const N: usize>(
+    columns: [Column; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> Result<()> {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING);
+    table.set_header(columns.map(|(Column::Text(heading) | Column::Number(heading))| heading));
+    table.add_rows(rows.into_iter().map(|row| row.map(|cell| for_terminal(&cell))));
+    for (column, kind) in table.column_iter_mut().zip(columns) {
+        column.set_padding((0, 2));
+        if matches!(kind, Column::Number(_)) {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    Ok(writeln!(io::stdout(), "{}", table.trim_fmt())?)
+}
+
+pub fn json_line(value: &impl Serialize) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{}", serde_json::to_string(value)?)?)
+}
+
+/// The paths' file names, or the whole paths if two names are the same.
+pub fn short_names(paths: &[PathBuf]) -> Vec<String> {
+    let are_distinct = paths.iter().map(|path| path.file_name()).all_unique();
+    let name = |path: &PathBuf| match path.file_name() {
+        Some(name) if are_distinct => name.display().to_string(),
+        _ => path.display().to_string(),
+    };
+    paths.iter().map(name).collect()
+}
+
+/// A line on standard error. It may hold file names and words.
+pub fn note(text: impl AsRef<str>) {
+    let _ = writeln!(io::stderr(), "{}", for_terminal(text.as_ref()));
+}
+
+/// A bar that shows only on a terminal, and goes when it is dropped.
+pub fn bar(job: &'static str, length: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left");
+    (ProgressBar::new(length).with_message(job).with_finish(ProgressFinish::AndClear))
+        .with_style(style.expect("the template is valid"))
+}
+
+/// A bar that is moved on by shares of the job.
+pub fn progress(job: &'static str) -> impl Fn(f64) + Sync {
+    const STEPS: f64 = 1e12;
+    let bar = bar(job, STEPS as u64);
+    move |share| bar.inc((share * STEPS) as u64)
+}

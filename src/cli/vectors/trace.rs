@@ -1,0 +1,174 @@
+//! `lexdrift vectors trace`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+
+use super::files::{Output, load_corpus};
+use super::print::Column::{Number, Text};
+use super::print::{self, Format};
+use crate::source::FileSettings;
+use crate::text::Word;
+use crate::vectors::corpus::{Corpus, SentenceFilter};
+use crate::vectors::trace::{MAX_PERIODS, Period, Trace, TraceSettings, TracedWord, report, trace};
+use crate::vectors::train::TrainSettings;
+use crate::window::{Grid, Span, timestamp};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// One file or folder a period, oldest first; or, with --window, any dated text
+    #[arg(required = true)]
+    corpus: Vec<PathBuf>,
+    /// Cut the messages into periods of this length by their time, such as 1y or 3mo
+    #[arg(long, value_name = "SIZE", value_parser = grid)]
+    window: Option<Grid>,
+    /// Write the top words, one a line, as a file for --words
+    #[arg(long, value_name = "FILE")]
+    words_out: Option<PathBuf>,
+    /// Write a report with each top word's neighbours and path
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// How to print the ranking
+    #[arg(long, value_enum, default_value = "table")]
+    format: Format,
+    #[command(flatten)]
+    input: FileSettings,
+    #[command(flatten)]
+    ranking: TraceSettings,
+    #[command(flatten)]
+    filter: SentenceFilter,
+    #[command(flatten)]
+    training: TrainSettings,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    args.check()?;
+    let words_out =
+        args.words_out.as_ref().map(|path| Output::check(path, &args.corpus)).transpose()?;
+    let taken = args.corpus.iter().chain(&args.words_out);
+    let html = args.html.as_ref().map(|path| Output::check(path, taken)).transpose()?;
+
+    let corpus = load_corpus(&args.corpus, &args.input, &args.filter, |position, time| {
+        args.window.zip(time).map_or(position as i64, |(grid, time)| grid.pane_of(time))
+    })?;
+    let periods = large_enough(args.periods(&corpus), &args.training)?;
+    let result =
+        trace(&corpus, &periods, &args.training, &args.ranking, &print::progress("Training"))?;
+    print::note(format!("Ranked {} words over {} periods.", result.ranked_words, periods.len()));
+
+    if let Some(output) = words_out {
+        // Parsed first, so that no odd word can make the whole list unusable.
+        let mut words = result.words.iter().filter_map(|traced| traced.word.parse::<Word>().ok());
+        output.write(|out| words.try_for_each(|word| writeln!(out, "{word}")))?;
+    }
+    if let Some(output) = html {
+        let page = report(&result)?;
+        output.write(|out| out.write_all(page.as_bytes()))?;
+    }
+    match args.format {
+        Format::Json => print::json_line(&result),
+        Format::Table => print_table(&result),
+    }
+}
+
+impl Args {
+    fn check(&self) -> Result<()> {
+        match self.window {
+            Some(_) => ensure!(
+                self.input.time_field.is_some(),
+                "--window cuts messages by their time; name the field that holds it with --time-field"
+            ),
+            None => ensure!(
+                self.corpus.len() >= 2,
+                "one corpus is one period; give a file for each period, or cut it by time, \
+                 as with --time-field date --window 1y"
+            ),
+        }
+        self.training.check()
+    }
+
+    fn periods<'a>(&self, corpus: &'a Corpus) -> Vec<Period<'a>> {
+        let mut found: BTreeMap<_, _> = corpus.periods().collect();
+        match self.window {
+            Some(grid) => (found.into_iter())
+                .map(|(pane, sentences)| Period { name: pane_name(grid, pane), sentences })
+                .collect(),
+            None => (print::short_names(&self.corpus).into_iter().zip(0..))
+                .map(|(name, at)| Period { name, sentences: found.remove(&at).unwrap_or_default() })
+                .collect(),
+        }
+    }
+}
+
+fn grid(text: &str) -> Result<Grid, String> {
+    Grid::new(text.parse()?).ok_or_else(|| "a period needs a length, such as 1y or 3mo".to_owned())
+}
+
+/// The period's start, as precisely as its length calls for.
+fn pane_name(grid: Grid, pane: i64) -> String {
+    let pattern = match grid.pane_length() {
+        Span::Months(months) if months % 12 == 0 => "%Y",
+        Span::Months(_) => "%Y-%m",
+        Span::Millis(millis) if millis % 86_400_000 == 0 => "%F",
+        Span::Millis(_) => "%F %T",
+    };
+    timestamp(grid.start_of(pane)).strftime(pattern).to_string()
+}
+
+/// A few stray dates, or a last period that has just begun, should not stop the job.
+fn large_enough<'a>(periods: Vec<Period<'a>>, training: &TrainSettings) -> Result<Vec<Period<'a>>> {
+    const NAMED: usize = 5;
+    let (large, small): (Vec<_>, Vec<_>) =
+        periods.into_iter().partition(|period| period.is_large_enough(training));
+    if !small.is_empty() {
+        let names = small.iter().take(NAMED).map(|period| &period.name).join(", ");
+        let more = small.len().saturating_sub(NAMED);
+        let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+        let (words, uses) = (Period::words_needed(training), training.min_count);
+        print::note(format!(
+            "Left out {names}{more}: a period needs {words} words of {uses} uses each."
+        ));
+    }
+    let (usable, all) = (large.len(), large.len() + small.len());
+    ensure!(all >= 2, "all the messages fall in one period; give a shorter --window");
+    ensure!(
+        usable >= 2,
+        "tracing needs two periods with enough text, and found {usable} among {all}; \
+         give longer periods, or lower --dimensions or --min-count"
+    );
+    ensure!(
+        usable <= MAX_PERIODS,
+        "{usable} periods are over the limit of {MAX_PERIODS}; give longer ones"
+    );
+    Ok(large)
+}
+
+fn print_table(trace: &Trace) -> Result<()> {
+    let row = |(traced, rank): (&TracedWord, usize)| {
+        let movement = traced.movement;
+        let [before, after] = traced.neighbours_at_step().map(|near| near.iter().take(3).join(" "));
+        [
+            rank.to_string(),
+            traced.word.clone(),
+            format!("{:.1}", movement.score),
+            format!("{:.2}", movement.distance),
+            format!("{:.2}", movement.expected),
+            movement.ends().map(|period| trace.periods[period].name.as_str()).join(" to "),
+            before,
+            after,
+        ]
+    };
+    let columns = [
+        Number("RANK"),
+        Text("WORD"),
+        Number("SCORE"),
+        Number("MOVED"),
+        Number("EXPECTED"),
+        Text("LARGEST STEP"),
+        Text("NEAR BEFORE"),
+        Text("NEAR AFTER"),
+    ];
+    print::table(columns, trace.words.iter().zip(1..).map(row))
+}

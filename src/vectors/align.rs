@@ -1,0 +1,210 @@
+//! A linear map from one set of vectors into the space of another (Mikolov et al., 2013), and its
+//! accuracy on words that it was not fitted on.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::embedding::WordIndex;
+use super::{Matrix, WordVectors, linalg, table};
+
+pub const DEFAULT_ANCHORS: usize = 3000;
+const MAX_TEST_WORDS: usize = 1000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    /// A rotation, which keeps every distance
+    Orthogonal,
+    /// Any linear map; the two files may differ in dimensions
+    LeastSquares,
+}
+
+/// The word pairs that the map should bring together.
+pub enum Anchors {
+    /// This many of the commonest words that both sides have.
+    Shared(usize),
+    Dictionary(Vec<[String; 2]>),
+}
+
+#[derive(Debug, Serialize)]
+pub struct Accuracy {
+    /// Source words with a counterpart in the target.
+    pub shared_words: usize,
+    pub fitted_words: usize,
+    pub tested_words: usize,
+    /// The share of tested words whose nearest target word, of all there are, is a counterpart.
+    pub accuracy_at_1: f64,
+    pub accuracy_at_5: f64,
+}
+
+pub struct Alignment {
+    /// The source's words, in the target's space.
+    pub mapped: WordVectors,
+    pub accuracy: Accuracy,
+}
+
+/// A source row and the target rows that are right for it.
+struct Entry {
+    source: usize,
+    targets: Vec<usize>,
+}
+
+pub fn align(
+    source: WordVectors,
+    target: WordVectors,
+    anchors: &Anchors,
+    method: Method,
+) -> Result<Alignment> {
+    let (dimensions, target_dimensions) = (source.dimensions(), target.dimensions());
+    ensure!(
+        method == Method::LeastSquares || dimensions == target_dimensions,
+        "the first has {dimensions} dimensions and the second {target_dimensions}, and an \
+         orthogonal map needs them equal; use --method least-squares"
+    );
+    let ((source_words, source), (target_words, target)) =
+        (source.into_parts(), target.into_parts());
+    let (source_index, target_index) =
+        (WordIndex::new(&source_words), WordIndex::new(&target_words));
+    let entries = match anchors {
+        Anchors::Shared(_) => shared_entries(&source_words, &source_index, &target_index),
+        Anchors::Dictionary(pairs) => dictionary_entries(pairs, &source_index, &target_index),
+    };
+    let (fitted, tested) = hold_out(&entries, anchors, dimensions)?;
+
+    // Fitted on unit vectors, so that each pair counts the same, whatever its words' frequency.
+    let target = target.into_unit_rows();
+    let pairs =
+        || fitted.iter().flat_map(|entry| entry.targets.iter().map(|&to| (entry.source, to)));
+    let from = source.select(pairs().map(|(from, _)| from)).into_unit_rows();
+    let to = target.select(pairs().map(|(_, to)| to));
+    let mapped = source.times(&match method {
+        Method::Orthogonal => linalg::procrustes(&from, &to)?,
+        Method::LeastSquares => linalg::least_squares(&from, &to)?,
+    });
+    ensure!(mapped.is_finite(), "the first's values are so large that mapping them overflows");
+
+    let [accuracy_at_1, accuracy_at_5] = accuracy(&mapped, &target, &target_index, &tested);
+    let accuracy = Accuracy {
+        shared_words: entries.len(),
+        fitted_words: fitted.len(),
+        tested_words: tested.len(),
+        accuracy_at_1,
+        accuracy_at_5,
+    };
+    Ok(Alignment { mapped: WordVectors::new(source_words, mapped), accuracy })
+}
+
+/// A source word and a target word a line. Further columns, such as a score, are ignored.
+pub fn parse_dictionary(text: &str) -> Result<Vec<[String; 2]>> {
+    let rows = table::rows(text, 2);
+    ensure!(!rows.is_empty(), "the dictionary has no pairs; give two words a line");
+    let pair = |row: &table::Row| match row.cells[..] {
+        [source, target, ..] => Ok([source, target].map(String::from)),
+        _ => bail!("line {}: the word has no translation; give two words a line", row.line),
+    };
+    rows.iter().skip_while(|row| row.cells.len() < 2).map(pair).collect()
+}
+
+/// Commonest first, judged by the side where the word is rarer.
+fn shared_entries(words: &[String], source: &WordIndex, target: &WordIndex) -> Vec<Entry> {
+    (words.iter().enumerate())
+        .filter(|&(row, _)| source.first_spelling(row) == row)
+        .filter_map(|(row, word)| Some((row, target.find(word)?)))
+        .sorted_by_key(|&(from, to)| (from.max(to), from))
+        .map(|(from, to)| Entry { source: from, targets: vec![to] })
+        .collect()
+}
+
+/// Commonest source word first, so that the dictionary's own order changes nothing.
+fn dictionary_entries(pairs: &[[String; 2]], source: &WordIndex, target: &WordIndex) -> Vec<Entry> {
+    let known = pairs.iter().filter_map(|[from, to]| Some((source.find(from)?, target.find(to)?)));
+    let translations: HashMap<usize, Vec<usize>> = known.sorted().dedup().into_group_map();
+    let entries = translations.into_iter().map(|(source, targets)| Entry { source, targets });
+    entries.sorted_by_key(|entry| entry.source).collect()
+}
+
+/// The entries to fit on, and others to test on: a fifth of all, or 1,000 at most.
+fn hold_out<'a>(
+    entries: &'a [Entry],
+    anchors: &Anchors,
+    dimensions: usize,
+) -> Result<(Vec<&'a Entry>, Vec<&'a Entry>)> {
+    let found = entries.len();
+    let tested = (found / 5).min(MAX_TEST_WORDS);
+    if tested == 0 || found - tested < dimensions {
+        let needed = (dimensions * 5).div_ceil(4).max(5);
+        let cause = match anchors {
+            Anchors::Shared(_) => "are shared; for two languages, give --dictionary",
+            Anchors::Dictionary(_) => {
+                "of the dictionary are in both; its first column must be the first file's language"
+            }
+        };
+        bail!("a map of {dimensions} dimensions needs {needed} words, but only {found} {cause}");
+    }
+    Ok(match *anchors {
+        Anchors::Shared(count) => {
+            ensure!(
+                count >= dimensions,
+                "a map of {dimensions} dimensions needs --anchors of at least {dimensions}"
+            );
+            let (fitted, rest) = entries.split_at(count.min(found - tested));
+            (fitted.iter().collect(), rest[..tested].iter().collect())
+        }
+        Anchors::Dictionary(_) => {
+            // Evenly spaced, so that the test has the dictionary's own mix of frequencies.
+            let is_tested = |at: usize| (at + 1) * tested / found > at * tested / found;
+            let pick = |wanted| (0..found).filter(move |&at| is_tested(at) == wanted);
+            (
+                pick(false).map(|at| &entries[at]).collect(),
+                pick(true).map(|at| &entries[at]).collect(),
+            )
+        }
+    })
+}
+
+fn accuracy(mapped: &Matrix, target: &Matrix, index: &WordIndex, tested: &[&Entry]) -> [f64; 2] {
+    let queries = mapped.select(tested.iter().map(|entry| entry.source)).into_unit_rows();
+    let nearest = target.nearest(&queries, 5);
+    [1, 5].map(|within| {
+        let hits = tested.iter().zip(&nearest).filter(|(entry, nearest)| {
+            let mut words = nearest.iter().take(within).map(|&row| index.first_spelling(row));
+            words.any(|word| entry.targets.contains(&word))
+        });
+        hits.count() as f64 / tested.len() as f64
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::matrix::tests::random;
+    use super::*;
+
+    fn named(prefix: &str, matrix: Matrix) -> WordVectors {
+        WordVectors::new((0..matrix.len()).map(|row| format!("{prefix}{row}")).collect(), matrix)
+    }
+
+    #[test]
+    fn accuracy_comes_from_words_that_the_map_never_saw() {
+        // 40 pairs in 40 dimensions are fitted exactly, though the spaces have nothing in common.
+        let (source, target) = (named("w", random(500, 40, 1)), named("w", random(500, 40, 2)));
+        let result = align(source, target, &Anchors::Shared(40), Method::LeastSquares).unwrap();
+        assert_eq!((result.accuracy.fitted_words, result.accuracy.tested_words), (40, 100));
+        assert!(result.accuracy.accuracy_at_5 < 0.1, "{:?}", result.accuracy);
+    }
+
+    #[test]
+    fn a_dictionary_joins_two_languages_and_any_listed_translation_is_right() {
+        let source = random(100, 8, 1);
+        let target = source.times(&linalg::orthonormal(&random(8, 8, 2)));
+        let mut text: String = (0..100).map(|row| format!("EN{row};tr{row}\n")).collect();
+        text.push_str("en4;tr0\nen9;unknown\n");
+        let anchors = Anchors::Dictionary(parse_dictionary(&text).unwrap());
+        let result = align(named("en", source), named("tr", target), &anchors, Method::Orthogonal);
+        let accuracy = result.unwrap().accuracy;
+        assert_eq!((accuracy.fitted_words, accuracy.tested_words), (80, 20));
+        assert_eq!(accuracy.accuracy_at_1, 1.0);
+    }
+}

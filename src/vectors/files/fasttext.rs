@@ -1,0 +1,147 @@
+//! fastText's native `.bin`: settings, dictionary, input matrix, output matrix.
+//!
+//! A word's vector is the mean of its own row and its n-grams' rows. The n-gram rows, often most
+//! of the file, are added to their words as they stream past and are not kept.
+
+use std::io::{self, BufRead, Read};
+use std::num::NonZeroU32;
+
+use anyhow::{Context, Result, ensure};
+
+use super::binary::{read_bytes, read_vector, read_word};
+use super::{CUT_SHORT, Loaded, Rows, checked_dimensions};
+use crate::vectors::Matrix;
+use crate::vectors::matrix::add_scaled;
+use crate::vectors::ngrams::NgramLengths;
+
+pub(super) const MAGIC: [u8; 4] = 793_712_314_u32.to_le_bytes();
+const END_OF_SENTENCE: &[u8] = b"</s>";
+const QUANTISED: &str =
+    "the model is quantised (.ftz), which is not supported; give its .bin or .vec";
+
+struct Settings {
+    dimensions: usize,
+    buckets: u32,
+    ngrams: NgramLengths,
+}
+
+pub(super) fn read(input: &mut dyn BufRead) -> Result<Loaded> {
+    let settings = read_settings(input).context("fastText header")?;
+    let words = read_dictionary(input).context("fastText dictionary")?;
+    let matrix = read_input_matrix(input, &settings, &words).context("fastText input matrix")?;
+    skip_output_matrix(input).context("fastText output matrix")?;
+
+    let mut rows = Rows::new(settings.dimensions);
+    for (index, (word, vector)) in words.iter().zip(matrix.rows()).enumerate() {
+        rows.push(word, vector).with_context(|| format!("word {}", index + 1))?;
+    }
+    rows.finish()
+}
+
+fn read_settings(input: &mut dyn BufRead) -> Result<Settings> {
+    const SUPERVISED: u32 = 3;
+    let mut fields = [0; 14];
+    for field in &mut fields {
+        *field = read_u32(input)?;
+    }
+    let [_magic, version, dimensions, .., model, buckets, shortest, longest, _update_rate] = fields;
+    let _sampling_threshold = read_u64(input)?;
+    ensure!(
+        matches!(version, 11 | 12),
+        "version {version} is not supported; give the model's .vec"
+    );
+    ensure!(
+        longest as usize <= NgramLengths::LIMIT,
+        "n-grams of {longest} characters are over the limit of {}; give the model's .vec",
+        NgramLengths::LIMIT
+    );
+    // Classifiers of version 11 state n-gram lengths but did not use them.
+    let longest = if version == 11 && model == SUPERVISED { 0 } else { longest };
+    Ok(Settings {
+        dimensions: checked_dimensions(dimensions.into())?,
+        buckets,
+        ngrams: NgramLengths { shortest: shortest as usize, longest: longest as usize },
+    })
+}
+
+/// The words, without a classifier's labels.
+fn read_dictionary(input: &mut dyn BufRead) -> Result<Vec<Vec<u8>>> {
+    let (entries, word_count, _labels) = (read_u32(input)?, read_u32(input)?, read_u32(input)?);
+    let (_tokens, pruned_ngrams) = (read_u64(input)?, read_u64(input)? as i64);
+    ensure!(pruned_ngrams < 0, QUANTISED);
+    let mut words = Vec::new();
+    for number in 1..=entries {
+        let place = || format!("word {number} of the header's {entries}");
+        let word = read_word(input, 0).with_context(place)?;
+        let _count_and_kind = read_bytes::<9>(input).with_context(place)?;
+        if number <= word_count {
+            words.push(word);
+        }
+    }
+    Ok(words)
+}
+
+fn read_input_matrix(
+    input: &mut dyn BufRead,
+    settings: &Settings,
+    words: &[Vec<u8>],
+) -> Result<Matrix> {
+    ensure!(read_bytes(input)? == [0], QUANTISED);
+    let (rows, columns) = (read_u64(input)?, read_u64(input)?);
+    let expected = words.len() as u64 + u64::from(settings.buckets);
+    ensure!(
+        (rows, columns) == (expected, settings.dimensions as u64),
+        "it is {rows} by {columns}, but the header calls for {expected} by {}: the file is damaged",
+        settings.dimensions
+    );
+
+    let place = |index: u64| format!("row {} of {rows}", index + 1);
+    let mut vector = vec![0.0; settings.dimensions];
+    let mut sums = Matrix::empty(settings.dimensions);
+    for index in 0..words.len() as u64 {
+        read_vector(input, &mut vector).with_context(|| place(index))?;
+        sums.push(&vector);
+    }
+
+    let mut terms = vec![1_u32; words.len()];
+    let mut users = bucket_users(settings, words).into_iter().peekable();
+    for bucket in 0..settings.buckets {
+        let index = words.len() as u64 + u64::from(bucket);
+        read_vector(input, &mut vector).with_context(|| place(index))?;
+        while let Some((_, word)) = users.next_if(|&(used, _)| used == bucket) {
+            add_scaled(sums.row_mut(word as usize), 1.0, &vector);
+            terms[word as usize] += 1;
+        }
+    }
+    for (sum, terms) in sums.rows_mut().zip(terms) {
+        sum.iter_mut().for_each(|value| *value /= terms as f32);
+    }
+    Ok(sums)
+}
+
+/// A `(bucket, word)` pair for every n-gram of every word, in the order of the buckets.
+fn bucket_users(settings: &Settings, words: &[Vec<u8>]) -> Vec<(u32, u32)> {
+    let Some(buckets) = NonZeroU32::new(settings.buckets) else { return Vec::new() };
+    let mut pairs = Vec::new();
+    for (index, word) in (0..).zip(words).filter(|(_, word)| *word != END_OF_SENTENCE) {
+        pairs.extend(settings.ngrams.buckets(word, buckets).iter().map(|&bucket| (bucket, index)));
+    }
+    pairs.sort_unstable();
+    pairs
+}
+
+/// Nothing in it is needed, but a file that ends early should not pass for whole.
+fn skip_output_matrix(input: &mut dyn BufRead) -> Result<()> {
+    let _quantised = read_bytes::<1>(input)?;
+    let bytes = read_u64(input)?.saturating_mul(read_u64(input)?).saturating_mul(4);
+    ensure!(io::copy(&mut input.take(bytes), &mut io::sink())? == bytes, CUT_SHORT);
+    Ok(())
+}
+
+fn read_u32(input: &mut dyn BufRead) -> Result<u32> {
+    read_bytes(input).map(u32::from_le_bytes)
+}
+
+fn read_u64(input: &mut dyn BufRead) -> Result<u64> {
+    read_bytes(input).map(u64::from_le_bytes)
+}

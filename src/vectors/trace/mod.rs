@@ -1,0 +1,197 @@
+//! Ranking a whole vocabulary by how far each word moved across periods.
+//!
+//! Each period gets its own vectors, rotated onto the period before (Hamilton et al., 2016). The
+//! same is done to a control with the dates shuffled. A step's score is how many standard deviations
+//! it exceeds the control's steps for words of that frequency.
+
+mod chart;
+mod explain;
+mod noise;
+mod report;
+mod result;
+mod space;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::Progress;
+use super::corpus::{Corpus, TrainingSet};
+use super::train::{TrainSettings, between, train};
+use crate::text::MAX_WORDS;
+use explain::Explainer;
+use noise::Noise;
+pub use report::report;
+pub use result::{Landmark, Movement, PeriodSummary, Stop, Trace, TracedWord};
+use space::Space;
+
+pub const MAX_PERIODS: usize = 600;
+const DEFAULT_VOCABULARY: usize = 10_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Distance {
+    Cosine,
+    Euclidean,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Steps {
+    /// The largest step: finds sudden change
+    Largest,
+    /// The sum of the steps: finds steady change
+    Sum,
+}
+
+#[derive(Clone, Debug, Serialize, clap::Args)]
+#[command(next_help_heading = "Ranking")]
+pub struct TraceSettings {
+    /// How many of the highest-ranked words to show
+    #[arg(long, value_name = "N", default_value_t = 50, value_parser = between(1, MAX_WORDS as u64))]
+    pub top: usize,
+    /// Rank this many of the commonest words
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_VOCABULARY, value_parser = between(1, 1_000_000))]
+    pub vocabulary: usize,
+    /// How a step is measured
+    #[arg(long, value_enum, default_value = "cosine")]
+    pub distance: Distance,
+    /// How a word's steps make its score
+    #[arg(long, value_enum, default_value = "largest")]
+    pub steps: Steps,
+}
+
+pub struct Period<'a> {
+    pub name: String,
+    pub sentences: Vec<&'a [u32]>,
+}
+
+impl Period<'_> {
+    /// Whether it has words enough to be aligned with another period.
+    pub fn is_large_enough(&self, training: &TrainSettings) -> bool {
+        let counts = self.sentences.iter().copied().flatten().counts();
+        let usable = counts.values().filter(|&&uses| uses as u64 >= training.min_count);
+        usable.count() >= Self::words_needed(training)
+    }
+
+    pub fn words_needed(training: &TrainSettings) -> usize {
+        2 * training.dimensions
+    }
+}
+
+/// The same input gives the same result at any thread count: each model trains on one thread.
+pub fn trace(
+    corpus: &Corpus,
+    periods: &[Period],
+    training: &TrainSettings,
+    settings: &TraceSettings,
+    progress: Progress,
+) -> Result<Trace> {
+    ensure!(periods.len() >= 2, "tracing needs two periods or more");
+    let control = shuffled(periods, training.seed);
+    // A short ranking still needs the usual number of words to align on and to be neighbours.
+    let kept_words = settings.vocabulary.max(DEFAULT_VOCABULARY);
+    let all = periods.iter().chain(&control).collect_vec();
+    let mut spaces = train_each(corpus, &all, training, kept_words, progress)?;
+
+    let mut control_spaces = spaces.split_off(periods.len());
+    align_in_turn(&mut spaces, periods)?;
+    align_in_turn(&mut control_spaces, &control)?;
+    let ranking = rank(&spaces, &control_spaces, settings);
+
+    let explainer = Explainer::new(corpus.words(), spaces);
+    let explain = |&(word, movement): &(u32, Movement)| {
+        let (path, landmarks) = explainer.explain(word, movement.step)?;
+        Ok(TracedWord { word: corpus.words()[word as usize].clone(), movement, path, landmarks })
+    };
+    let summary = |period: &Period| PeriodSummary {
+        name: period.name.clone(),
+        sentences: period.sentences.len(),
+    };
+    Ok(Trace {
+        settings: settings.clone(),
+        periods: periods.iter().map(summary).collect(),
+        ranked_words: ranking.len(),
+        words: ranking.par_iter().take(settings.top).map(explain).collect::<Result<_>>()?,
+    })
+}
+
+/// Periods of the same sizes, with the sentences dealt out at random.
+fn shuffled<'a>(periods: &[Period<'a>], seed: u64) -> Vec<Period<'a>> {
+    let mut pile = periods.iter().flat_map(|period| period.sentences.iter().copied()).collect_vec();
+    pile.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(seed));
+    let deal = |period: &Period| Period {
+        name: format!("the control for {}", period.name),
+        sentences: pile.split_off(pile.len() - period.sentences.len()),
+    };
+    periods.iter().map(deal).collect()
+}
+
+fn train_each(
+    corpus: &Corpus,
+    periods: &[&Period],
+    training: &TrainSettings,
+    kept_words: usize,
+    progress: Progress,
+) -> Result<Vec<Space>> {
+    let train_one = |(index, period): (usize, &&Period)| {
+        let set = TrainingSet::new(corpus, &period.sentences, training.min_count);
+        let seed = training.seed.wrapping_add(index as u64);
+        let training = TrainSettings { seed, ..training.clone() };
+        let trained = train(&set, &training, 1, &|done| progress(done / periods.len() as f64));
+        Ok(Space::new(&set, &trained.with_context(|| period.name.clone())?, kept_words))
+    };
+    periods.par_iter().enumerate().with_max_len(1).map(train_one).collect()
+}
+
+fn align_in_turn(spaces: &mut [Space], periods: &[Period]) -> Result<()> {
+    for next in 1..spaces.len() {
+        let (earlier, later) = spaces.split_at_mut(next);
+        (later[0].rotate_onto(&earlier[next - 1]))
+            .with_context(|| format!("{} and {}", periods[next - 1].name, periods[next].name))?;
+    }
+    Ok(())
+}
+
+/// Each word's number and its movement, the highest score first.
+fn rank(real: &[Space], control: &[Space], settings: &TraceSettings) -> Vec<(u32, Movement)> {
+    let mut steps_by_word = BTreeMap::<u32, Vec<Movement>>::new();
+    for step in 0..real.len() - 1 {
+        let moves = |spaces: &[Space]| spaces[step].moves_to(&spaces[step + 1], settings.distance);
+        let noise = Noise::new(moves(control).into_iter().map(|(_, moved)| moved).collect());
+        let is_ranked = |&(word, _): &(u32, _)| (word as usize) < settings.vocabulary;
+        for (word, moved) in moves(real).into_iter().take_while(is_ranked) {
+            let expected = noise.expected(&moved);
+            steps_by_word.entry(word).or_default().push(Movement {
+                score: (moved.distance - expected.mean) / expected.deviation,
+                distance: moved.distance,
+                expected: expected.mean,
+                step,
+            });
+        }
+    }
+    (steps_by_word.into_iter())
+        .filter_map(|(word, steps)| Some((word, combine(&steps, settings.steps)?)))
+        .sorted_by(|a, b| b.1.score.total_cmp(&a.1.score))
+        .collect()
+}
+
+fn combine(steps: &[Movement], how: Steps) -> Option<Movement> {
+    let largest = *steps.iter().max_by(|a, b| a.score.total_cmp(&b.score))?;
+    let sum = |part: fn(&Movement) -> f64| steps.iter().map(part).sum();
+    Some(match how {
+        Steps::Largest => largest,
+        Steps::Sum => Movement {
+            score: sum(|step| step.score),
+            distance: sum(|step| step.distance),
+            expected: sum(|step| step.expected),
+            step: largest.step,
+        },
+    })
+}
