@@ -1,0 +1,233 @@
+"""lexdrift's dashboards. deploy/generate.py writes them out as JSON."""
+
+from grafana import Json, board, choice, colors, graph, names, stat, table, timeline
+
+SCOPE = 'job="$job", namespace=~"$namespace"'
+LISTED, DISCOVERED, WORD = 'discovered!="true"', 'discovered="true"', 'word="$word"'
+PAGE = "http://localhost:9465"
+
+DRIFT = names(("no drift", "green"), ("drifted", "red"))
+UP = names(("failing", "red"), ("working", "green"))
+SHARE = {"unit": "percentunit", "decimals": 0}
+SHIFT = "The share that moved. A real change that is clear of the floor is drift."
+NOVELTY = "The share unlike any in the baseline. A real change that is clear of the floor is drift."
+
+VARIABLES = [
+    choice("job", "lexdrift_build_info"),
+    # Outside Kubernetes there is no such label, and only "All" matches.
+    choice("namespace", 'lexdrift_build_info{job="$job"}', includeAll=True, allValue=".*"),
+    {
+        "type": "textbox",
+        "name": "page",
+        "label": "lexdrift's page",
+        "query": PAGE,
+        "current": {"text": PAGE, "value": PAGE},
+    },
+]
+
+
+def series(metric: str, *matchers: str) -> str:
+    return f"lexdrift_{metric}{{{', '.join([SCOPE, *matchers])}}}"
+
+
+def gauge(metric: str, *matchers: str) -> str:
+    """Every replica exports the same scores, so they are never summed."""
+    return f"max({series(metric, *matchers)})"
+
+
+def by_word(metric: str, *matchers: str) -> str:
+    return f"max by (word) ({series('word_' + metric, *matchers)})"
+
+
+def rate(metric: str, by: str = "job") -> str:
+    """Counters are each replica's own."""
+    return f"sum by ({by}) (rate({series(metric)}[$__rate_interval]))"
+
+
+def growth(metric: str, by: str = "job") -> str:
+    return f"sum by ({by}) (increase({series(metric)}[1h]))"
+
+
+def word_links(word: str) -> list[Json]:
+    """`word` is the Grafana variable that holds it."""
+    encoded = f"${{{word}:percentencode}}"
+    kept = "&".join(f"${{{name}:queryparam}}" for name in ["datasource", "job", "namespace", "page"])
+    scores = f"/d/lexdrift-word?var-word={encoded}&{kept}&${{__url_time_range}}"
+    return [
+        {"title": "Examples", "url": f"${{page:raw}}/word?name={encoded}", "targetBlank": True},
+        {"title": "Scores", "url": scores},
+    ]
+
+
+def drifted_words(title: str, about: str, kind: str) -> Json:
+    drifted = f"{by_word('drifted', kind)} == 1"
+    last_clean = f"1000 * max_over_time(timestamp({by_word('drifted', kind)} == 0)[$__range:])"
+    columns: dict[str, tuple[str, Json]] = {
+        "Shift": (by_word("shift_ratio", kind), SHARE),
+        "Novelty": (by_word("novelty_ratio", kind), SHARE),
+        "Drifted since": (last_clean, {"unit": "dateTimeAsIso", "noValue": "its first score here"}),
+        "Uses": (by_word("sampled_uses", kind), {"decimals": 0}),
+    }
+    shown = {name: (f"{expr} and ({drifted})", how) for name, (expr, how) in columns.items()}
+    return table(title, about, shown, word_links("__data.fields.word"))
+
+
+def effect(title: str, about: str, metric: str, *matchers: str) -> Json:
+    lines = {
+        "Now": gauge(f"{metric}_ratio", *matchers),
+        "Floor": gauge(f"{metric}_floor_ratio", *matchers),
+    }
+    return graph(title, about, "percentunit", lines)
+
+
+def against_baseline(title: str, about: str, unit: str, metric: str, *matchers: str) -> Json:
+    lines = {
+        "Now": gauge(metric, *matchers),
+        "Baseline": gauge(metric.replace("_", "_baseline_", 1), *matchers),
+    }
+    return graph(title, about, unit, lines)
+
+
+def distance(title: str, about: str, metric: str) -> Json:
+    return graph(title, about, "none", {title: gauge(f"word_{metric}", WORD)})
+
+
+def last_window(width: int) -> Json:
+    end = f"1000 * {gauge('window_end_timestamp_seconds')}"
+    about = "The end of the latest scored window, by the messages' own times."
+    return stat("Last window", about, end, width, unit="dateTimeFromNow")
+
+
+OVERVIEW = [
+    stat(
+        "Watched words drifted",
+        "In the latest window. These alert.",
+        f"sum({by_word('drifted', LISTED)})",
+        thresholds=colors("green", (1, "red")),
+    ),
+    stat("Whole messages", "In the latest window.", gauge("message_drifted"), mappings=DRIFT),
+    stat(
+        "Discovered words drifted",
+        "Found by screening the vocabulary. These do not alert.",
+        f"sum({by_word('drifted', DISCOVERED)})",
+        thresholds=colors("text", (1, "orange")),
+    ),
+    stat("New words", "Frequent now, and rare or absent in the baseline.", gauge("new_words")),
+    stat(
+        "Words not judged",
+        "Watched words with too few uses for a score.",
+        gauge("listed_words", 'status="insufficient"'),
+    ),
+    last_window(4),
+    drifted_words("Watched words that drifted", "A word links to its examples.", LISTED),
+    timeline(
+        "When they drifted",
+        "The watched words that drifted at some time in this range.",
+        f"{by_word('drifted', LISTED)} and max by (word) "
+        f"(max_over_time({series('word_drifted', LISTED)}[$__range] @ end())) == 1",
+        "{{word}}",
+        mappings=DRIFT,
+        links=word_links("__field.labels.word"),
+    ),
+    drifted_words("Discovered words that drifted", "Add one to `words` to alert on it.", DISCOVERED),
+    effect("Whole messages: shift", SHIFT, "message_shift"),
+    effect("Whole messages: novelty", NOVELTY, "message_novelty"),
+    against_baseline("Words a message", "The mean length.", "none", "message_length_words"),
+]
+
+WORD_PANELS = [
+    stat("Status", "In the latest window.", gauge("word_drifted", WORD), 6, mappings=DRIFT),
+    stat("q-value", "Small means that the change is real.", gauge("word_q_value", WORD), 6),
+    stat("Uses", "Distinct uses in the window's sample.", gauge("word_sampled_uses", WORD), 6),
+    last_window(6),
+    effect("Shift", SHIFT, "word_shift", WORD),
+    effect("Novelty", NOVELTY, "word_novelty", WORD),
+    against_baseline(
+        "Frequency",
+        "The share of messages that hold the word.",
+        "percentunit",
+        "word_frequency_ratio",
+        WORD,
+    ),
+    distance("JSD", "Jensen-Shannon divergence of the k-means cluster shares.", "kmeans_jsd"),
+    distance("MMD", "Maximum mean discrepancy of the two samples.", "mmd"),
+    distance("KS", "The Kolmogorov-Smirnov distance, averaged over dimensions.", "ks"),
+]
+
+HEALTH = [
+    stat("Replicas", "Those that Prometheus reaches.", f"count({series('build_info')})"),
+    stat("Kafka", "As the worst replica sees it.", f"min({series('kafka_up')})", mappings=UP),
+    stat("State", "Whether it can be saved.", f"min({series('store_up')})", mappings=UP),
+    stat(
+        "Reload",
+        "Whether the files on disk are those in use.",
+        f"1 - {gauge('reload_failed')}",
+        mappings=UP,
+    ),
+    last_window(4),
+    stat(
+        "Next window",
+        "When its scores are due. A time long past means that they are stale.",
+        f"1000 * {gauge('next_window_timestamp_seconds')}",
+        unit="dateTimeFromNow",
+    ),
+    graph("Messages", "Read each second.", "cps", {"Read": rate("messages_total")}),
+    graph(
+        "Rejected messages",
+        "Each second, by reason.",
+        "cps",
+        {"{{reason}}": rate("messages_rejected_total", "reason")},
+    ),
+    graph("Lag", "Messages not yet read.", "short", {"Lag": gauge("consumer_lag_messages")}),
+    graph(
+        "Scoring time",
+        "Scoring must take less than the time between windows.",
+        "s",
+        {"Scoring": gauge("scoring_duration_seconds"), "Limit": gauge("window_every_seconds")},
+    ),
+    graph(
+        "Backlog",
+        "Windows that wait for scoring, and those dropped in the last hour.",
+        "short",
+        {
+            "Waiting": gauge("windows_waiting"),
+            "Skipped": f"max(increase({series('windows_skipped_total')}[1h]))",
+        },
+    ),
+    graph(
+        "Faults",
+        "In the last hour. The log has the cause of each.",
+        "short",
+        {"{{kind}}": growth("faults_total", "kind")},
+    ),
+    against_baseline(
+        "Unknown word pieces",
+        "The share that the model's tokenizer does not know.",
+        "percentunit",
+        "message_unknown_token_ratio",
+    ),
+    graph(
+        "CPU",
+        "Cores in use.",
+        "none",
+        {"{{instance}}": f"rate(process_cpu_seconds_total{{{SCOPE}}}[$__rate_interval])"},
+    ),
+    graph(
+        "Memory",
+        "Resident.",
+        "bytes",
+        {"{{instance}}": f"process_resident_memory_bytes{{{SCOPE}}}"},
+    ),
+]
+
+BOARDS = {
+    "overview": board("overview", "2d", VARIABLES, "${page:raw}/", OVERVIEW),
+    "word": board(
+        "word",
+        "7d",
+        [*VARIABLES, choice("word", series("word_sampled_uses"))],
+        "${page:raw}/word?name=${word:percentencode}",
+        WORD_PANELS,
+    ),
+    "health": board("health", "6h", VARIABLES, "${page:raw}/", HEALTH),
+}

@@ -1,0 +1,375 @@
+# Written by deploy/generate.py.
+apiVersion: 1
+groups:
+- orgId: 1
+  name: lexdrift-drift
+  folder: lexdrift
+  interval: 1m
+  rules:
+  - uid: LexdriftWordDrifted
+    title: LexdriftWordDrifted
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: "max by (cluster, namespace, job, word) (\n  lexdrift_word_drifted{job=~\".*\", discovered!=\"true\"}\n) == 1\n"
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: Watched words changed their meaning.
+      description: '"{{ $labels.word }}" is no longer used as it was in the baseline.'
+      page: http://localhost:9465/word?name={{ $labels.word | urlquery }}
+      runbook: docs/runbook.md#lexdriftworddrifted
+  - uid: LexdriftMessagesDrifted
+    title: LexdriftMessagesDrifted
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: 'max by (cluster, namespace, job) (lexdrift_message_drifted{job=~".*"}) == 1
+
+          '
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: The messages as a whole changed.
+      description: The topics or the form of the messages differ from the baseline's.
+      page: http://localhost:9465/messages
+      runbook: docs/runbook.md#lexdriftmessagesdrifted
+  - uid: LexdriftManyNewWords
+    title: LexdriftManyNewWords
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: 'max by (cluster, namespace, job) (lexdrift_new_words{job=~".*"}) >= 25
+
+          '
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: info
+    annotations:
+      summary: Many words are new.
+      description: '{{ $values.A.Value }} frequent words are absent, or nearly so, from the baseline.'
+      page: http://localhost:9465/
+      runbook: docs/runbook.md#lexdriftmanynewwords
+- orgId: 1
+  name: lexdrift-health
+  folder: lexdrift
+  interval: 1m
+  rules:
+  - uid: LexdriftDown
+    title: LexdriftDown
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: "(\n  max by (cluster, namespace, job) (max_over_time(lexdrift_build_info{job=~\".*\"}[1d]))\n  unless\n  max by (cluster, namespace, job) (lexdrift_build_info{job=~\".*\"})\n)\nor on () absent(lexdrift_build_info{job=~\".*\"})\n"
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 15m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: lexdrift is not being scraped.
+      description: No replica has answered for 15 minutes, so no drift alert can fire.
+      runbook: docs/runbook.md#lexdriftdown
+  - uid: LexdriftNoFreshWindow
+    title: LexdriftNoFreshWindow
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: 'time() - max by (cluster, namespace, job) (lexdrift_next_window_timestamp_seconds{job=~".*"})
+
+          > clamp_max(max by (cluster, namespace, job) (lexdrift_window_every_seconds{job=~".*"}), 3600)
+
+          '
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 10m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: The scores are stale.
+      description: The next window is {{ $values.A.Value | humanizeDuration }} overdue.
+      runbook: docs/runbook.md#lexdriftnofreshwindow
+  - uid: LexdriftWindowsSkipped
+    title: LexdriftWindowsSkipped
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: 'sum by (cluster, namespace, job) (increase(lexdrift_windows_skipped_total{job=~".*"}[1h])) > 0
+
+          '
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: Windows were dropped unscored.
+      description: Scoring fell too far behind in the last hour.
+      runbook: docs/runbook.md#lexdriftwindowsskipped
+  - uid: LexdriftLagGrowing
+    title: LexdriftLagGrowing
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: 'max by (cluster, namespace, job) (lexdrift_consumer_lag_messages{job=~".*"}) > 10000
+
+          and
+
+          max by (cluster, namespace, job) (deriv(lexdrift_consumer_lag_messages{job=~".*"}[15m])) > 0
+
+          '
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 15m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: lexdrift is falling behind its topics.
+      description: It is {{ $values.A.Value | humanize }} messages behind, and the lag keeps growing.
+      runbook: docs/runbook.md#lexdriftlaggrowing
+  - uid: LexdriftManyMessagesRejected
+    title: LexdriftManyMessagesRejected
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: 'sum by (cluster, namespace, job) (rate(lexdrift_messages_rejected_total{job=~".*"}[10m]))
+
+          /
+
+          sum by (cluster, namespace, job) (rate(lexdrift_messages_total{job=~".*"}[10m]))
+
+          > 0.05
+
+          '
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 15m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: Many messages cannot be used.
+      description: '{{ $values.A.Value | humanizePercentage }} of messages are rejected, and so go unmonitored.'
+      runbook: docs/runbook.md#lexdriftmanymessagesrejected
+  - uid: LexdriftReloadFailed
+    title: LexdriftReloadFailed
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: 'max by (cluster, namespace, job) (lexdrift_reload_failed{job=~".*"}) == 1
+
+          '
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 5m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: A new config or baseline was refused.
+      description: The old one is still in use, but a restart would fail.
+      runbook: docs/runbook.md#lexdriftreloadfailed

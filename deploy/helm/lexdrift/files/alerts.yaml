@@ -1,0 +1,118 @@
+# Written by deploy/generate.py.
+groups:
+  - name: lexdrift-drift
+    rules:
+      - alert: LexdriftWordDrifted
+        expr: |
+          max by (cluster, namespace, job, word) (
+            lexdrift_word_drifted{job=~".*", discovered!="true"}
+          ) == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: Watched words changed their meaning.
+          description: '"{{ $labels.word }}" is no longer used as it was in the baseline.'
+          page: http://localhost:9465/word?name={{ $labels.word | urlquery }}
+          runbook: docs/runbook.md#lexdriftworddrifted
+
+      - alert: LexdriftMessagesDrifted
+        expr: |
+          max by (cluster, namespace, job) (lexdrift_message_drifted{job=~".*"}) == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: The messages as a whole changed.
+          description: The topics or the form of the messages differ from the baseline's.
+          page: http://localhost:9465/messages
+          runbook: docs/runbook.md#lexdriftmessagesdrifted
+
+      - alert: LexdriftManyNewWords
+        expr: |
+          max by (cluster, namespace, job) (lexdrift_new_words{job=~".*"}) >= 25
+        labels:
+          severity: info
+        annotations:
+          summary: Many words are new.
+          description: '{{ $value }} frequent words are absent, or nearly so, from the baseline.'
+          page: http://localhost:9465/
+          runbook: docs/runbook.md#lexdriftmanynewwords
+
+  - name: lexdrift-health
+    rules:
+      # A monitor that was there in the last day and is gone, or else no monitor at all.
+      - alert: LexdriftDown
+        expr: |
+          (
+            max by (cluster, namespace, job) (max_over_time(lexdrift_build_info{job=~".*"}[1d]))
+            unless
+            max by (cluster, namespace, job) (lexdrift_build_info{job=~".*"})
+          )
+          or on () absent(lexdrift_build_info{job=~".*"})
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: lexdrift is not being scraped.
+          description: No replica has answered for 15 minutes, so no drift alert can fire.
+          runbook: docs/runbook.md#lexdriftdown
+
+      # Scoring takes time, so a window may be late by one step, or by an hour if that is less.
+      - alert: LexdriftNoFreshWindow
+        expr: |
+          time() - max by (cluster, namespace, job) (lexdrift_next_window_timestamp_seconds{job=~".*"})
+          > clamp_max(max by (cluster, namespace, job) (lexdrift_window_every_seconds{job=~".*"}), 3600)
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: The scores are stale.
+          description: The next window is {{ $value | humanizeDuration }} overdue.
+          runbook: docs/runbook.md#lexdriftnofreshwindow
+
+      - alert: LexdriftWindowsSkipped
+        expr: |
+          sum by (cluster, namespace, job) (increase(lexdrift_windows_skipped_total{job=~".*"}[1h])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Windows were dropped unscored.
+          description: Scoring fell too far behind in the last hour.
+          runbook: docs/runbook.md#lexdriftwindowsskipped
+
+      - alert: LexdriftLagGrowing
+        expr: |
+          max by (cluster, namespace, job) (lexdrift_consumer_lag_messages{job=~".*"}) > 10000
+          and
+          max by (cluster, namespace, job) (deriv(lexdrift_consumer_lag_messages{job=~".*"}[15m])) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: lexdrift is falling behind its topics.
+          description: It is {{ $value | humanize }} messages behind, and the lag keeps growing.
+          runbook: docs/runbook.md#lexdriftlaggrowing
+
+      - alert: LexdriftManyMessagesRejected
+        expr: |
+          sum by (cluster, namespace, job) (rate(lexdrift_messages_rejected_total{job=~".*"}[10m]))
+          /
+          sum by (cluster, namespace, job) (rate(lexdrift_messages_total{job=~".*"}[10m]))
+          > 0.05
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Many messages cannot be used.
+          description: '{{ $value | humanizePercentage }} of messages are rejected, and so go unmonitored.'
+          runbook: docs/runbook.md#lexdriftmanymessagesrejected
+
+      - alert: LexdriftReloadFailed
+        expr: |
+          max by (cluster, namespace, job) (lexdrift_reload_failed{job=~".*"}) == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A new config or baseline was refused.
+          description: The old one is still in use, but a restart would fail.
+          runbook: docs/runbook.md#lexdriftreloadfailed

@@ -1,0 +1,173 @@
+# For `promtool test rules`. In each case the job `bad` must alert, and the others must not.
+rule_files: [../../deploy/alerts/prometheus.yaml]
+evaluation_interval: 1m
+tests:
+  - name: a watched word alerts once for all replicas, and a discovered one never
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_word_drifted{job="bad", pod="a", word="hong kong"}', values: 0 1 0}
+      - {series: 'lexdrift_word_drifted{job="bad", pod="b", word="hong kong"}', values: 0 1 0}
+      - {series: 'lexdrift_word_drifted{job="bad", pod="a", word="film"}', values: 0 0 0}
+      - {series: 'lexdrift_word_drifted{job="ok", word="zoom", discovered="true"}', values: 1 1 1}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: LexdriftWordDrifted}
+      - eval_time: 1m
+        alertname: LexdriftWordDrifted
+        exp_alerts:
+          - exp_labels: {job: bad, word: hong kong, severity: warning}
+            exp_annotations:
+              summary: Watched words changed their meaning.
+              description: '"hong kong" is no longer used as it was in the baseline.'
+              page: http://localhost:9465/word?name=hong+kong
+              runbook: docs/runbook.md#lexdriftworddrifted
+      - {eval_time: 2m, alertname: LexdriftWordDrifted}
+
+  - name: whole messages alert while they drift
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_message_drifted{job="bad", pod="a"}', values: 0 1}
+      - {series: 'lexdrift_message_drifted{job="bad", pod="b"}', values: 0 1}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: LexdriftMessagesDrifted}
+      - eval_time: 1m
+        alertname: LexdriftMessagesDrifted
+        exp_alerts:
+          - exp_labels: {job: bad, severity: warning}
+            exp_annotations:
+              summary: The messages as a whole changed.
+              description: The topics or the form of the messages differ from the baseline's.
+              page: http://localhost:9465/messages
+              runbook: docs/runbook.md#lexdriftmessagesdrifted
+
+  - name: new words are not added up over replicas
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_new_words{job="bad"}', values: 3 25}
+      - {series: 'lexdrift_new_words{job="ok", pod="a"}', values: 24 24}
+      - {series: 'lexdrift_new_words{job="ok", pod="b"}', values: 24 24}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: LexdriftManyNewWords}
+      - eval_time: 1m
+        alertname: LexdriftManyNewWords
+        exp_alerts:
+          - exp_labels: {job: bad, severity: info}
+            exp_annotations:
+              summary: Many words are new.
+              description: 25 frequent words are absent, or nearly so, from the baseline.
+              page: http://localhost:9465/
+              runbook: docs/runbook.md#lexdriftmanynewwords
+
+  - name: a monitor that is gone alerts, and a replaced pod does not
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_build_info{job="bad"}', values: 1 1 stale}
+      - {series: 'lexdrift_build_info{job="ok", pod="a"}', values: 1 1 stale}
+      - {series: 'lexdrift_build_info{job="ok", pod="b"}', values: _x5 1x30}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: LexdriftDown}
+      - eval_time: 20m
+        alertname: LexdriftDown
+        exp_alerts:
+          - exp_labels: {job: bad, severity: warning}
+            exp_annotations: &down
+              summary: lexdrift is not being scraped.
+              description: No replica has answered for 15 minutes, so no drift alert can fire.
+              runbook: docs/runbook.md#lexdriftdown
+
+  - name: a monitor that never started alerts
+    interval: 1m
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: LexdriftDown
+        exp_alerts:
+          - {exp_labels: {severity: warning}, exp_annotations: *down}
+
+  - name: a daily window alerts an hour after it was due, and not a day after
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_next_window_timestamp_seconds{job="bad"}', values: 600x90}
+      - {series: 'lexdrift_window_every_seconds{job="bad"}', values: 86400x90}
+      - {series: 'lexdrift_next_window_timestamp_seconds{job="ok"}', values: -100+60x90}
+      - {series: 'lexdrift_window_every_seconds{job="ok"}', values: 300x90}
+    alert_rule_test:
+      - {eval_time: 75m, alertname: LexdriftNoFreshWindow}
+      - eval_time: 85m
+        alertname: LexdriftNoFreshWindow
+        exp_alerts:
+          - exp_labels: {job: bad, severity: warning}
+            exp_annotations:
+              summary: The scores are stale.
+              description: The next window is 1h 15m 0s overdue.
+              runbook: docs/runbook.md#lexdriftnofreshwindow
+
+  - name: a skipped window alerts for an hour, and a restart does not
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_windows_skipped_total{job="bad"}', values: 0x10 1x80}
+      - {series: 'lexdrift_windows_skipped_total{job="ok"}', values: 4x10 0x80}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: LexdriftWindowsSkipped}
+      - eval_time: 20m
+        alertname: LexdriftWindowsSkipped
+        exp_alerts:
+          - exp_labels: {job: bad, severity: warning}
+            exp_annotations:
+              summary: Windows were dropped unscored.
+              description: Scoring fell too far behind in the last hour.
+              runbook: docs/runbook.md#lexdriftwindowsskipped
+      - {eval_time: 80m, alertname: LexdriftWindowsSkipped}
+
+  - name: a large lag alerts only while it grows
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_consumer_lag_messages{job="bad"}', values: 0+2000x30}
+      - {series: 'lexdrift_consumer_lag_messages{job="catching up"}', values: 900000-2000x30}
+      - {series: 'lexdrift_consumer_lag_messages{job="small"}', values: 0+10x30}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: LexdriftLagGrowing}
+      - eval_time: 30m
+        alertname: LexdriftLagGrowing
+        exp_alerts:
+          - exp_labels: {job: bad, severity: warning}
+            exp_annotations:
+              summary: lexdrift is falling behind its topics.
+              description: It is 60k messages behind, and the lag keeps growing.
+              runbook: docs/runbook.md#lexdriftlaggrowing
+
+  - name: rejections add up over reasons, and no traffic is no alarm
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_messages_total{job="bad"}', values: 0+1000x30}
+      - {series: 'lexdrift_messages_rejected_total{job="bad", reason="empty"}', values: 0+40x30}
+      - {series: 'lexdrift_messages_rejected_total{job="bad", reason="late"}', values: 0+40x30}
+      - {series: 'lexdrift_messages_total{job="ok"}', values: 0+1000x30}
+      - {series: 'lexdrift_messages_rejected_total{job="ok", reason="empty"}', values: 0+40x30}
+      - {series: 'lexdrift_messages_total{job="idle"}', values: 0x30}
+      - {series: 'lexdrift_messages_rejected_total{job="idle", reason="empty"}', values: 0x30}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: LexdriftManyMessagesRejected}
+      - eval_time: 25m
+        alertname: LexdriftManyMessagesRejected
+        exp_alerts:
+          - exp_labels: {job: bad, severity: warning}
+            exp_annotations:
+              summary: Many messages cannot be used.
+              description: 8% of messages are rejected, and so go unmonitored.
+              runbook: docs/runbook.md#lexdriftmanymessagesrejected
+
+  - name: a failed reload on any replica alerts, unless it is soon mended
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_reload_failed{job="bad", pod="a"}', values: 1x10}
+      - {series: 'lexdrift_reload_failed{job="bad", pod="b"}', values: 0x10}
+      - {series: 'lexdrift_reload_failed{job="ok"}', values: 0x3 1 1 1 0x4}
+    alert_rule_test:
+      - {eval_time: 3m, alertname: LexdriftReloadFailed}
+      - eval_time: 6m
+        alertname: LexdriftReloadFailed
+        exp_alerts:
+          - exp_labels: {job: bad, severity: warning}
+            exp_annotations:
+              summary: A new config or baseline was refused.
+              description: The old one is still in use, but a restart would fail.
+              runbook: docs/runbook.md#lexdriftreloadfailed

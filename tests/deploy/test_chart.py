@@ -1,0 +1,218 @@
+"""The chart and the plain manifests, against a real Kubernetes API server with no nodes."""
+
+import json
+import secrets
+
+import pytest
+import yaml
+from support import (
+    CHART,
+    ROOT,
+    attempt,
+    eventually,
+    free_address,
+    helm_template,
+    only,
+    render,
+    run,
+    running,
+    schema_of,
+)
+
+SECRET = {"name": "secret", "key": "key"}
+PEERS = [{"namespaceSelector": {"matchLabels": {"team": "sre"}}}]
+EVERY_OPTION = {
+    "image": {"tag": "1", "pullSecrets": ["registry"]},
+    "model": {"endpoint": "https://hub.example", "tokenSecret": SECRET},
+    "secrets": ["kafka", "schema.registry"],
+    "env": [{"name": "RUST_LOG", "value": "debug"}],
+    "page": {"expose": True, "tokenSecret": SECRET, "url": "https://drift.example/"},
+    "podDisruptionBudget": {"enabled": True, "maxUnavailable": "50%"},
+    "networkPolicy": {
+        "enabled": True,
+        "metricsFrom": PEERS,
+        "pageFrom": PEERS,
+        "egress": [{"to": PEERS}],
+    },
+    "serviceMonitor": {"enabled": True, "labels": {"release": "prometheus"}},
+    "prometheusRule": {
+        "enabled": True,
+        "runbookUrl": "https://wiki.example/runbook",
+        "disabled": ["LexdriftManyNewWords"],
+    },
+    "dashboards": {"enabled": True, "annotations": {"grafana_folder": "lexdrift"}},
+    "podAnnotations": {"a": "b"},
+    "podLabels": {"a": "b"},
+    "nodeSelector": {"a": "b"},
+    "tolerations": [{"operator": "Exists"}],
+    "serviceAccountName": "default",
+}
+
+
+def structural(schema):
+    """A JSON Schema as a CRD takes it. The API server refuses unknown fields by itself."""
+    if isinstance(schema.get("type"), list) or "anyOf" in schema:
+        return {"x-kubernetes-int-or-string": True}
+    result = {key: schema[key] for key in ("type", "enum", "required") if key in schema}
+    if "properties" in schema:
+        result["properties"] = {key: structural(it) for key, it in schema["properties"].items()}
+    for key in ("items", "additionalProperties"):
+        if schema.get(key):
+            result[key] = structural(schema[key])
+    return result
+
+
+def operator_crd(kind):
+    """Rebuilt from TypeScript types that were generated from the operator's own definition."""
+    types = f"@kubernetes-models/prometheus-operator/monitoring.coreos.com/v1/{kind}Spec.d.ts"
+    spec = structural(schema_of(types, f"I{kind}Spec"))
+    schema = {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}}
+    group, plural = "monitoring.coreos.com", f"{kind.lower()}s"
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.{group}"},
+        "spec": {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": plural},
+            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
+        },
+    }
+
+
+def kubeconfig(folder, address, token):
+    cluster = {"server": f"https://{address}", "certificate-authority": f"{folder}/apiserver.crt"}
+    config = {
+        "clusters": [{"name": "test", "cluster": cluster}],
+        "users": [{"name": "test", "user": {"token": token}}],
+        "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+        "current-context": "test",
+    }
+    (folder / "kubeconfig").write_text(json.dumps(config))
+    return folder / "kubeconfig"
+
+
+@pytest.fixture(scope="module")
+def dry_run(tmp_path_factory):
+    """Applies objects to a namespace at the restricted level, with warnings as errors."""
+    folder = tmp_path_factory.mktemp("kubernetes")
+    store, peers, address = f"http://{free_address()}", f"http://{free_address()}", free_address()
+    token, key = secrets.token_hex(), folder / "accounts.key"
+    (folder / "tokens").write_text(f"{token},admin,admin,system:masters\n")
+    run("openssl", "genrsa", "-out", key, 2048)
+    etcd = f"""etcd --data-dir={folder}/etcd --listen-client-urls={store}
+        --advertise-client-urls={store} --listen-peer-urls={peers}
+        --initial-advertise-peer-urls={peers} --initial-cluster=default={peers}"""
+    server = f"""kube-apiserver --etcd-servers={store} --cert-dir={folder}
+        --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={address.split(":")[1]}
+        --endpoint-reconciler-type=none --token-auth-file={folder}/tokens
+        --service-account-key-file={key} --service-account-signing-key-file={key}
+        --service-account-issuer=test --service-cluster-ip-range=10.0.0.0/24"""
+    config = kubeconfig(folder, address, token)
+    kubectl = ["kubectl", "--kubeconfig", config, "--cache-dir", folder / "cache"]
+
+    def apply(objects, namespace="ns"):
+        strictly = ["-n", namespace, "--dry-run=server", "--warnings-as-errors", "-f", "-"]
+        return attempt(*kubectl, "apply", *strictly, input=yaml.safe_dump_all(objects))
+
+    with running(folder / "etcd.log", *etcd.split()), running(folder / "api.log", *server.split()):
+        ready = [*kubectl, "get", "--raw", "/readyz"]
+        eventually("the API server", lambda: attempt(*ready).returncode == 0)
+        levels = [f"pod-security.kubernetes.io/{mode}=restricted" for mode in ("enforce", "warn")]
+        for namespace in ("ns", "lexdrift"):
+            run(*kubectl, "create", "namespace", namespace)
+            run(*kubectl, "label", "namespace", namespace, *levels)
+            run(*kubectl, "create", "serviceaccount", "default", "-n", namespace)
+        definitions = map(operator_crd, ["ServiceMonitor", "PrometheusRule"])
+        run(*kubectl, "create", "-f", "-", input=yaml.safe_dump_all(definitions))
+        run(*kubectl, "wait", "--for=condition=Established", "crd", "--all")
+        yield apply
+
+
+@pytest.mark.parametrize("mode", ["single", "replicated"])
+@pytest.mark.parametrize("values", [{}, EVERY_OPTION], ids=["as shipped", "every option"])
+def test_the_api_server_accepts_the_chart(dry_run, mode, values):
+    objects = render(mode, values)
+    done = dry_run(objects)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.count("created (server dry run)") == len(objects)
+
+
+@pytest.mark.parametrize("name", ["single", "replicated", "files"])
+def test_the_api_server_accepts_the_plain_manifests(dry_run, name):
+    objects = yaml.safe_load_all((ROOT / f"deploy/kubernetes/{name}.yaml").read_text())
+    done = dry_run(objects, "lexdrift")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_dry_run_catches_a_root_pod_and_a_mistyped_field(dry_run):
+    as_root = dry_run(render("single", {"podSecurityContext": {"runAsUser": 0}}))
+    assert as_root.returncode != 0 and "PodSecurity" in as_root.stderr
+    monitor = only(render("single", EVERY_OPTION), "ServiceMonitor")
+    monitor["spec"]["endpoints"][0]["intervall"] = "5s"
+    mistyped = dry_run([monitor])
+    assert mistyped.returncode != 0 and "intervall" in mistyped.stderr
+
+
+@pytest.mark.parametrize("mode", ["single", "replicated"])
+def test_helm_finds_nothing_to_lint(mode):
+    run("helm", "lint", "--strict", CHART, "-f", CHART / f"ci/{mode}-values.yaml")
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"replicaCount": 2}, "set state.mode=kafka"),
+        ({"replicas": 2}, "'replicas' not allowed"),
+        ({"state": {"kafka": {"shards": 4}}}, "without state.mode=kafka"),
+        ({"image": {"repository": ""}}, "build deploy/Dockerfile"),
+        ({"baseline": {"url": "https://files.example/b"}}, "exactly one of"),
+        ({"baseline": {"sha256": "0" * 64}}, "apply to a download"),
+        ({"page": {"expose": True}}, "needs page.tokenSecret"),
+        ({"page": {"tokenSecret": {"name": "token"}}}, "'key'"),
+        ({"config": {"listen": {"page": "0.0.0.0:80"}}}, "the chart sets config.listen"),
+        ({"config": {"source": {"kafka": {"topics": []}}}}, "needs brokers and topics"),
+        ({"config": {"source": {"kafka": {"properties": {"sasl.password": "x"}}}}}, "ConfigMap"),
+        ({"prometheusRule": {"enabled": True, "disabled": ["Lexdrift"]}}, "there is no alert"),
+    ],
+)
+def test_values_that_cannot_work_are_refused_with_the_way_out(values, message):
+    done = helm_template("single", values)
+    assert done.returncode != 0 and message in done.stderr
+
+
+def test_the_page_is_out_of_reach_by_default():
+    objects = render("single")
+    config = yaml.safe_load(only(objects, "ConfigMap")["data"]["lexdrift.yaml"])
+    assert config["listen"]["page"].startswith("127.0.0.1:")
+    services = [each["spec"] for each in objects if each["kind"] == "Service"]
+    assert [port["name"] for service in services for port in service["ports"]] == ["metrics"]
+
+
+def test_a_changed_config_rolls_the_pods():
+    def pod(values):
+        return only(render("single", values), "Deployment")["spec"]["template"]
+
+    assert pod({}) == pod({}) != pod({"config": {"words": ["remote"]}})
+
+
+def test_releases_in_two_namespaces_get_two_consumer_groups():
+    config = only(render("single", {"config": {"name": ""}}), "ConfigMap")["data"]["lexdrift.yaml"]
+    assert yaml.safe_load(config)["name"] == "r-ns"
+
+
+def test_a_release_alerts_on_its_own_series_and_links_to_its_own_page():
+    objects = render("single", EVERY_OPTION)
+    groups = only(objects, "PrometheusRule")["spec"]["groups"]
+    rules = {rule["alert"]: rule for group in groups for rule in group["rules"]}
+    assert "LexdriftManyNewWords" not in rules
+    for expr in (rule["expr"] for rule in rules.values()):
+        assert expr.count("lexdrift_") == expr.count('job="r-lexdrift", namespace="ns"') > 0
+    notes = rules["LexdriftWordDrifted"]["annotations"]
+    assert notes["page"] == "https://drift.example/word?name={{ $labels.word | urlquery }}"
+    assert notes["runbook_url"] == "https://wiki.example/runbook#lexdriftworddrifted"
+    boards = only(objects, "ConfigMap", "r-lexdrift-dashboards")["data"].values()
+    variables = [it for board in boards for it in json.loads(board)["templating"]["list"]]
+    pages = [it["query"] for it in variables if it["name"] == "page"]
+    assert pages == ["https://drift.example"] * 3

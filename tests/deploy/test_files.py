@@ -1,0 +1,66 @@
+"""The files that no engine here can run, checked as far as their own tools go."""
+
+import copy
+import json
+import os
+import re
+import shutil
+import sys
+import tomllib
+
+import jsonschema
+import pytest
+import yaml
+from support import CHART, ROOT, run, schema_of
+
+BOARDS = [json.loads(path.read_text()) for path in sorted(ROOT.glob("dashboards/*.json"))]
+
+
+def test_derived_files_are_up_to_date():
+    run(sys.executable, ROOT / "deploy/generate.py", "--check")
+
+
+def test_the_chart_has_the_version_of_the_program():
+    version = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
+    assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == version
+    assert f"lexdrift:{version}\n" in (ROOT / "deploy/kubernetes/files.yaml").read_text()
+
+
+def test_dashboards_pass_grafanas_schema():
+    schema = schema_of("@grafana/schema/dist/types/index.gen.d.ts", "Dashboard")
+    assert len(BOARDS) == 3
+    for board in BOARDS:
+        jsonschema.validate(board, schema)
+    mistyped = copy.deepcopy(BOARDS[0])
+    mistyped["panels"][0]["gridPos"]["width"] = 4
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(mistyped, schema)
+
+
+def test_the_workflow_and_the_scripts_pass_their_linters():
+    run("actionlint", ROOT / ".github/workflows/ci.yaml")
+    run("shellcheck", ROOT / "tests/deploy/run", CHART / "files/fetch-baseline.sh")
+
+
+def test_compose_mounts_files_that_exist_and_publishes_only_on_loopback():
+    environment = os.environ | {"LEXDRIFT_PAGE_TOKEN": "test"}
+    command = ["docker-compose", "-f", ROOT / "deploy/compose.yaml", "config", "--format", "json"]
+    services = json.loads(run(*command, env=environment))["services"].values()
+    mounts = [mount for service in services for mount in service.get("volumes", [])]
+    sources = [mount["source"] for mount in mounts if mount["type"] == "bind"]
+    assert sources and all(map(os.path.exists, sources))
+    assert {port["host_ip"] for it in services for port in it.get("ports", [])} == {"127.0.0.1"}
+    run("promtool", "check", "config", "--syntax-only", ROOT / "deploy/compose/prometheus.yaml")
+
+
+def test_the_image_is_built_from_all_that_the_compiler_reads(tmp_path):
+    allowed = re.findall(r"^!(.*)", (ROOT / "deploy/Dockerfile.dockerignore").read_text(), re.M)
+    for path in (path for pattern in allowed for path in ROOT.glob(pattern)):
+        destination = tmp_path / path.relative_to(ROOT)
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        (shutil.copytree if path.is_dir() else shutil.copy)(path, destination)
+    run("cargo", "metadata", "--locked", "--offline", "--no-deps", cwd=tmp_path)
+    for source in tmp_path.glob("src/**/*.rs"):
+        outside_tests = source.read_text().split("#[cfg(test)]")[0]
+        for included in re.findall(r'include_(?:str|bytes)!\("([^"]+)"', outside_tests):
+            assert source.name == "tests.rs" or (source.parent / included).exists(), included
