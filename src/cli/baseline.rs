@@ -1,0 +1,186 @@
+//! `lexdrift baseline`
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+    sync::Arc,
+};
+
+use anyhow::ensure;
+use itertools::Itertools;
+use tracing::{info, warn};
+
+use super::{
+    args::{SampleArgs, WordArgs, check_paths, model_over},
+    progress::Progress,
+    table,
+};
+use crate::{
+    baseline::{Baseline, BaselineBuilder},
+    daemon::Config,
+    encoder::{Embed, Encoder, ModelSettings},
+    monitor::{distinct_uses, train},
+    source::{FileSettings, Message, parse_time, read_corpus, read_topic},
+    text::{Watchlist, Word, for_terminal},
+    window::{Draw, Span, WindowSettings},
+};
+
+/// Below this, only a wholesale change of meaning can be seen.
+const THIN: usize = 100;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Training text: files or folders, or - for standard input
+    #[arg(required_unless_present = "config")]
+    corpus: Vec<PathBuf>,
+
+    /// The baseline to write. It holds raw text, so only you can read it
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+
+    /// Learn how much each word ordinarily varies between windows of this size; needs times
+    #[arg(long, value_name = "SIZE")]
+    window: Option<Span>,
+
+    /// Take words, model and fields from the daemon's config and, with no CORPUS, read its topic
+    #[arg(short, long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// Read the topic from this time on [default: its start]
+    #[arg(long, value_name = "TIME", value_parser = parse_time, requires = "config", conflicts_with = "corpus")]
+    from: Option<i64>,
+
+    /// Read the topic up to this time [default: its end]
+    #[arg(long, value_name = "TIME", value_parser = parse_time, requires = "config", conflicts_with = "corpus")]
+    to: Option<i64>,
+
+    #[command(flatten)]
+    words: WordArgs,
+
+    #[command(flatten, next_help_heading = "Model")]
+    model: ModelSettings,
+
+    #[command(flatten)]
+    files: FileSettings,
+
+    #[command(flatten)]
+    samples: SampleArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let Args { corpus, output, window, mut model, mut files, .. } = args;
+    let config = args.config.as_deref().map(Config::load).transpose()?;
+    let mut words = args.words.watchlist()?;
+    let mut settings = WindowSettings::default();
+    if let Some(config) = &config {
+        let (words_in_use, model_in_use) = in_use(config);
+        words = words.or(words_in_use);
+        model = model_over(model, &model_in_use);
+        files = files.or_from(&config.source);
+        settings = config.monitor_settings().window;
+    }
+    args.samples.apply_to(&mut settings, window);
+    settings.every = None;
+    let grid = settings.validate()?;
+    ensure!(
+        window.is_none() || corpus.is_empty() || files.time_field.is_some(),
+        "--window needs each message's time; name its field with --time-field"
+    );
+    check_paths(corpus.iter(), Some(&output))?;
+    Baseline::check_writable(&output)?;
+    let encoder = Arc::new(Encoder::load(&model)?);
+
+    let are_picked = words.is_none();
+    let mut builder = BaselineBuilder::new(words.unwrap_or_default(), settings.baseline_uses);
+    if window.is_some() {
+        builder.sample_periods(grid, settings.max_uses);
+    }
+    // A config's time field describes the topic, and training files often have none.
+    files.time_is_optional = config.is_some() && window.is_none();
+    let mut add = |message: Message| builder.add(&message.text, message.time);
+    for path in &corpus {
+        read_corpus(path, &files, &mut add)?;
+    }
+    if let Some(config) = config.filter(|_| corpus.is_empty()) {
+        read_topic(&config.source, args.from, args.to, &mut add)?;
+    }
+    let periods = builder.take_periods();
+    let baseline = builder.finish(encoder.identity().clone());
+    if are_picked {
+        log_picked(baseline.words());
+    }
+
+    let progress = Progress::new("Encoding the baseline");
+    let baseline = train(baseline, &periods, encoder.clone(), &settings, &|done, all| {
+        progress.set(done, all)
+    })?;
+    drop(progress);
+    baseline.save(&output)?;
+
+    let draws = distinct_uses(&baseline, baseline.words(), settings.baseline_uses);
+    writeln!(io::stdout(), "{}", table::of_baseline(&baseline, &draws))?;
+    warn_of_weak_words(baseline.words(), &draws, &*encoder, settings.min_uses);
+    if let Some(size) = window.filter(|_| baseline.floors.is_none()) {
+        let needed = settings.min_uses;
+        warn!(
+            "fixed floors apply: learning them takes 8 periods of {size} with {needed} uses each"
+        );
+    }
+    info!("wrote {}", for_terminal(&output.display().to_string()));
+    Ok(())
+}
+
+/// A new normal keeps the words and the model that the daemon runs with today.
+fn in_use(config: &Config) -> (Option<Watchlist>, ModelSettings) {
+    let Ok(old) = Baseline::load(&config.baseline) else {
+        return (config.words.clone(), config.model.clone());
+    };
+    let model = old.model();
+    let old_model = ModelSettings {
+        name: Some(model.name.clone()),
+        layer: Some(model.layer),
+        context: Some(model.context),
+        ..ModelSettings::default()
+    };
+    (
+        config.words.clone().or_else(|| Some(old.words().clone())),
+        model_over(config.model.clone(), &old_model),
+    )
+}
+
+pub(super) fn log_picked(words: &Watchlist) {
+    match words.iter().map(Word::name).join(" ").as_str() {
+        "" => warn!(
+            "no word is frequent enough to pick, so only whole messages are watched; name some with --word"
+        ),
+        names => info!("no words were given, so these frequent ones are watched: {names}"),
+    }
+}
+
+fn warn_of_weak_words(words: &[Word], draws: &[Draw], encoder: &dyn Embed, min_uses: usize) {
+    let warn_of = |is_weak: &dyn Fn(&Word, &Draw) -> bool, advice: &str| {
+        let weak = words.iter().zip(draws).filter(|(word, draw)| is_weak(word, draw));
+        let names = weak.map(|(word, _)| for_terminal(word.name())).join(", ");
+        if !names.is_empty() {
+            warn!("{names}: {advice}");
+        }
+    };
+    warn_of(
+        &|_, draw| draw.uses.len() < min_uses,
+        &format!(
+            "too few uses to be scored (under {min_uses}); add forms, as in mask=mask,masks, or more text"
+        ),
+    );
+    warn_of(
+        &|_, draw| (min_uses..THIN).contains(&draw.uses.len()),
+        &format!("thin (under {THIN} uses), so only a large change will show"),
+    );
+    warn_of(
+        &|word, draw| {
+            let written = draw.uses.iter().filter_map(|kept| kept.text.get(kept.span()?));
+            let mut spellings = written.chain(draw.uses.is_empty().then(|| word.name())).unique();
+            spellings.any(|spelling| encoder.count_pieces(spelling).unknown > 0)
+        },
+        "the model reads this as its unknown token and sees only the context; choose a --model that knows the language",
+    );
+}

@@ -1,0 +1,163 @@
+//! Results as a person reads them in a terminal.
+
+use comfy_table::{CellAlignment, Table, presets};
+use itertools::Itertools;
+
+use crate::{
+    baseline::Baseline,
+    result::{Example, Sense, Status, SubjectResult, WindowResult},
+    text::{Word, for_terminal},
+    window::Draw,
+};
+
+const NEW_WORDS_SHOWN: usize = 12;
+/// Characters of an example on each side of its word.
+const EXAMPLE_REACH: usize = 45;
+
+pub fn of_baseline(baseline: &Baseline, draws: &[Draw]) -> String {
+    let info = baseline.info();
+    let row = |(word, draw): (&Word, &Draw)| {
+        let floor = baseline.floors.as_ref().and_then(|floors| floors.subjects.get(&word.id()));
+        vec![
+            for_terminal(word.name()),
+            format!("{:.0}", draw.share.unwrap_or(0.0) * info.messages as f64),
+            draw.uses.len().to_string(),
+            floor.map_or("fixed".into(), |floor| {
+                format!("{:.2} / {:.2}", floor.shift, floor.novelty)
+            }),
+        ]
+    };
+    let header = ["word", "messages", "uses sampled", "floors: shift / novelty"];
+    let table = layout(&header, 1, baseline.words().iter().zip(draws).map(row));
+    format!(
+        "{} messages, read by {} at layer {}\n\n{table}",
+        info.messages,
+        for_terminal(&info.model),
+        info.layer
+    )
+}
+
+pub fn of_window(result: &WindowResult) -> String {
+    let by_urgency = |a: &&SubjectResult, b: &&SubjectResult| {
+        a.status.cmp(&b.status).then(b.severity().total_cmp(&a.severity()))
+    };
+    let subjects =
+        result.words.iter().sorted_by(by_urgency).chain([&result.messages]).collect_vec();
+    let header =
+        ["word", "status", "uses before", "now", "shift", "novelty", "q", "JSD", "MMD", "KS"];
+    let mut paragraphs = vec![
+        format!("{}: {} messages", for_terminal(&result.window.name), result.window.messages),
+        layout(&header, 2, subjects.iter().map(|subject| row(subject))),
+    ];
+    paragraphs.extend(
+        subjects
+            .iter()
+            .filter(|subject| subject.status < Status::Stable)
+            .filter_map(|subject| gist(subject)),
+    );
+    paragraphs.extend(reaching_back(&subjects));
+    paragraphs.extend(new_words(result));
+    paragraphs.join("\n\n") + "\n"
+}
+
+/// The first `text_columns` are aligned left, and the numbers after them right.
+fn layout(header: &[&str], text_columns: usize, rows: impl Iterator<Item = Vec<String>>) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        if index >= text_columns {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.trim_fmt()
+}
+
+fn name(subject: &SubjectResult) -> String {
+    match subject.word.as_str() {
+        "" => "(whole message)".into(),
+        word if subject.discovered => format!("{} (discovered)", for_terminal(word)),
+        word => for_terminal(word),
+    }
+}
+
+fn row(subject: &SubjectResult) -> Vec<String> {
+    let number = |value: Option<f64>, digits: usize| {
+        value.map_or("-".into(), |value| format!("{value:.digits$}"))
+    };
+    vec![
+        name(subject),
+        subject.status.label().into(),
+        subject.reference_uses.to_string(),
+        subject.current_uses.to_string(),
+        number(subject.shift, 2),
+        number(subject.novelty, 2),
+        subject
+            .q_value
+            .filter(|&q| q < 0.001)
+            .map_or(number(subject.q_value, 3), |q| format!("{q:.0e}")),
+        number(subject.distances.map(|distances| distances.kmeans_jsd), 3),
+        number(subject.distances.map(|distances| distances.mmd), 3),
+        number(subject.distances.map(|distances| distances.ks), 3),
+    ]
+}
+
+/// The sense that grew most and, for a drifted word, the one that shrank most and an example of each.
+fn gist(subject: &SubjectResult) -> Option<String> {
+    let is_drifted = subject.status == Status::Drifted;
+    let describe = |sense: &Sense| {
+        let (verb, examples) = match sense.grew() {
+            true => ("grew  ", &sense.current_examples),
+            false => ("shrank", &sense.reference_examples),
+        };
+        let [before, now] = [sense.reference_share, sense.current_share].map(|share| 100.0 * share);
+        let summary = format!(
+            "  {verb} {before:3.0}% -> {now:3.0}%  {}",
+            for_terminal(&sense.keywords.join(", "))
+        );
+        let example = examples
+            .first()
+            .filter(|_| is_drifted)
+            .map(|example| format!("    {}", shorten(example)));
+        [summary.trim_end().to_owned()].into_iter().chain(example)
+    };
+    let grown = subject.senses.iter().find(|sense| sense.grew());
+    let shrunk = subject.senses.iter().find(|sense| !sense.grew() && is_drifted);
+    let lines = grown.into_iter().chain(shrunk).flat_map(describe).join("\n");
+    (!lines.is_empty()).then(|| format!("{}\n{lines}", name(subject)))
+}
+
+fn shorten(example: &Example) -> String {
+    let head = |text: &str, reach| match text.char_indices().nth(reach) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    };
+    for_terminal(&match example.parts() {
+        (whole, "", _) => head(whole, 2 * EXAMPLE_REACH),
+        (before, word, after) => {
+            let start = before.char_indices().nth_back(EXAMPLE_REACH).map(|(start, _)| start);
+            let before = start.map_or(before.to_owned(), |start| format!("…{}", &before[start..]));
+            format!("{before}⟦{word}⟧{}", head(after, EXAMPLE_REACH))
+        }
+    })
+}
+
+fn reaching_back(subjects: &[&SubjectResult]) -> Option<String> {
+    let reached = subjects
+        .iter()
+        .filter_map(|subject| Some(format!("{} since {}", name(subject), subject.since?)));
+    let reached = reached.collect_vec();
+    (!reached.is_empty())
+        .then(|| format!("Rare, so sampled from earlier windows too: {}", reached.join(", ")))
+}
+
+fn new_words(result: &WindowResult) -> Option<String> {
+    let shown = result.new_words.iter().take(NEW_WORDS_SHOWN);
+    let more = match result.new_word_count.saturating_sub(shown.len()) {
+        0 => String::new(),
+        more => format!(", and {more} more"),
+    };
+    let list =
+        shown.map(|new| format!("{} ({})", for_terminal(&new.word), new.messages)).join(", ");
+    (!list.is_empty()).then(|| format!("New words (messages): {list}{more}"))
+}
