@@ -1,7 +1,8 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t REGISTRY/lexdrift:0.1.0 .
 
-# This image has the C and C++ compilers, make and perl that librdkafka and OpenSSL need.
 FROM rust:1.95-bookworm AS build
+# librdkafka and OpenSSL also need C and C++ compilers, make and perl, which the image has.
+RUN apt-get update && apt-get install --yes --no-install-recommends cmake
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \

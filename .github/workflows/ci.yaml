@@ -34,5 +34,6 @@ jobs:
           path: /var/cache/lexdrift
           key: ci-${{ hashFiles('Cargo.lock') }}
           restore-keys: ci-
+      - run: apt-get update && apt-get install --yes --no-install-recommends cmake
       - run: rustup component add clippy rustfmt
       - run: bash .ci/run
