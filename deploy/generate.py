@@ -23,7 +23,7 @@ CHART = ROOT / "deploy/helm/lexdrift"
 NOTICE = "# Written by deploy/generate.py.\n"
 
 sys.path.insert(0, str(ROOT / "dashboards/source"))
-from boards import BOARDS  # noqa: E402
+from boards import BOARDS
 
 
 def grafana_rule(rule: dict[str, Any]) -> dict[str, Any]:
@@ -80,7 +80,9 @@ def manifests(mode: str) -> str:
     rendered = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     helm_only = ("# Source:", "helm.sh/chart:", "app.kubernetes.io/managed-by:")
     lines = rendered.splitlines(keepends=True)
-    return "".join(line for line in lines if line.strip() and not line.strip().startswith(helm_only))
+    return "".join(
+        line for line in lines if line.strip() and not line.strip().startswith(helm_only)
+    )
 
 
 def derived_files() -> Iterator[tuple[Path, str]]:

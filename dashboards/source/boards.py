@@ -51,7 +51,9 @@ def growth(metric: str, by: str = "job") -> str:
 def word_links(word: str) -> list[Json]:
     """`word` is the Grafana variable that holds it."""
     encoded = f"${{{word}:percentencode}}"
-    kept = "&".join(f"${{{name}:queryparam}}" for name in ["datasource", "job", "namespace", "page"])
+    kept = "&".join(
+        f"${{{name}:queryparam}}" for name in ["datasource", "job", "namespace", "page"]
+    )
     scores = f"/d/lexdrift-word?var-word={encoded}&{kept}&${{__url_time_range}}"
     return [
         {"title": "Examples", "url": f"${{page:raw}}/word?name={encoded}", "targetBlank": True},
@@ -61,14 +63,16 @@ def word_links(word: str) -> list[Json]:
 
 def drifted_words(title: str, about: str, kind: str) -> Json:
     drifted = f"{by_word('drifted', kind)} == 1"
-    last_clean = f"1000 * max_over_time(timestamp({by_word('drifted', kind)} == 0)[$__range:])"
+    last_clean = f"max_over_time(timestamp({by_word('drifted', kind)} == 0)[$__range:])"
+    first_seen = f"min_over_time(timestamp({drifted})[$__range:])"
     columns: dict[str, tuple[str, Json]] = {
         "Shift": (by_word("shift_ratio", kind), SHARE),
         "Novelty": (by_word("novelty_ratio", kind), SHARE),
-        "Drifted since": (last_clean, {"unit": "dateTimeAsIso", "noValue": "its first score here"}),
+        "Drifted since": (f"1000 * ({last_clean} or {first_seen})", {"unit": "dateTimeAsIso"}),
         "Uses": (by_word("sampled_uses", kind), {"decimals": 0}),
     }
     shown = {name: (f"{expr} and ({drifted})", how) for name, (expr, how) in columns.items()}
+    about += " A drift that is older than the time range dates from the range's start."
     return table(title, about, shown, word_links("__data.fields.word"))
 
 
@@ -129,7 +133,9 @@ OVERVIEW = [
         mappings=DRIFT,
         links=word_links("__field.labels.word"),
     ),
-    drifted_words("Discovered words that drifted", "Add one to `words` to alert on it.", DISCOVERED),
+    drifted_words(
+        "Discovered words that drifted", "Add one to `words` to alert on it.", DISCOVERED
+    ),
     effect("Whole messages: shift", SHIFT, "message_shift"),
     effect("Whole messages: novelty", NOVELTY, "message_novelty"),
     against_baseline("Words a message", "The mean length.", "none", "message_length_words"),

@@ -218,7 +218,7 @@ groups:
         to: 0
       model:
         refId: A
-        expr: 'sum by (cluster, namespace, job) (increase(lexdrift_windows_skipped_total{job=~".*"}[1h])) > 0
+        expr: 'max by (cluster, namespace, job) (increase(lexdrift_windows_skipped_total{job=~".*"}[1h])) > 0
 
           '
         instant: true

@@ -1,7 +1,7 @@
 # lexdrift's alerts. This file is their one source: after a change, run deploy/generate.py.
 #
 # `job=~".*"` matches every monitor, whatever its job is called. The chart narrows it to its release.
-# Replicas export the same scores, so those take `max`; counters are their own, and take `sum`.
+# Replicas export the same scores and windows, so those take `max`. Messages are split, and take `sum`.
 groups:
   - name: lexdrift-drift
     rules:
@@ -74,7 +74,7 @@ groups:
 
       - alert: LexdriftWindowsSkipped
         expr: |
-          sum by (cluster, namespace, job) (increase(lexdrift_windows_skipped_total{job=~".*"}[1h])) > 0
+          max by (cluster, namespace, job) (increase(lexdrift_windows_skipped_total{job=~".*"}[1h])) > 0
         labels:
           severity: warning
         annotations:

@@ -71,7 +71,7 @@ groups:
 
       - alert: LexdriftWindowsSkipped
         expr: |
-          sum by (cluster, namespace, job) (increase(lexdrift_windows_skipped_total{job=~".*"}[1h])) > 0
+          max by (cluster, namespace, job) (increase(lexdrift_windows_skipped_total{job=~".*"}[1h])) > 0
         labels:
           severity: warning
         annotations:
