@@ -1,0 +1,6 @@
+apiVersion: 1
+providers:
+  - name: lexdrift
+    folder: lexdrift
+    type: file
+    options: {path: /etc/lexdrift/dashboards}
