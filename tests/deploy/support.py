@@ -15,11 +15,17 @@ import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
 CHART = ROOT / "deploy/helm/lexdrift"
-NODE_MODULES = Path(os.environ["LEXDRIFT_DEPLOY_TOOLS"]) / "node/node_modules"
+TOOLS = Path(os.environ["LEXDRIFT_DEPLOY_TOOLS"])
+NODE_MODULES = TOOLS / "node/node_modules"
+LEXDRIFT = os.environ["LEXDRIFT_BIN"]
+KAFKA_PORT = int(os.environ.get("LEXDRIFT_KAFKA_PORT", "19092"))
+KAFKA = f"127.0.0.1:{KAFKA_PORT}"
+BOARDS = {path.stem: json.loads(path.read_text()) for path in ROOT.glob("dashboards/*.json")}
 
 
 def attempt(*command, **options):
-    return subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    words = list(map(str, command))
+    return subprocess.run(words, check=False, capture_output=True, text=True, **options)
 
 
 def run(*command, **options):
@@ -45,8 +51,10 @@ def running(log, *command, **options):
 def serving(handler):
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 def free_address():
@@ -88,6 +96,11 @@ def render(mode, values=None):
 def only(objects, kind, name="r-lexdrift"):
     (found,) = [it for it in objects if (it["kind"], it["metadata"]["name"]) == (kind, name)]
     return found
+
+
+def compose_services():
+    command = ["docker-compose", "-f", ROOT / "deploy/compose.yaml", "config", "--format", "json"]
+    return json.loads(run(*command))["services"]
 
 
 def schema_of(declarations, type_name):

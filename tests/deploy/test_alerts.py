@@ -24,7 +24,9 @@ def test_each_alert_fires_and_stays_quiet():
 
 
 def test_each_alert_links_to_its_own_runbook_entry():
-    entries = re.findall(r"^#+ (Lexdrift\w+)$", (ROOT / "docs/runbook.md").read_text(), re.M)
+    entries = re.findall(
+        r"^#+ (Lexdrift\w+)$", (ROOT / "docs/runbook.md").read_text(), re.MULTILINE
+    )
     links = {rule["alert"]: rule["annotations"]["runbook"] for rule in rules("prometheus")}
     assert links == {entry: f"docs/runbook.md#{entry.lower()}" for entry in entries}
 

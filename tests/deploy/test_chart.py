@@ -1,6 +1,7 @@
 """The chart and the plain manifests, against a real Kubernetes API server with no nodes."""
 
 import json
+import re
 import secrets
 
 import pytest
@@ -82,9 +83,9 @@ def operator_crd(kind):
 
 
 def kubeconfig(folder, address, token):
-    cluster = {"server": f"https://{address}", "certificate-authority": f"{folder}/apiserver.crt"}
+    server = {"server": f"https://{address}", "certificate-authority": f"{folder}/apiserver.crt"}
     config = {
-        "clusters": [{"name": "test", "cluster": cluster}],
+        "clusters": [{"name": "test", "cluster": server}],
         "users": [{"name": "test", "user": {"token": token}}],
         "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
         "current-context": "test",
@@ -93,9 +94,13 @@ def kubeconfig(folder, address, token):
     return folder / "kubeconfig"
 
 
+def kubectl_for(config):
+    return ["kubectl", "--kubeconfig", config, "--cache-dir", config.parent / "cache"]
+
+
 @pytest.fixture(scope="module")
-def dry_run(tmp_path_factory):
-    """Applies objects to a namespace at the restricted level, with warnings as errors."""
+def cluster(tmp_path_factory):
+    """Gives its kubeconfig. The namespaces `ns` and `lexdrift` are at the restricted level."""
     folder = tmp_path_factory.mktemp("kubernetes")
     store, peers, address = f"http://{free_address()}", f"http://{free_address()}", free_address()
     token, key = secrets.token_hex(), folder / "accounts.key"
@@ -110,11 +115,7 @@ def dry_run(tmp_path_factory):
         --service-account-key-file={key} --service-account-signing-key-file={key}
         --service-account-issuer=test --service-cluster-ip-range=10.0.0.0/24"""
     config = kubeconfig(folder, address, token)
-    kubectl = ["kubectl", "--kubeconfig", config, "--cache-dir", folder / "cache"]
-
-    def apply(objects, namespace="ns"):
-        strictly = ["-n", namespace, "--dry-run=server", "--warnings-as-errors", "-f", "-"]
-        return attempt(*kubectl, "apply", *strictly, input=yaml.safe_dump_all(objects))
+    kubectl = kubectl_for(config)
 
     with running(folder / "etcd.log", *etcd.split()), running(folder / "api.log", *server.split()):
         ready = [*kubectl, "get", "--raw", "/readyz"]
@@ -127,7 +128,16 @@ def dry_run(tmp_path_factory):
         definitions = map(operator_crd, ["ServiceMonitor", "PrometheusRule"])
         run(*kubectl, "create", "-f", "-", input=yaml.safe_dump_all(definitions))
         run(*kubectl, "wait", "--for=condition=Established", "crd", "--all")
-        yield apply
+        yield config
+
+
+@pytest.fixture
+def dry_run(cluster):
+    def apply(objects, namespace="ns"):
+        strictly = ["-n", namespace, "--dry-run=server", "--warnings-as-errors", "-f", "-"]
+        return attempt(*kubectl_for(cluster), "apply", *strictly, input=yaml.safe_dump_all(objects))
+
+    return apply
 
 
 @pytest.mark.parametrize("mode", ["single", "replicated"])
@@ -144,6 +154,24 @@ def test_the_api_server_accepts_the_plain_manifests(dry_run, name):
     objects = yaml.safe_load_all((ROOT / f"deploy/kubernetes/{name}.yaml").read_text())
     done = dry_run(objects, "lexdrift")
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_values_in_the_docs_install_and_then_upgrade_to_replicas(cluster):
+    (values,) = re.findall(r"```yaml\n([^`]+)```", (ROOT / "docs/kubernetes.md").read_text())
+    release = ["lexdrift", "--kubeconfig", cluster, "-n", "lexdrift"]
+
+    def deployment_after(verb, *options):
+        done = attempt("helm", verb, *release, CHART, "-f", "-", *options, input=values)
+        assert (done.returncode, done.stderr) == (0, "")
+        found = run(*kubectl_for(cluster), "get", "-n", "lexdrift", "deploy/lexdrift", "-o", "json")
+        spec = json.loads(found)["spec"]
+        return spec["replicas"], spec["strategy"]["type"]
+
+    replicated = ["--set", "replicaCount=3,state.mode=kafka"]
+    assert deployment_after("install") == (1, "Recreate")
+    assert deployment_after("upgrade", *replicated) == (3, "RollingUpdate")
+    assert deployment_after("upgrade") == (1, "Recreate")
+    run("helm", "uninstall", *release)
 
 
 def test_the_dry_run_catches_a_root_pod_and_a_mistyped_field(dry_run):

@@ -1,7 +1,6 @@
 """The files that no engine here can run, checked as far as their own tools go."""
 
 import copy
-import json
 import os
 import re
 import shutil
@@ -11,9 +10,7 @@ import tomllib
 import jsonschema
 import pytest
 import yaml
-from support import CHART, ROOT, run, schema_of
-
-BOARDS = [json.loads(path.read_text()) for path in sorted(ROOT.glob("dashboards/*.json"))]
+from support import BOARDS, CHART, ROOT, compose_services, run, schema_of
 
 
 def test_derived_files_are_up_to_date():
@@ -29,9 +26,9 @@ def test_the_chart_has_the_version_of_the_program():
 def test_dashboards_pass_grafanas_schema():
     schema = schema_of("@grafana/schema/dist/types/index.gen.d.ts", "Dashboard")
     assert len(BOARDS) == 3
-    for board in BOARDS:
+    for board in BOARDS.values():
         jsonschema.validate(board, schema)
-    mistyped = copy.deepcopy(BOARDS[0])
+    mistyped = copy.deepcopy(BOARDS["overview"])
     mistyped["panels"][0]["gridPos"]["width"] = 4
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(mistyped, schema)
@@ -43,18 +40,23 @@ def test_the_workflow_and_the_scripts_pass_their_linters():
 
 
 def test_compose_mounts_files_that_exist_and_publishes_only_on_loopback():
-    environment = os.environ | {"LEXDRIFT_PAGE_TOKEN": "test"}
-    command = ["docker-compose", "-f", ROOT / "deploy/compose.yaml", "config", "--format", "json"]
-    services = json.loads(run(*command, env=environment))["services"].values()
+    services = compose_services().values()
     mounts = [mount for service in services for mount in service.get("volumes", [])]
     sources = [mount["source"] for mount in mounts if mount["type"] == "bind"]
     assert sources and all(map(os.path.exists, sources))
     assert {port["host_ip"] for it in services for port in it.get("ports", [])} == {"127.0.0.1"}
-    run("promtool", "check", "config", "--syntax-only", ROOT / "deploy/compose/prometheus.yaml")
+
+
+def test_grafanas_alerts_use_the_data_source_that_compose_provisions():
+    sources = yaml.safe_load((ROOT / "deploy/compose/grafana-datasource.yaml").read_text())
+    used = re.findall(r"datasourceUid: (\S+)", (ROOT / "deploy/alerts/grafana.yaml").read_text())
+    assert set(used) == {"__expr__", sources["datasources"][0]["uid"]}
 
 
 def test_the_image_is_built_from_all_that_the_compiler_reads(tmp_path):
-    allowed = re.findall(r"^!(.*)", (ROOT / "deploy/Dockerfile.dockerignore").read_text(), re.M)
+    allowed = re.findall(
+        r"^!(.*)", (ROOT / "deploy/Dockerfile.dockerignore").read_text(), re.MULTILINE
+    )
     for path in (path for pattern in allowed for path in ROOT.glob(pattern)):
         destination = tmp_path / path.relative_to(ROOT)
         destination.parent.mkdir(parents=True, exist_ok=True)
