@@ -1,14 +1,17 @@
 //! Logs, on standard error.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 
 use anyhow::Context;
+use itertools::Itertools;
 use tracing_subscriber::{
     EnvFilter, Layer,
     filter::{LevelFilter, Targets},
     layer::SubscriberExt,
     util::SubscriberInitExt,
 };
+
+use crate::text::for_terminal;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Format {
@@ -17,7 +20,8 @@ pub enum Format {
     Json,
 }
 
-pub fn start(format: Format) -> anyhow::Result<()> {
+/// A command that someone waits for needs no `timestamps`.
+pub fn start(format: Format, timestamps: bool) -> anyhow::Result<()> {
     let wanted = std::env::var("LEXDRIFT_LOG").or_else(|_| std::env::var("RUST_LOG"));
     let wanted = EnvFilter::try_new(wanted.as_deref().unwrap_or("info"))
         .context("LEXDRIFT_LOG is not a log filter; try debug, info or warn")?;
@@ -26,9 +30,20 @@ pub fn start(format: Format) -> anyhow::Result<()> {
         .with_target("lexdrift", LevelFilter::TRACE)
         .with_targets([("librdkafka", LevelFilter::WARN), ("rdkafka", LevelFilter::WARN)]);
     let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
+    let has_colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let lines = match format {
-        Format::Text => lines.with_ansi(io::stderr().is_terminal()).boxed(),
+        Format::Text if timestamps => lines.with_ansi(has_colour).boxed(),
+        Format::Text => lines.with_ansi(has_colour).without_time().boxed(),
         Format::Json => lines.json().flatten_event(true).boxed(),
     };
     Ok(tracing_subscriber::registry().with(wanted).with(private).with(lines).try_init()?)
+}
+
+/// The error that ends the program.
+pub fn report(error: &anyhow::Error, format: Format) {
+    let text = format!("{error:#}").lines().map(for_terminal).join("\n");
+    match format {
+        Format::Json if tracing::enabled!(tracing::Level::ERROR) => tracing::error!("{text}"),
+        _ => drop(writeln!(io::stderr(), "error: {text}")),
+    }
 }

@@ -175,6 +175,8 @@ impl Config {
             ("name", check_topic_name("name", &config.name)),
             ("source", config.source.validate()),
             ("window", config.window.validate().map(drop).map_err(Into::into)),
+            ("verdict", config.verdict.validate()),
+            ("discovery", config.discovery.validate()),
             ("scoring", config.check_scoring()),
             ("state", config.check_state()),
             ("results", config.check_results()),

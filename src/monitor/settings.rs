@@ -20,22 +20,8 @@ pub struct MonitorSettings {
 impl MonitorSettings {
     pub fn validate(&self) -> anyhow::Result<()> {
         self.window.validate()?;
-        let VerdictSettings { significance, messages, words, .. } = &self.verdict;
-        ensure!(
-            *significance > 0.0 && *significance < 1.0,
-            "verdict.significance is {significance}; give a probability, such as 0.01"
-        );
-        self.verdict.for_all().validate("verdict")?;
-        messages.validate("verdict.messages")?;
-        for (word, floors) in words {
-            floors.validate(&format!("verdict.words.{}", word.escape_debug()))?;
-        }
-        let candidates = self.discovery.candidates;
-        ensure!(
-            candidates <= MAX_CANDIDATES,
-            "discovery.candidates is {candidates}; the limit is {MAX_CANDIDATES}"
-        );
-        Ok(())
+        self.verdict.validate()?;
+        self.discovery.validate()
     }
 }
 
@@ -65,6 +51,20 @@ impl Default for VerdictSettings {
 }
 
 impl VerdictSettings {
+    pub fn validate(&self) -> anyhow::Result<()> {
+        let Self { significance, messages, words, .. } = self;
+        ensure!(
+            *significance > 0.0 && *significance < 1.0,
+            "verdict.significance is {significance}; give a probability, such as 0.01"
+        );
+        self.for_all().validate("verdict")?;
+        messages.validate("verdict.messages")?;
+        for (word, floors) in words {
+            floors.validate(&format!("verdict.words.{}", word.escape_debug()))?;
+        }
+        Ok(())
+    }
+
     pub(super) fn for_all(&self) -> FloorSettings {
         FloorSettings { shift_floor: self.shift_floor, novelty_floor: self.novelty_floor }
     }
@@ -103,6 +103,17 @@ pub struct DiscoverySettings {
 impl Default for DiscoverySettings {
     fn default() -> Self {
         Self { enabled: true, candidates: 100 }
+    }
+}
+
+impl DiscoverySettings {
+    pub fn validate(&self) -> anyhow::Result<()> {
+        let candidates = self.candidates;
+        ensure!(
+            candidates <= MAX_CANDIDATES,
+            "discovery.candidates is {candidates}; the limit is {MAX_CANDIDATES}"
+        );
+        Ok(())
     }
 }
 

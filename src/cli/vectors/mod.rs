@@ -7,17 +7,12 @@ mod print;
 mod trace;
 mod train;
 
-use anyhow::{Context, Result};
-
-use crate::vectors::train::between;
+use anyhow::Result;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
-    /// Threads to work on [default: one a core]
-    #[arg(long, global = true, value_name = "N", value_parser = between(1, 1024))]
-    threads: Option<usize>,
 }
 
 #[derive(clap::Subcommand)]
@@ -33,11 +28,10 @@ enum Command {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(args.threads.unwrap_or(0)).build();
-    pool.context("cannot start the threads; lower --threads")?.install(|| match args.command {
+    match args.command {
         Command::Train(args) => train::run(args),
         Command::Align(args) => align::run(args),
         Command::Trace(args) => trace::run(args),
         Command::Eval(args) => eval::run(args),
-    })
+    }
 }

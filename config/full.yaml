@@ -1,0 +1,85 @@
+# Every key. A plain line shows the default, and a line that starts with `#>` is an example.
+# Paths are relative to this file. docs/configuration.md has the limits, and what a reload changes.
+
+name: lexdrift                  # of the consumer group, the state's folder and its topics
+baseline: baseline.lexdrift     # made by `lexdrift baseline`
+
+source:
+  kafka:
+    brokers: localhost:9092
+    topics: [comments]
+    #> topic_pattern: chat-.*
+    #> group: drift-monitor     # the name, if not given
+    start: latest               # or earliest; used only when there is no state yet
+    #> tls:                     # or just `true`
+    #>   ca_file: ca.pem
+    #>   certificate_file: client.pem
+    #>   key_file: client.key
+    #> sasl:
+    #>   mechanism: SCRAM-SHA-512
+    #>   username: lexdrift
+    #>   password_env: KAFKA_PASSWORD   # or password_file
+    properties: {}              # passed to librdkafka
+  format: json                  # or text, avro, protobuf
+  text_field: text              # a path, such as request.turns.content
+  #> time_field: sent_at        # the record's own time, if not given
+  #> date_order: dmy            # for dates such as 03/04/2020
+  #> filter: {field: lang, equals: [en]}
+  #> registry: {url: "http://localhost:8081"}
+  max_message_bytes: 1048576
+
+model:                          # the baseline names its model; these only say where it lives now
+  #> name: /models/bert-base-uncased
+  precision: auto               # or fp32, bf16
+
+#> words: [remote, "mask=mask,masks", "kitap=kitap*,kitab*", hong kong]   # the baseline's, if not given
+#> words_file: words.txt        # one word a line, added to those above
+
+window:
+  size: 1h
+  #> every: 15m                 # for sliding windows; the size, if not given
+  lateness: 5m                  # how far out of order a partition may be
+  idle: 1m                      # a partition this long at its end stops holding windows open
+  #> max_age: 1d                # how far a rare word may reach back; 24 windows, if not given
+  min_uses: 20
+  max_uses: 300                 # sampled in a window
+  baseline_uses: 500            # sampled in the baseline
+  #> seed: any secret text      # or LEXDRIFT_SEED; keeps senders from choosing to be sampled
+
+verdict:
+  significance: 0.01            # the q-value at or below which a change is real
+  #> shift_floor: 0.3           # for all subjects, in place of the learned or fixed floors
+  #> novelty_floor: 0.1
+  #> messages: {shift_floor: 0.4}
+  #> words:
+  #>   remote: {shift_floor: 0.2, novelty_floor: 0.05}
+
+discovery:
+  enabled: true
+  candidates: 100               # the most unlisted words that get the full test in a window
+
+examples: masked                # or raw, or none
+
+scoring:
+  backlog: 8                    # the most closed windows held for scoring
+
+state:
+  #> dir: /var/lib/lexdrift     # for one replica; NAME-state beside this file, if not given
+  #> kafka:                     # in place of dir, for any number of replicas
+  #>   replication_factor: 3    # the broker's, if not given
+  #>   shards: 24               # the most replicas that can share the scoring
+  #>   retention: 7d            # how long the state outlives the last replica
+  #> retention: 7d              # of past results; 168 windows, if not given
+
+#> results:
+#>   topic: drift-results
+#>   include_text: false        # whether examples, keywords and new words go there too
+
+listen:
+  metrics: 0.0.0.0:9464
+  page: 127.0.0.1:9465          # any other address needs a token
+  #> page_token_file: token     # or LEXDRIFT_PAGE_TOKEN
+  page_hosts: []                # other names by which the page may be asked for
+
+metrics:
+  distances: []                 # exported beside JSD, MMD and KS: [all], or such as [mean_pairwise]

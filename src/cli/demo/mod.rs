@@ -1,0 +1,174 @@
+//! `lexdrift demo`: the real daemon, on a synthetic sample and an embedded broker.
+//!
+//! The sample is the support inbox of an invented shop. `traffic.txt` has a paragraph for each
+//! hour. In the last two, the shop has begun to sell gadgets, and `charge` is about batteries.
+
+use std::{
+    fs,
+    io::{self, Write},
+    net::SocketAddr,
+    path::Path,
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context, anyhow};
+use rdkafka::{
+    admin::{NewTopic, TopicReplication},
+    mocking::MockCluster,
+    producer::{BaseProducer, BaseRecord, Producer},
+};
+use serde_json::json;
+
+use super::{progress::Progress, table};
+use crate::{
+    baseline::BaselineBuilder,
+    daemon::{Config, Daemon},
+    encoder::{Embed, Encoder, ModelSettings, SMALL_MODEL},
+    export::View,
+    monitor::train,
+    store::{Reporter, create_missing_topics},
+    text::Watchlist,
+    window::WindowSettings,
+};
+
+const TRAINING: &str = include_str!("training.txt");
+const TRAFFIC: &str = include_str!("traffic.txt");
+const WORDS: [&str; 3] = ["charge", "order", "account"];
+const NOTICE: &str = "Demo: these messages are synthetic, from the support inbox of an invented shop.";
+const HOUR: i64 = 3_600_000;
+const SEND_TIMEOUT: Duration = Duration::from_secs(20);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Stop after the last window
+    #[arg(long)]
+    exit: bool,
+
+    /// Where to serve the metrics
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:9464")]
+    metrics: SocketAddr,
+
+    /// Where to serve the page
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:9465")]
+    page: SocketAddr,
+
+    /// Play the sample through a new topic on this Kafka, in place of the embedded broker
+    #[arg(long, value_name = "HOST:PORT")]
+    brokers: Option<String>,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    writeln!(io::stdout(), "{NOTICE}\n")?;
+    let folder = tempfile::tempdir().context("cannot make a temporary folder; check TMPDIR")?;
+    build_baseline(&folder.path().join("baseline.lexdrift"))?;
+
+    let now = jiff::Timestamp::now().as_millisecond();
+    let topic = format!("lexdrift-demo-{now}");
+    let embedded;
+    let brokers = match &args.brokers {
+        Some(brokers) => brokers.clone(),
+        None => {
+            embedded = MockCluster::new(1).context("cannot start the embedded broker")?;
+            embedded.create_topic(&topic, 1, 1)?;
+            embedded.bootstrap_servers()
+        }
+    };
+    let config = write_config(args, folder.path(), &brokers, &topic)?;
+    let mut player = Player::new(&config, topic, now)?;
+    let daemon = Daemon::start(config, Some(NOTICE))
+        .context("cannot start the demo, whose addresses are set by --metrics and --page")?;
+    let (page, metrics) = (daemon.page_address, daemon.metrics_address);
+    let places = format!("The page:    http://{page}/\nThe metrics: http://{metrics}/metrics");
+    writeln!(io::stdout(), "{places}\n")?;
+
+    let (mut outcome, mut is_over) = (Ok(()), false);
+    daemon.run_until(|view| {
+        if !is_over {
+            outcome = player.advance(view);
+            is_over = player.shown == player.hours.len();
+            if is_over && !args.exit {
+                let ending = "That was the last window. Ctrl-C stops the demo.";
+                outcome = writeln!(io::stdout(), "{ending}\n{places}").map_err(Into::into);
+            }
+        }
+        outcome.is_err() || (is_over && args.exit)
+    })?;
+    outcome
+}
+
+fn build_baseline(path: &Path) -> anyhow::Result<()> {
+    let model = ModelSettings { name: Some(SMALL_MODEL.into()), ..ModelSettings::default() };
+    let (encoder, settings) = (Arc::new(Encoder::load(&model)?), WindowSettings::default());
+    let mut builder = BaselineBuilder::new(Watchlist::parse(WORDS)?, settings.baseline_uses);
+    TRAINING.lines().for_each(|text| builder.add(text, None));
+    let baseline = builder.finish(encoder.identity().clone());
+    let progress = Progress::new("Encoding the baseline");
+    let baseline = train(baseline, &[], encoder, &settings, &|done, all| progress.set(done, all))?;
+    Ok(baseline.save(path)?)
+}
+
+fn write_config(args: &Args, folder: &Path, brokers: &str, topic: &str) -> anyhow::Result<Config> {
+    let settings = json!({
+        "name": topic,
+        "baseline": "baseline.lexdrift",
+        "source": {
+            "kafka": {"brokers": brokers, "topics": [topic], "start": "earliest"},
+            "time_field": "time",
+        },
+        "window": {"size": "1h", "lateness": "0s", "idle": "1s"},
+        "listen": {"metrics": args.metrics, "page": args.page},
+    });
+    let path = folder.join("lexdrift.yaml");
+    fs::write(&path, serde_yaml::to_string(&settings)?)?;
+    Config::load(&path)
+}
+
+/// Sends an hour of traffic, waits for its result, prints it, and sends the next.
+struct Player {
+    producer: BaseProducer<Reporter>,
+    topic: String,
+    hours: Vec<&'static str>,
+    start: i64,
+    sent: usize,
+    shown: usize,
+}
+
+impl Player {
+    /// The sample is dated in the hours before `now`.
+    fn new(config: &Config, topic: String, now: i64) -> anyhow::Result<Self> {
+        let kafka = config.source.kafka.client_config()?;
+        create_missing_topics(&kafka, &[NewTopic::new(&topic, 1, TopicReplication::Fixed(-1))])
+            .map_err(|cause| anyhow!(cause))?;
+        let producer = kafka.create_with_context(Reporter::default())?;
+        let hours: Vec<_> = TRAFFIC.split("\n\n").collect();
+        let start = (now / HOUR - hours.len() as i64) * HOUR;
+        Ok(Self { producer, topic, hours, start, sent: 0, shown: 0 })
+    }
+
+    fn advance(&mut self, view: &View) -> anyhow::Result<()> {
+        if let Some(result) = view.history.get(self.shown) {
+            writeln!(io::stdout(), "{}", table::of_window(result))?;
+            self.shown += 1;
+        }
+        if self.shown == self.sent && self.sent < self.hours.len() {
+            self.send_hour()?;
+            self.sent += 1;
+        }
+        Ok(())
+    }
+
+    /// The last message falls on the hour's last millisecond, so that a quiet second closes it.
+    fn send_hour(&self) -> anyhow::Result<()> {
+        let (texts, start) = (self.hours[self.sent].lines(), self.start + self.sent as i64 * HOUR);
+        let count = texts.clone().count() as i64;
+        for (place, text) in (1..).zip(texts) {
+            let payload = json!({"text": text, "time": start + place * HOUR / count - 1}).to_string();
+            let record = BaseRecord::<(), _>::to(&self.topic).payload(&payload);
+            self.producer.send(record).map_err(|(error, _)| error)?;
+        }
+        let reporter = self.producer.context();
+        self.producer.flush(SEND_TIMEOUT).map_err(|error| anyhow!(reporter.explain(&error)))?;
+        reporter.take_undelivered().map_or(Ok(()), |cause| Err(anyhow!(cause)))
+    }
+}

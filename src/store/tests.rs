@@ -1,0 +1,140 @@
+use std::collections::BTreeMap;
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::{
+    engine::Position,
+    result::WindowResult,
+    text::Watchlist,
+    window::{DEFAULT_SEED, Moment, Pane, Sampler, WindowSettings},
+};
+
+const HOUR: i64 = 3_600_000;
+
+fn partition() -> PartitionId {
+    PartitionId::new("comments", 0)
+}
+
+fn opening() -> Entry {
+    Entry::Partitions(vec![(partition(), Position::new(0, 0))])
+}
+
+/// The message at `offset`, which is in hour `offset / 2`.
+fn delta(offset: i64) -> Entry {
+    let mut sampler = Sampler::new(&Watchlist::parse(["mask"]).unwrap(), 9, DEFAULT_SEED);
+    let (mut pane, time) = (Pane::default(), offset * HOUR / 2);
+    sampler.add(&mut pane, &format!("mask {}", "a".repeat(offset as usize)), Moment::Time(time));
+    Entry::Delta(Delta {
+        sampling: Ledger::default().layout().sampling,
+        advances: vec![Advance { partition: partition(), from: offset, to: Position::new(offset + 1, 0) }],
+        panes: BTreeMap::from([(offset / 2, pane)]),
+    })
+}
+
+fn close(hour: i64) -> Entry {
+    Entry::Close { end: hour * HOUR, at: 0 }
+}
+
+fn verdict(hour: i64) -> Entry {
+    let result = WindowResult::default().into();
+    Entry::Verdict(Verdict { end: hour * HOUR, result, quoting: Quoting::Masked, scoring_seconds: 1.0 })
+}
+
+fn story() -> Vec<Entry> {
+    let hour = |hour| [delta(2 * hour), delta(2 * hour + 1), close(hour + 1)];
+    [&[opening()][..], &hour(0), &hour(1), &[verdict(1), delta(4)]].concat()
+}
+
+/// The offset, the messages of each waiting window and open pane, and the ends of the results.
+fn summary(ledger: &Ledger) -> (i64, Vec<u64>, Vec<u64>, Vec<i64>) {
+    (
+        ledger.positions()[&partition()].offset,
+        ledger.waiting().iter().map(|waiting| waiting.window.messages).collect(),
+        ledger.open_panes().map(|index| ledger.pane(index).unwrap().messages()).collect(),
+        ledger.history().iter().map(|verdict| verdict.end).collect(),
+    )
+}
+
+fn end_of_story() -> (i64, Vec<u64>, Vec<u64>, Vec<i64>) {
+    (5, vec![2], vec![1], vec![HOUR])
+}
+
+#[test]
+fn a_delta_that_does_not_go_on_from_the_ledger_is_refused() {
+    let mut ledger = Ledger::default();
+    assert!(ledger.apply(vec![opening(), delta(1)]).delta_refused);
+    assert_eq!(summary(&ledger), (0, vec![], vec![], vec![]));
+}
+
+#[test]
+fn a_message_for_a_closed_window_is_counted_and_left_out() {
+    let mut ledger = Ledger::default();
+    assert_eq!(ledger.apply(vec![opening(), delta(0), close(1), delta(1)]).closed_out, 1);
+    assert_eq!(summary(&ledger), (2, vec![1], vec![], vec![]));
+}
+
+#[test]
+fn another_seed_drops_the_open_panes_and_another_size_keeps_them() {
+    let discarded_by = |yaml| {
+        let settings: WindowSettings = serde_yaml::from_str(yaml).unwrap();
+        let layout = Entry::Layout(Layout::new(&settings, None));
+        Ledger::default().apply([story(), vec![layout]].concat()).discarded
+    };
+    assert_eq!([discarded_by("seed: other"), discarded_by("{size: 3h, every: 1h}")], [1, 0]);
+}
+
+#[test]
+fn retention_bounds_the_results() {
+    let (mut ledger, retention) = (Ledger::default(), "3h".parse().ok());
+    ledger.apply(vec![opening(), Entry::Layout(Layout::new(&WindowSettings::default(), retention))]);
+    ledger.apply((1..=9).flat_map(|hour| [close(hour), verdict(hour)]).collect());
+    assert_eq!(summary(&ledger).3, [7 * HOUR, 8 * HOUR, 9 * HOUR]);
+}
+
+#[test]
+fn a_state_of_a_later_format_is_named_as_such() {
+    let mut bytes = codec::encode(&1).unwrap();
+    bytes[b"lexdrift".len()] += 1;
+    assert!(matches!(codec::decode::<i32>(&bytes), Err(StoreError::Version { found: 2, known: 1 })));
+}
+
+proptest! {
+    #![proptest_config(proptest::test_runner::Config { cases: 16, ..crate::testing::seeded() })]
+
+    #[test]
+    fn writing_earlier_entries_again_changes_nothing(
+        echoes in prop::collection::vec(any::<prop::sample::Index>(), story().len()),
+    ) {
+        let (story, mut ledger) = (story(), Ledger::default());
+        for (place, echo) in echoes.iter().enumerate() {
+            ledger.apply(vec![story[place].clone(), echo.get(&story[..=place]).clone()]);
+        }
+        prop_assert_eq!(summary(&ledger), end_of_story());
+    }
+
+    #[test]
+    fn snapshots_and_restarts_at_any_point_change_nothing(
+        steps in prop::collection::vec(any::<(bool, bool)>(), story().len()),
+    ) {
+        let folder = tempfile::tempdir().unwrap();
+        let open = || {
+            let mut store = Store::new(EmbeddedLog::open(folder.path()).unwrap());
+            store.follow(Duration::ZERO).unwrap();
+            store
+        };
+        let mut store = open();
+        for (entry, (compacts, restarts)) in story().into_iter().zip(steps) {
+            store.append(vec![entry]).unwrap();
+            store.follow(Duration::ZERO).unwrap();
+            if compacts {
+                store.compact_if_due().unwrap();
+            }
+            if restarts {
+                drop(store);
+                store = open();
+            }
+        }
+        prop_assert_eq!(summary(store.ledger()), end_of_story());
+    }
+}

@@ -1,0 +1,118 @@
+//! The promise: whatever crashes, restarts or rebalances, each window is that of a clean run.
+
+use std::{thread, time::Duration};
+
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256Plus;
+
+use crate::support::{
+    Desk, assert_says,
+    daemon::Daemon,
+    kafka::{OwnBroker, Topic},
+    traffic::traffic,
+};
+
+/// Short timeouts, so that Kafka soon gives up on a dead replica.
+const REPLICATED: &str = "state: {kafka: {shards: 6}}, source: {kafka: {properties: \
+    {session.timeout.ms: 3000, heartbeat.interval.ms: 500, transaction.timeout.ms: 6000}}}";
+
+#[test]
+#[ignore = "needs Kafka"]
+fn twenty_kills_at_random_moments_change_no_window() {
+    kill_repeatedly("window: {size: 2h, every: 1h}", 20, 900);
+}
+
+#[test]
+#[ignore = "needs Kafka"]
+fn kills_change_no_window_with_the_state_in_kafka() {
+    kill_repeatedly(REPLICATED, 8, 6000);
+}
+
+fn kill_repeatedly(settings: &str, kills: usize, longest_life_millis: u64) {
+    let (desk, topic, messages) = (Desk::with_baseline(), Topic::create(3), traffic(1, 0..12, 500));
+    desk.configure(&topic, settings);
+    let mut random = Xoshiro256Plus::seed_from_u64(1);
+    for some in messages.chunks(messages.len() / kills) {
+        let daemon = desk.start();
+        daemon.await_ready();
+        topic.send(some);
+        thread::sleep(Duration::from_millis(random.gen_range(0..longest_life_millis)));
+        drop(daemon);
+    }
+    topic.pass(12);
+    let daemon = desk.start();
+    daemon.assert_gives(&desk.expected(&messages));
+    assert!(daemon.metric("messages_total") < Some(6000.0), "the killed ones saved nothing");
+}
+
+#[test]
+#[ignore = "needs Kafka"]
+fn a_broker_restart_changes_no_window_and_fails_no_probe() {
+    let broker = OwnBroker { port: 19192 };
+    broker.services("start");
+    let messages = traffic(1, 0..6, 300);
+    let setups = ["", REPLICATED].map(|settings| {
+        let (desk, topic) = (Desk::with_baseline(), Topic::absent(broker.port).created(3));
+        desk.configure(&topic, settings);
+        topic.send(&messages[..1000]);
+        (desk.start(), desk, topic)
+    });
+    setups.iter().for_each(|(daemon, ..)| drop(daemon.await_windows(1)));
+
+    broker.services("stop");
+    for (daemon, ..) in &setups {
+        daemon.await_metric("kafka_up", 0.0);
+        assert_says(&daemon.await_fault("kafka"), &["retrying"]);
+        assert!(daemon.passes("healthz") && daemon.passes("readyz"));
+    }
+    broker.services("start --keep-data");
+    for (daemon, desk, topic) in &setups {
+        topic.send(&messages[1000..]);
+        topic.pass(6);
+        daemon.assert_gives(&desk.expected(&messages));
+    }
+}
+
+#[test]
+#[ignore = "needs Kafka"]
+fn growing_to_three_replicas_and_back_with_one_killed_and_one_frozen_changes_no_window() {
+    let (desk, topic, messages) = (Desk::with_baseline(), Topic::create(6), traffic(1, 0..14, 300));
+    desk.configure(&topic, REPLICATED);
+    let expected = desk.expected(&messages);
+    let mut stretches = messages.chunks(700);
+    let mut send_more = || topic.send(stretches.next().unwrap());
+    let await_shards = |replica: &Daemon, shards: usize| {
+        let newest = || replica.log().lines().rfind(|line| line.contains("joined")).map(String::from);
+        let has_them = || newest().filter(|line| line.contains(&format!("\"shards\":{shards}")));
+        replica.await_that(&format!("{shards} shards"), has_them);
+    };
+
+    let first = desk.start();
+    send_more();
+    first.await_windows(1);
+    let (killed, frozen) = (desk.start(), desk.start());
+    [&first, &killed, &frozen].into_iter().for_each(|replica| await_shards(replica, 2));
+    send_more();
+    for replica in [&first, &killed, &frozen] {
+        replica.assert_gives(&expected[..4]);
+        assert!(replica.metric("messages_total") > Some(0.0), "each reads a share");
+        assert!(replica.metric("encoded_uses_total") > Some(0.0), "each scores a share");
+    }
+
+    send_more();
+    drop(killed);
+    await_shards(&frozen, 3);
+    send_more();
+    frozen.signal(libc::SIGSTOP);
+    await_shards(&first, 6);
+    send_more();
+    first.await_windows(11);
+    frozen.signal(libc::SIGCONT);
+    await_shards(&first, 3);
+    frozen.assert_gives(&expected[..11]);
+
+    send_more();
+    first.stop();
+    topic.pass(14);
+    frozen.assert_gives(&expected);
+}

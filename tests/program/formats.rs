@@ -1,0 +1,62 @@
+//! Stored data keeps opening. `kept/` holds a sample of each format version, which is never
+//! written again; its README says how each was made.
+
+use std::{fs, net::TcpListener, path::Path};
+
+use serde_json::json;
+
+use crate::support::{
+    Desk, TINY_MODEL,
+    kafka::Topic,
+    traffic::{START, plain_lines, traffic},
+    word,
+};
+
+fn kept(name: &str) -> Vec<u8> {
+    fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/program/kept").join(name)).unwrap()
+}
+
+/// The kept baseline, and a config for it that names a broker which is not there.
+fn desk_of_version_1() -> Desk {
+    let desk = Desk::new();
+    desk.write("baseline.lexdrift", kept("baseline-1.lexdrift"));
+    let vacant = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let model = format!("model: {{name: '{TINY_MODEL}/model.onnx'}}");
+    desk.configure(&Topic::absent(vacant), &format!("{model}, state: {{dir: state}}"));
+    desk
+}
+
+#[test]
+fn a_baseline_of_version_1_opens_with_its_text_samples_and_floors() {
+    let desk = desk_of_version_1();
+    desk.write("now.txt", plain_lines(&traffic(1, 0..1, 100)));
+    let found = &desk.compare("baseline.lexdrift now.txt --model TINY --word bank --word ferry")[0];
+    assert_eq!(found["baseline"]["messages"], 200);
+    // It was built for `bank` alone, so `ferry` comes from its text.
+    let uses = ["bank", "ferry"].map(|name| &word(found, name)["reference_uses"]);
+    assert_eq!(json!(uses), json!([30, 100]));
+    let found = &desk.expected(&traffic(1, 0..1, 100))[0];
+    assert_eq!(word(found, "bank")["floors"]["source"], "learned");
+}
+
+#[test]
+fn a_state_of_version_1_opens_with_its_results_and_its_open_window() {
+    let desk = desk_of_version_1();
+    fs::create_dir(desk.path("state")).unwrap();
+    desk.write("state/state.redb", zstd::decode_all(&*kept("state-1.redb.zst")).unwrap());
+    let daemon = desk.start();
+    daemon.await_ready();
+    let windows = daemon.await_windows(7);
+    assert_eq!(windows[6]["window"]["messages"], 25);
+    assert_eq!(daemon.metric("window_end_timestamp_seconds"), Some((START / 1000 + 7 * 3600) as f64));
+    assert_eq!(daemon.metric("faults_total{kind=\"state_lost\"}"), Some(0.0));
+    daemon.stop();
+
+    let log = lexdrift::store::EmbeddedLog::open(&desk.path("state")).unwrap();
+    let mut store = lexdrift::store::Store::new(log);
+    store.follow(std::time::Duration::ZERO).unwrap();
+    let ledger = store.ledger();
+    let open = ledger.open_panes().map(|index| ledger.pane(index).unwrap().messages());
+    assert_eq!(open.collect::<Vec<_>>(), [25]);
+    assert_eq!(ledger.positions().values().map(|position| position.offset).sum::<i64>(), 200);
+}

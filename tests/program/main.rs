@@ -1,0 +1,14 @@
+//! The `lexdrift` program, run as its users run it.
+//!
+//! The ignored tests need `tests/services start`, and some the evaluation data in `LEXDRIFT_DATA`.
+
+mod baseline;
+mod compare;
+mod crashes;
+mod demo;
+mod faults;
+mod formats;
+mod languages;
+mod news;
+mod run;
+mod support;

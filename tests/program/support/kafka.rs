@@ -1,0 +1,151 @@
+//! Topics on real Kafka.
+
+use std::{process::Command, time::Duration};
+
+use rdkafka::{
+    ClientConfig, Message as _, Offset, TopicPartitionList,
+    admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, TopicReplication},
+    client::DefaultClientContext,
+    consumer::{BaseConsumer, Consumer},
+    producer::{BaseProducer, BaseRecord, Producer},
+};
+
+use super::{
+    PATIENCE, eventually,
+    traffic::{HOUR, MINUTE, Message, START},
+};
+
+/// The broker of `tests/services start`.
+pub const SHARED_PORT: u16 = 19092;
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub struct Topic {
+    pub name: String,
+    pub brokers: String,
+    pub partitions: i32,
+    producer: BaseProducer,
+}
+
+impl Topic {
+    pub fn create(partitions: i32) -> Self {
+        Self::absent(SHARED_PORT).created(partitions)
+    }
+
+    /// A name that no topic has yet.
+    pub fn absent(port: u16) -> Self {
+        let (name, brokers) = (format!("test-{:016x}", rand::random::<u64>()), format!("127.0.0.1:{port}"));
+        let mut config = ClientConfig::new();
+        config.set("bootstrap.servers", &brokers).set("allow.auto.create.topics", "false");
+        config.set("enable.idempotence", "true").set("message.max.bytes", "4000000");
+        Self { name, brokers, partitions: 0, producer: config.create().unwrap() }
+    }
+
+    pub fn created(self, partitions: i32) -> Self {
+        let new = NewTopic::new(&self.name, partitions, TopicReplication::Fixed(1));
+        let new = new.set("max.message.bytes", "4000000");
+        let created = block_on(self.admin().create_topics([&new], &options()));
+        created.expect("Kafka should be running: tests/services start").remove(0).unwrap();
+        Self { partitions, ..self }
+    }
+
+    pub fn client(&self) -> ClientConfig {
+        let mut config = ClientConfig::new();
+        config.set("bootstrap.servers", &self.brokers).set("group.id", "tests");
+        config
+    }
+
+    /// Deals the messages out to the partitions.
+    pub fn send(&self, messages: &[Message]) {
+        self.send_payloads(messages.iter().map(|message| Some(message.json().into_bytes())));
+    }
+
+    /// `None` is a tombstone.
+    pub fn send_payloads(&self, payloads: impl IntoIterator<Item = Option<Vec<u8>>>) {
+        for (payload, partition) in payloads.into_iter().zip((0..self.partitions).cycle()) {
+            let record = BaseRecord::<(), [u8]>::to(&self.name).partition(partition);
+            self.producer.send(BaseRecord { payload: payload.as_deref(), ..record }).unwrap();
+            while self.producer.in_flight_count() > 50_000 {
+                self.producer.poll(Duration::from_millis(10));
+            }
+        }
+        self.producer.flush(PATIENCE).unwrap();
+    }
+
+    /// Takes every partition well into `hour`, so that the windows before it close.
+    pub fn pass(&self, hour: i64) {
+        let last = Message { time: START + hour * HOUR + 10 * MINUTE, text: "the".into() };
+        self.send(&vec![last; self.partitions as usize]);
+    }
+
+    pub fn grow_to(&mut self, partitions: i32) {
+        let more = NewPartitions::new(&self.name, partitions as usize);
+        block_on(self.admin().create_partitions([&more], &options())).unwrap().remove(0).unwrap();
+        let knows_them = || {
+            let metadata = self.producer.client().fetch_metadata(Some(&self.name), REQUEST_TIMEOUT);
+            (metadata.ok()?.topics()[0].partitions().len() == partitions as usize).then_some(())
+        };
+        eventually(PATIENCE, knows_them).unwrap();
+        self.partitions = partitions;
+    }
+
+    /// As retention would.
+    pub fn delete_before(&self, offset: i64) {
+        let mut offsets = TopicPartitionList::new();
+        offsets.add_partition_offset(&self.name, 0, Offset::Offset(offset)).unwrap();
+        block_on(self.admin().delete_records(&offsets, &options())).unwrap();
+    }
+
+    pub fn delete(&self) {
+        block_on(self.admin().delete_topics(&[&self.name], &options())).unwrap().remove(0).unwrap();
+    }
+
+    /// The first `count` payloads of partition 0.
+    pub fn read(&self, count: usize) -> Vec<Vec<u8>> {
+        let consumer = self.reader();
+        let next = || eventually(PATIENCE, || consumer.poll(Duration::from_millis(100))?.ok());
+        (0..count).map(|_| next().expect("a record").payload().unwrap().to_vec()).collect()
+    }
+
+    pub fn reader(&self) -> BaseConsumer {
+        let consumer: BaseConsumer =
+            self.client().set("fetch.queue.backoff.ms", "10").create().unwrap();
+        let mut start = TopicPartitionList::new();
+        start.add_partition_range(&self.name, 0, self.partitions.max(1) - 1);
+        start.set_all_offsets(Offset::Beginning).unwrap();
+        consumer.assign(&start).unwrap();
+        consumer
+    }
+
+    fn admin(&self) -> AdminClient<DefaultClientContext> {
+        self.client().create().unwrap()
+    }
+}
+
+fn options() -> AdminOptions {
+    AdminOptions::new().request_timeout(Some(REQUEST_TIMEOUT)).operation_timeout(Some(REQUEST_TIMEOUT))
+}
+
+fn block_on<T>(future: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(future)
+}
+
+/// A broker that one test has to itself, and so may stop.
+pub struct OwnBroker {
+    pub port: u16,
+}
+
+impl OwnBroker {
+    pub fn services(&self, arguments: &str) {
+        let status = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/services"))
+            .args(arguments.split(' '))
+            .env("LEXDRIFT_KAFKA_PORT", self.port.to_string())
+            .status();
+        assert!(status.unwrap().success(), "tests/services {arguments}");
+    }
+}
+
+impl Drop for OwnBroker {
+    fn drop(&mut self) {
+        self.services("stop");
+    }
+}
