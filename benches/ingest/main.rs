@@ -1,1 +1,44 @@
-fn main() {}
+//! The daemon's speed and memory on real Kafka, for `docs/operations.md`. Linux only.
+//!
+//! `tests/services start`, then `LEXDRIFT_DATA=... cargo bench --bench ingest -- NAME...`
+
+mod memory;
+mod news;
+mod rate;
+mod replicas;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/program/support/mod.rs"]
+mod support;
+
+use std::process::ExitCode;
+
+/// Each prints its figures, and returns whether it met its target.
+type Benchmark = fn() -> bool;
+
+const BENCHMARKS: [(&str, Benchmark); 5] = [
+    ("rate", rate::run),
+    ("replicas", replicas::run),
+    ("traffic", memory::by_traffic),
+    ("slow", memory::with_a_slow_encoder),
+    ("memory", memory::with_the_default_model),
+];
+
+fn main() -> ExitCode {
+    let asked: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let known = BENCHMARKS.map(|(name, _)| name);
+    if let Some(name) = asked.iter().find(|name| !known.contains(&name.as_str())) {
+        eprintln!("there is no benchmark {name:?}; choose from {}", known.join(", "));
+        return ExitCode::FAILURE;
+    }
+    let mut status = ExitCode::SUCCESS;
+    for (name, run) in BENCHMARKS {
+        if asked.is_empty() || asked.iter().any(|wanted| wanted == name) {
+            println!("\n## {name}");
+            if !run() {
+                println!("MISSED its target");
+                status = ExitCode::FAILURE;
+            }
+        }
+    }
+    status
+}

@@ -1,0 +1,92 @@
+//! The daemon's peak resident memory.
+
+use std::fs;
+
+use itertools::Itertools;
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256Plus;
+
+use crate::{
+    news::{self, News},
+    support::{Desk, daemon::Daemon, kafka::Topic, traffic::START},
+};
+
+const WORDS: usize = 200;
+const MORE_MEMORY: f64 = 1.1;
+
+/// The context is cut to one piece a side to save time. Memory does not depend on it: the
+/// weights, the vectors and the pieces in a batch are the same.
+pub fn with_the_default_model() -> bool {
+    let (news, topic) = (News::load(), Topic::create(4));
+    let desk = news.desk(WORDS, "--context 1");
+    news.send(&topic, 0..2, 100_000);
+    news::pass(&topic, 2);
+    let daemon = start(&desk, &topic, "", "run");
+    daemon.await_metric("windows_scored_total", 2.0);
+    let (peak, uses) = (peak_mib(&daemon), daemon.metric("encoded_uses_total").unwrap());
+    println!("{WORDS} words, two windows, {uses} uses encoded: {peak:.0} MiB");
+    peak < 1536.0
+}
+
+/// The model is tiny here, so that its weights hide no growth.
+pub fn by_traffic() -> bool {
+    let news = News::load();
+    let desk = news.desk(WORDS, "--model TINY");
+    let measure = |traffic: &str, send: &dyn Fn(&Topic)| {
+        let topic = Topic::create(4);
+        send(&topic);
+        news::pass(&topic, 1);
+        let daemon = start(&desk, &topic, "discovery: {candidates: 0},", "run");
+        daemon.await_metric("windows_scored_total", 1.0);
+        let (peak, uses) = (peak_mib(&daemon), daemon.metric("encoded_uses_total").unwrap());
+        println!("{traffic}: {peak:.0} MiB, {uses} uses encoded");
+        (peak, uses)
+    };
+    let [some, many] = [news.len(), 10 * news.len()]
+        .map(|count| measure(&format!("{count} messages"), &|topic| news.send(topic, 0..1, count)));
+    let [noise, more_noise] = [1_000_000, 10_000_000]
+        .map(|count| measure(&format!("{count} random tokens"), &|topic| send_noise(topic, count)));
+    // Which uses are near-copies, and so never encoded, differs from sample to sample.
+    let most_uses = ((WORDS + 1) * 300) as f64;
+    many.0 <= MORE_MEMORY * some.0 && many.1 <= most_uses.max(some.1) && more_noise.0 <= MORE_MEMORY * noise.0
+}
+
+/// The default model on one thread scores no window in the time that all of them take to read.
+pub fn with_a_slow_encoder() -> bool {
+    let (news, topic) = (News::load(), Topic::create(4));
+    let desk = news.desk(1, "--max-uses 20");
+    let daemon = start(&desk, &topic, "words: [new, president, said, year, people],", "run --threads 1");
+    let peaks = (0..4).map(|round| {
+        news.send(&topic, 20 * round..20 * round + 20, 400_000);
+        daemon.await_that("back-pressure", || daemon.metric("partitions_paused").filter(|&n| n == 4.0));
+        std::thread::sleep(std::time::Duration::from_secs(10));
+        let [lag, waiting] =
+            ["consumer_lag_messages", "windows_waiting"].map(|name| daemon.metric(name).unwrap());
+        let peak = peak_mib(&daemon);
+        println!("{lag} messages behind, {waiting} windows waiting: {peak:.0} MiB");
+        peak
+    });
+    let peaks = peaks.collect_vec();
+    peaks[3] <= MORE_MEMORY * peaks[0]
+}
+
+fn start(desk: &Desk, topic: &Topic, more: &str, line: &str) -> Daemon {
+    desk.configure(topic, &format!("{more} {}, window: {{idle: 1m, max_uses: 300}}", news::SOURCE));
+    news::start(desk, line)
+}
+
+/// Twenty tokens a message.
+fn send_noise(topic: &Topic, tokens: usize) {
+    let mut random = Xoshiro256Plus::seed_from_u64(1);
+    let mut token = || (0..9).map(|_| random.gen_range('a'..='z')).collect::<String>();
+    topic.send_payloads((0..tokens / 20).map(|_| {
+        let text = (0..20).map(|_| token()).join(" ");
+        Some(format!(r#"{{"text": "{text}", "time": {START}}}"#).into_bytes())
+    }));
+}
+
+fn peak_mib(daemon: &Daemon) -> f64 {
+    let status = fs::read_to_string(format!("/proc/{}/status", daemon.pid())).unwrap();
+    let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
+}
