@@ -55,7 +55,7 @@ impl Timeline {
         let seen: FxHashSet<SubjectId> = seen.map(|(subject, _)| subject).collect();
         let (start, end) = (self.grid.start_of(first), self.grid.end_of(last));
         Window {
-            name: format!("{}/{}", short_time(start), short_time(end)),
+            name: name_of(start, end),
             start: Some(start),
             end: Some(end),
             messages: own().map(Pane::messages).sum(),
@@ -128,9 +128,11 @@ impl Timeline {
     }
 }
 
-fn short_time(millis: i64) -> String {
-    let full = timestamp(millis).to_string();
-    full.strip_suffix("T00:00:00Z").unwrap_or(&full).to_owned()
+/// Whole days go by their dates.
+fn name_of(start: i64, end: i64) -> String {
+    const MIDNIGHT: &str = "T00:00:00Z";
+    let name = format!("{}/{}", timestamp(start), timestamp(end));
+    if name.matches(MIDNIGHT).count() == 2 { name.replace(MIDNIGHT, "") } else { name }
 }
 
 #[cfg(test)]

@@ -21,7 +21,7 @@ fn one_word_drifts_while_the_others_stay_calm() {
 fn bash_completes_commands_and_options() {
     let desk = Desk::new();
     desk.write("script", desk.run("completions bash"));
-    let ask = "source script; COMP_WORDS=(lexdrift compare --fail); COMP_CWORD=2; \
+    let ask = "source ./script; COMP_WORDS=(lexdrift compare --fail); COMP_CWORD=2; \
                _lexdrift lexdrift --fail compare; echo ${COMPREPLY[@]}";
     let mut bash = std::process::Command::new("bash");
     let answer = bash.current_dir(desk.path("")).args(["-c", ask]).output().unwrap();
