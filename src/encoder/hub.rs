@@ -2,9 +2,13 @@
 
 use std::{
     cell::OnceCell,
-    env,
+    env, fs,
     path::PathBuf,
-    sync::mpsc::{self, RecvTimeoutError, Sender},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+        mpsc::{self, RecvTimeoutError, Sender},
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -125,8 +129,10 @@ impl Repository {
             let (name, at) = (file.to_owned(), revision.to_owned());
             let patience = patience("HF_HUB_DOWNLOAD_TIMEOUT", 30);
             let outcome = self.ask(file, patience, move |client, progress| {
+                let size = Arc::clone(&progress.announced_bytes);
                 let download = client.download_file().filename(name).revision(at);
-                download.force_download(force).progress(progress).send()
+                let path = download.force_download(force).progress(progress).send()?;
+                keep_if_whole(path, size.load(Relaxed))
             });
             match outcome {
                 Ok(path) => return Ok(Some(path)),
@@ -160,7 +166,8 @@ impl Repository {
         let (sender, events) = mpsc::channel();
         let client = self.client.clone();
         thread::spawn(move || {
-            let outcome = request(client, Reporter(sender.clone()));
+            let reporter = Reporter { events: sender.clone(), announced_bytes: Arc::default() };
+            let outcome = request(client, reporter);
             // Nobody listens any more if the request took too long.
             let _ = sender.send(Event::Finished(outcome));
         });
@@ -188,13 +195,19 @@ enum Event<T> {
     Finished(HFResult<T>),
 }
 
-struct Reporter<T>(Sender<Event<T>>);
+struct Reporter<T> {
+    events: Sender<Event<T>>,
+    announced_bytes: Arc<AtomicU64>,
+}
 
 impl<T: Send> ProgressHandler for Reporter<T> {
     fn on_progress(&self, event: &ProgressEvent) {
         let ProgressEvent::Download(event) = event else { return };
-        let _ = self.0.send(match event {
-            DownloadEvent::Start { total_bytes, .. } => Event::Started { bytes: *total_bytes },
+        let _ = self.events.send(match event {
+            DownloadEvent::Start { total_bytes, .. } => {
+                self.announced_bytes.store(*total_bytes, Relaxed);
+                Event::Started { bytes: *total_bytes }
+            }
             DownloadEvent::Progress { files } => {
                 Event::Received { bytes: files.iter().map(|file| file.bytes_completed).sum() }
             }
@@ -238,6 +251,19 @@ impl Meter {
         }
         self.logged = Instant::now();
     }
+}
+
+/// hf-hub saves whatever the hub answers, so a proxy's error page would stay in the cache for good.
+fn keep_if_whole(path: PathBuf, announced_bytes: u64) -> HFResult<PathBuf> {
+    let bytes = path.metadata()?.len();
+    if bytes >= announced_bytes {
+        return Ok(path);
+    }
+    let blob = path.canonicalize()?;
+    fs::remove_file(&path)?;
+    // Where the cache holds copies instead of links, that was the only file.
+    let _ = fs::remove_file(blob);
+    Err(HFError::Other(format!("the hub sent {bytes} bytes of {announced_bytes}")))
 }
 
 /// The commit in a cached file's path, `.../snapshots/COMMIT/config.json`.

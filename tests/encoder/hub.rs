@@ -1,0 +1,194 @@
+//! The hub's conventions, through the binary and against a hub of our own.
+
+use std::{
+    fs,
+    net::TcpListener,
+    process::{Command, Output},
+    sync::Arc,
+};
+
+use axum::{
+    Router,
+    extract::{Path, State},
+    http::{HeaderMap, Method, StatusCode},
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use parking_lot::Mutex;
+use tempfile::TempDir;
+use tokio::runtime::Runtime;
+
+use crate::support::{assert_mentions, fixture};
+
+const FIRST_COMMIT: &str = "1111111111111111111111111111111111111111";
+const SECOND_COMMIT: &str = "2222222222222222222222222222222222222222";
+const LOAD: &str = "vectors eval --model acme/tiny pairs.txt";
+const BASELINE: &str = "baseline texts.txt --word bank --model acme/tiny -o baseline.lexdrift";
+
+/// Each commit is one of the fixtures. `main` is the first until it has moved.
+#[derive(Default)]
+struct Behaviour {
+    has_moved: bool,
+    needs_token: bool,
+    is_down: bool,
+    blocks_weights: bool,
+    requests: usize,
+}
+
+struct Hub {
+    behaviour: Arc<Mutex<Behaviour>>,
+    endpoint: String,
+    folder: TempDir,
+    _server: Runtime,
+}
+
+impl Hub {
+    fn start() -> Self {
+        let behaviour = Arc::<Mutex<Behaviour>>::default();
+        let routes = Router::new().route("/acme/tiny/resolve/{revision}/{*file}", get(serve));
+        let routes = routes.with_state(Arc::clone(&behaviour));
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let endpoint = format!("http://{}", listener.local_addr().unwrap());
+        let server = Runtime::new().unwrap();
+        server.spawn(async {
+            axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), routes).await
+        });
+
+        let folder = TempDir::new().unwrap();
+        fs::write(folder.path().join("pairs.txt"), "bank river 9\nbank mask 1\n").unwrap();
+        fs::write(folder.path().join("texts.txt"), "the bank of the river\nthe 語 sign\n").unwrap();
+        Self { behaviour, endpoint, folder, _server: server }
+    }
+
+    fn output(&self, arguments: &str, variables: &[(&str, &str)]) -> Output {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_lexdrift"));
+        command.current_dir(&self.folder).args(arguments.split(' ')).env_clear();
+        command.env("HF_ENDPOINT", &self.endpoint).env("HF_HOME", self.folder.path().join("hf"));
+        command.envs(variables.iter().copied()).output().unwrap()
+    }
+
+    /// Standard error of a command that must end with this status.
+    #[track_caller]
+    fn ends_with(&self, status: i32, arguments: &str, variables: &[(&str, &str)]) -> String {
+        let output = self.output(arguments, variables);
+        let messages = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(status), "{arguments}: {messages}");
+        messages
+    }
+
+    fn has_cached_weights(&self, commit: &str) -> bool {
+        let file = format!("hf/hub/models--acme--tiny/snapshots/{commit}/model.safetensors");
+        self.folder.path().join(file).is_file()
+    }
+}
+
+async fn serve(
+    State(behaviour): State<Arc<Mutex<Behaviour>>>,
+    Path((revision, file)): Path<(String, String)>,
+    method: Method,
+    headers: HeaderMap,
+) -> Response {
+    let mut behaviour = behaviour.lock();
+    behaviour.requests += 1;
+    let has_token = headers.get("authorization").is_some_and(|value| value == "Bearer hf_secret");
+    if behaviour.is_down {
+        return StatusCode::SERVICE_UNAVAILABLE.into_response();
+    } else if behaviour.needs_token && !has_token {
+        return StatusCode::UNAUTHORIZED.into_response();
+    } else if behaviour.blocks_weights && method == Method::GET && file == "model.safetensors" {
+        return (StatusCode::FORBIDDEN, "Blocked by your proxy").into_response();
+    }
+    let (commit, model) = match (&*revision, behaviour.has_moved) {
+        ("main", false) | (FIRST_COMMIT, _) => (FIRST_COMMIT, "bert"),
+        ("main", true) | (SECOND_COMMIT, _) => (SECOND_COMMIT, "distilbert"),
+        _ => return StatusCode::NOT_FOUND.into_response(),
+    };
+    let commit = [("x-repo-commit", commit)];
+    match fs::read(fixture(model).join(file)) {
+        Ok(bytes) => {
+            (commit, [("etag", format!("\"{}\"", blake3::hash(&bytes)))], bytes).into_response()
+        }
+        Err(_) => (StatusCode::NOT_FOUND, commit).into_response(),
+    }
+}
+
+#[test]
+fn offline_mode_asks_nothing_and_reads_what_an_earlier_run_cached() {
+    let (hub, offline) = (Hub::start(), [("HF_HUB_OFFLINE", "1")]);
+    assert_mentions(hub.ends_with(2, LOAD, &offline), &["not in the cache", "HF_HUB_OFFLINE"]);
+    assert_eq!(hub.behaviour.lock().requests, 0);
+
+    hub.ends_with(0, LOAD, &[]);
+    assert!(hub.has_cached_weights(FIRST_COMMIT));
+    hub.behaviour.lock().requests = 0;
+    hub.ends_with(0, LOAD, &offline);
+    assert_eq!(hub.behaviour.lock().requests, 0);
+}
+
+#[test]
+fn a_private_model_needs_the_token_and_no_message_shows_it() {
+    let hub = Hub::start();
+    hub.behaviour.lock().needs_token = true;
+    let refusal = hub.ends_with(2, LOAD, &[("HF_TOKEN", "hf_wrong")]);
+    assert!(refusal.contains("set HF_TOKEN") && !refusal.contains("hf_wrong"), "{refusal}");
+    assert!(!hub.ends_with(0, LOAD, &[("HF_TOKEN", "hf_secret")]).contains("hf_secret"));
+}
+
+#[test]
+fn an_unknown_name_or_revision_is_refused() {
+    let hub = Hub::start();
+    let refusal = hub.ends_with(2, "vectors eval --model acme/typo pairs.txt", &[]);
+    assert_mentions(refusal, &["acme/typo", "no such model at revision main"]);
+    assert_mentions(hub.ends_with(2, &format!("{LOAD} --revision v9"), &[]), &["revision v9"]);
+}
+
+#[test]
+fn a_cached_model_outlasts_the_hub() {
+    let hub = Hub::start();
+    hub.behaviour.lock().is_down = true;
+    assert_mentions(hub.ends_with(2, LOAD, &[]), &["cannot download", "503", "HF_ENDPOINT"]);
+    hub.behaviour.lock().is_down = false;
+    hub.ends_with(0, LOAD, &[]);
+    hub.behaviour.lock().is_down = true;
+    assert_mentions(hub.ends_with(0, LOAD, &[]), &["using the cached model"]);
+}
+
+#[test]
+fn an_error_page_is_not_cached_as_the_weights() {
+    let hub = Hub::start();
+    hub.behaviour.lock().blocks_weights = true;
+    assert_mentions(hub.ends_with(2, LOAD, &[]), &["cannot download", "sent 21 bytes"]);
+    hub.behaviour.lock().blocks_weights = false;
+    hub.ends_with(0, LOAD, &[]);
+}
+
+#[test]
+fn a_baseline_keeps_its_commit_when_the_branch_moves() {
+    let hub = Hub::start();
+    hub.ends_with(0, BASELINE, &[]);
+    hub.behaviour.lock().has_moved = true;
+    fs::remove_dir_all(hub.folder.path().join("hf")).unwrap();
+
+    let compare = "compare baseline.lexdrift texts.txt";
+    hub.ends_with(0, compare, &[]);
+    assert!(hub.has_cached_weights(FIRST_COMMIT) && !hub.has_cached_weights(SECOND_COMMIT));
+    let refusal = hub.ends_with(2, &format!("{compare} --revision main"), &[]);
+    assert_mentions(refusal, &["weights differ", FIRST_COMMIT]);
+}
+
+#[test]
+fn a_new_baseline_follows_the_branch() {
+    let hub = Hub::start();
+    hub.ends_with(0, BASELINE, &[]);
+    hub.behaviour.lock().has_moved = true;
+    hub.ends_with(0, BASELINE, &[]);
+    assert!(hub.has_cached_weights(SECOND_COMMIT));
+}
+
+#[test]
+fn a_baseline_reports_a_word_that_becomes_the_unknown_token() {
+    let messages = Hub::start().ends_with(0, &format!("{BASELINE} --word 語"), &[]);
+    let warning = messages.lines().find(|line| line.contains("unknown token")).unwrap();
+    assert!(warning.contains('語') && !warning.contains("bank"), "{warning}");
+}
