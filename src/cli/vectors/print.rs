@@ -7,8 +7,10 @@ use anyhow::Result;
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use itertools::Itertools;
+use parking_lot::Mutex;
 use serde::Serialize;
 
+use crate::cli::progress::Progress;
 use crate::text::for_terminal;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -67,9 +69,13 @@ pub fn bar(job: &'static str, length: u64) -> ProgressBar {
         .with_style(style.expect("the template is valid"))
 }
 
-/// A bar that is moved on by shares of the job.
+/// Progress that is moved on by shares of the job.
 pub fn progress(job: &'static str) -> impl Fn(f64) + Sync {
-    const STEPS: f64 = 1e12;
-    let bar = bar(job, STEPS as u64);
-    move |share| bar.inc((share * STEPS) as u64)
+    const STEPS: f64 = 1e6;
+    let (progress, done) = (Progress::new(job), Mutex::new(0.0));
+    move |share| {
+        let mut done = done.lock();
+        *done += share;
+        progress.set((*done * STEPS) as usize, STEPS as usize);
+    }
 }
