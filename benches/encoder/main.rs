@@ -4,11 +4,13 @@
 //! cargo bench --bench encoder                      speed, beside the peers
 //! cargo bench --bench encoder -- alone             speed, start-up and memory, with no Python
 //! cargo bench --bench encoder -- parity [MODEL..]  real models' vectors against PyTorch's
+//! cargo bench --bench encoder -- verdicts          windows in bf16 against a baseline in fp32
 //! ```
 
 mod parity;
 mod speed;
 mod uses;
+mod verdicts;
 
 use std::{path::Path, process::Command};
 
@@ -30,6 +32,8 @@ enum Task {
     Alone(ModelSettings),
     /// Real models' vectors against PyTorch's
     Parity { models: Vec<String> },
+    /// Verdicts on windows in bf16 and in fp32, against a baseline in fp32
+    Verdicts,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -37,6 +41,7 @@ fn main() -> anyhow::Result<()> {
         None => speed::beside_peers(),
         Some(Task::Alone(settings)) => speed::alone(&settings),
         Some(Task::Parity { models }) => parity::run(&models),
+        Some(Task::Verdicts) => verdicts::run(),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Real models' vectors against PyTorch's hidden states, in both formats and both precisions.
 
 use anyhow::ensure;
-use lexdrift::encoder::{DEFAULT_MODEL, Embed, Encoder, ModelSettings, Precision};
+use lexdrift::encoder::{DEFAULT_MODEL, Embed, Encoder, ModelSettings, Precision, has_bf16};
 
 use crate::uses;
 
@@ -21,8 +21,9 @@ pub fn run(models: &[String]) -> anyhow::Result<()> {
     uses[WORDS..].iter_mut().for_each(|each| each.span = None);
     let (file, passages) = (uses::write(&uses)?, uses::passages(&uses));
 
+    let fast = if has_bf16() { Precision::Bf16 } else { Precision::EmulatedBf16 };
     let mut all_match = true;
-    println!("{:<36} {:>5}  {:<11} {:<9} lowest cosine", "model", "layer", "format", "precision");
+    println!("{:<36} {:>5}  {:<11} {:<13} lowest cosine", "model", "layer", "format", "precision");
     for model in models {
         let settings = ModelSettings { name: Some(model.clone()), ..ModelSettings::default() };
         let layer = Encoder::load(&settings)?.identity().layer;
@@ -35,15 +36,16 @@ pub fn run(models: &[String]) -> anyhow::Result<()> {
 
         let export = folder.path().display().to_string();
         for (format, name) in [("safetensors", model), ("ONNX", &export)] {
-            for precision in [Precision::Fp32, Precision::Auto] {
+            for precision in [Precision::Fp32, fast] {
                 let (name, layer) = (Some(name.clone()), Some(layer));
                 let encoder =
                     Encoder::load(&ModelSettings { name, layer, precision, ..settings.clone() })?;
                 let vectors = encoder.embed(&passages)?;
+                ensure!(vectors.len() == expected.len(), "parity.py gave too few vectors");
                 let cosines = vectors.iter().zip(&expected).map(|(a, b)| cosine(a, b));
                 let lowest = cosines.fold(1.0, f64::min);
                 let (layer, precision) = (encoder.identity().layer, encoder.precision());
-                println!("{model:<36} {layer:>5}  {format:<11} {precision:<9} {lowest:.7}");
+                println!("{model:<36} {layer:>5}  {format:<11} {precision:<13} {lowest:.7}");
                 all_match &= lowest >= if precision == "fp32" { 0.9999 } else { 0.999 };
             }
         }

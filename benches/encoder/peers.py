@@ -5,6 +5,7 @@ line of JSON. The peers are favoured: their inputs are tokenized, sorted by leng
 the clock starts, and each gets the batch size that it is fastest with.
 """
 
+import copy
 import json
 import sys
 import tempfile
@@ -73,11 +74,12 @@ def serve(name: str, layer: int, passages: Path, folder: Path) -> None:
     model = hf.AutoModel.from_pretrained(name, num_hidden_layers=layer, add_pooling_layer=False)
     export(model, folder / "fp32.onnx", opset=17)
     quantize_dynamic(folder / "fp32.onnx", folder / "int8.onnx", per_channel=True)
-    model.to(torch.bfloat16)
 
     @cache
     def engine(kind: str, threads: int) -> Engine:
         if kind == "torch-bf16":
+            return torch_engine(copy.deepcopy(model).to(torch.bfloat16), threads)
+        if kind == "torch-fp32":
             return torch_engine(model, threads)
         return onnx_engine(folder / f"{kind.removeprefix('onnx-')}.onnx", threads)
 
@@ -97,7 +99,7 @@ def serve(name: str, layer: int, passages: Path, folder: Path) -> None:
             "batch": best_size(kind),
             "pieces": sum(len(sequence.ids) for sequence in sequences),
             "padded_pieces": sum(ids.size for ids, _ in work),
-            "version": (torch if kind == "torch-bf16" else onnxruntime).__version__,
+            "version": (torch if kind.startswith("torch") else onnxruntime).__version__,
         }
         print(json.dumps(result), flush=True)
 

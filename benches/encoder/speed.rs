@@ -8,22 +8,21 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use lexdrift::encoder::{DEFAULT_MODEL, Embed, Encoder, ModelSettings, Passage, Precision};
+use lexdrift::encoder::{
+    DEFAULT_MODEL, Embed, Encoder, ModelSettings, Passage, Precision, has_bf16,
+};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde::Deserialize;
 
 use crate::uses::{self, Use};
 
-const USES: usize = 320;
+const USES: usize = 192;
 const ROUNDS: usize = 3;
-const PEERS: [(&str, &str); 3] = [
-    ("onnx-fp32", "ONNX Runtime fp32"),
-    ("torch-bf16", "PyTorch bf16"),
-    ("onnx-int8", "ONNX Runtime int8"),
-];
+/// Two threads must gain this much over one, unless the peers gain less too.
+const LEAST_GAIN: f64 = 1.7;
 
 /// An engine's times in seconds, on one thread and on two.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Row {
     name: String,
     note: String,
@@ -37,9 +36,13 @@ impl Row {
         USES as f64 / seconds[seconds.len() / 2]
     }
 
+    fn gain(&self) -> f64 {
+        self.rate(2) / self.rate(1)
+    }
+
     fn print(&self) {
         let (one, two) = (self.rate(1), self.rate(2));
-        println!("{:<22} {one:>9.0} {two:>10.0} {:>5.2}  {}", self.name, two / one, self.note);
+        println!("{:<22} {one:>9.1} {two:>10.1} {:>5.2}  {}", self.name, self.gain(), self.note);
     }
 }
 
@@ -47,18 +50,31 @@ pub fn beside_peers() -> anyhow::Result<()> {
     let uses = uses::from_news(USES)?;
     let passages = uses::passages(&uses);
     let load = |precision| Encoder::load(&ModelSettings { precision, ..ModelSettings::default() });
-    let encoders = [load(Precision::Fp32)?, load(Precision::Auto)?];
+    // Each of ours stands at the position of the peer that it must beat.
+    let mut encoders = vec![load(Precision::Fp32)?];
+    let mut engines = [
+        ("onnx-fp32", "ONNX Runtime fp32"),
+        ("torch-fp32", "PyTorch fp32"),
+        ("onnx-int8", "ONNX Runtime int8"),
+    ];
+    if has_bf16() {
+        encoders.push(load(Precision::Bf16)?);
+        engines[1] = ("torch-bf16", "PyTorch bf16");
+    } else {
+        println!("This CPU lacks bf16, so that comparison is NOT run.");
+    }
     let lengths = passages.iter().map(|passage| encoders[0].sequence(passage).map(|s| s.ids.len()));
     let pieces = lengths.sum::<Result<usize, _>>()?;
 
     let file = uses::write(&uses)?;
     let mut peers = Peers::start(encoders[0].identity().layer, file.path())?;
     let pools = [pool(1)?, pool(2)?];
-    let (mut ours, mut theirs) = (<[Row; 2]>::default(), <[Row; 3]>::default());
+    let mut ours = vec![Row::default(); encoders.len()];
+    let mut theirs = vec![Row::default(); engines.len()];
     for round in 1..=ROUNDS {
         eprintln!("round {round} of {ROUNDS}");
         for (index, pool) in pools.iter().enumerate() {
-            for (row, (engine, name)) in theirs.iter_mut().zip(PEERS) {
+            for (row, (engine, name)) in theirs.iter_mut().zip(engines) {
                 let pass = peers.time(engine, index + 1)?;
                 ensure!(pass.pieces == pieces, "the peers read other pieces than lexdrift");
                 let padding = 100.0 * (1.0 - pieces as f64 / pass.padded_pieces as f64);
@@ -78,6 +94,9 @@ pub fn beside_peers() -> anyhow::Result<()> {
     print_table(ours.iter().chain(&theirs));
     for (ours, theirs) in ours.iter().zip(&theirs) {
         println!("{} is {:.2} times {}", ours.name, ours.rate(1) / theirs.rate(1), theirs.name);
+        ensure!(ours.rate(1) > theirs.rate(1), "{} is behind", ours.name);
+        let least = LEAST_GAIN.min(theirs.gain());
+        ensure!(ours.gain() >= least, "{} gains under {least:.2} from two threads", ours.name);
     }
     Ok(())
 }

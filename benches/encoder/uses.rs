@@ -4,7 +4,7 @@ use std::{
     env,
     fs::File,
     io::{BufRead, BufReader},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, ensure};
@@ -20,10 +20,14 @@ pub struct Use {
     pub span: Option<(usize, usize)>,
 }
 
+pub fn news(year: u32) -> anyhow::Result<PathBuf> {
+    let data = env::var("LEXDRIFT_DATA").context("set LEXDRIFT_DATA to the evaluation data")?;
+    Ok(Path::new(&data).join(format!("news/{year}.jsonl")))
+}
+
 /// The first `count` uses of some common words in the news of 2019.
 pub fn from_news(count: usize) -> anyhow::Result<Vec<Use>> {
-    let data = env::var("LEXDRIFT_DATA").context("set LEXDRIFT_DATA to the evaluation data")?;
-    let path = Path::new(&data).join("news/2019.jsonl");
+    let path = news(2019)?;
     let file = File::open(&path).with_context(|| format!("cannot open {}", path.display()))?;
     let words = Regex::new(r"(?i)\b(music|story|film|city|police|remote|positive|spread)\b")?;
 

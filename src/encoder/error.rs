@@ -63,7 +63,7 @@ pub(super) enum Fault {
     #[error("a context of {context} pieces a side does not fit its input; choose at most {most}")]
     ContextTooWide { context: usize, most: usize },
     #[error("bf16 is not available: {0}; set the precision to auto or fp32")]
-    NoBf16(&'static str),
+    NoBf16(String),
 
     #[error(
         "the baseline was made with another model: {part} from {made_with}; use that model, or \

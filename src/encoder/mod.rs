@@ -27,6 +27,7 @@ pub use self::{
     error::EncoderError,
     pieces::Sequence,
     settings::{ModelIdentity, ModelSettings, Precision},
+    transformer::has_bf16,
 };
 use self::{error::Fault, pieces::Splitter};
 
@@ -58,7 +59,7 @@ pub struct PieceCount {
 pub trait Embed: Send + Sync {
     fn identity(&self) -> &ModelIdentity;
 
-    /// `"fp32"` or `"bf16"`.
+    /// `"fp32"`, `"bf16"` or `"emulated-bf16"`.
     fn precision(&self) -> &'static str;
 
     /// One finite, un-normalised vector a passage, in order.

@@ -52,15 +52,17 @@ impl ModelSettings {
 
 /// The arithmetic of the matrix products. Sums and everything else are always fp32.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum Precision {
-    /// bf16 where the CPU has it, otherwise fp32
+    /// bf16 where the CPU has it and it matches fp32 on a trial, otherwise fp32
     #[default]
     Auto,
     /// Runs on any CPU
     Fp32,
     /// Needs AVX512-BF16, and uses AMX if present
     Bf16,
+    /// Rounds as bf16 does on any CPU, at fp32's speed: for checking a model before it is served
+    EmulatedBf16,
 }
 
 /// Everything that decides a vector, as a baseline records it.

@@ -9,6 +9,7 @@ use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 use crate::support::{MINILM, copy_of, expected, fixture, load, named, passages};
 
 const FAMILIES: [&str; 4] = ["bert", "distilbert", "roberta", "xlm-roberta"];
+const PRECISIONS: [Precision; 3] = [Precision::Fp32, Precision::Auto, Precision::EmulatedBf16];
 
 /// Checks each vector's distance from the expected one, as a share of its length. That bounds the
 /// cosine, and also catches a wrong scale: 0.01 means a cosine above 0.99995, and 0.04 above 0.999.
@@ -27,9 +28,9 @@ fn assert_within(limit: f32, encoder: &Encoder, expected: &[Vec<f32>]) {
 }
 
 #[track_caller]
-fn assert_matches(settings: &ModelSettings, file: &str) {
+fn assert_matches(settings: &ModelSettings, file: &str, precisions: &[Precision]) {
     for (layer, expected) in expected(file) {
-        for precision in [Precision::Fp32, Precision::Auto] {
+        for &precision in precisions {
             let encoder =
                 load(&ModelSettings { layer: Some(layer), precision, ..settings.clone() });
             let limit = if encoder.precision() == "fp32" { 1e-4 } else { 0.04 };
@@ -40,13 +41,13 @@ fn assert_matches(settings: &ModelSettings, file: &str) {
 
 #[test]
 fn minilm_matches_onnx_runtime_at_a_middle_layer_and_the_last() {
-    assert_matches(&named(SMALL_MODEL), "minilm.json");
+    assert_matches(&named(SMALL_MODEL), "minilm.json", &PRECISIONS);
 }
 
 #[test]
 fn checkpoints_of_each_family_match_pytorch() {
     for family in FAMILIES {
-        assert_matches(&named(fixture(family)), &format!("{family}/expected.json"));
+        assert_matches(&named(fixture(family)), &format!("{family}/expected.json"), &PRECISIONS);
     }
 }
 
@@ -60,6 +61,7 @@ fn onnx_exports_of_each_family_match_pytorch_with_no_config() {
         assert_matches(
             &named(folder.path().join("model.onnx")),
             &format!("{family}/expected.json"),
+            &PRECISIONS,
         );
     }
 }
@@ -76,7 +78,7 @@ fn onnx_exports_of_each_family_give_the_checkpoints_very_vectors() {
 
 #[test]
 fn a_graph_that_only_looks_like_bert_runs_as_it_is() {
-    assert_matches(&named(fixture("altered")), "altered/expected.json");
+    assert_matches(&named(fixture("altered")), "altered/expected.json", &[Precision::Auto]);
     assert_eq!(load(&named(fixture("altered"))).precision(), "fp32");
 }
 

@@ -31,6 +31,10 @@ fn a_vector_is_the_same_alone_and_in_any_batch_on_any_number_of_threads() {
             others.push(load(&ModelSettings { precision, layer: Some(2), ..named(fixture(name)) }));
         }
     }
+    others.push(load(&ModelSettings {
+        precision: Precision::EmulatedBf16,
+        ..named(fixture("bert"))
+    }));
     for encoder in others.iter().chain([&*MINILM]) {
         let alone: Vec<_> = passages().iter().map(|passage| vector(encoder, passage)).collect();
         for threads in [1, 3] {

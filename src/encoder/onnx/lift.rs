@@ -15,7 +15,7 @@ use super::{
 };
 use crate::encoder::{
     Precision, Sequence,
-    transformer::{Activation, Dense, Embeddings, Layer, Matrix, Norm, Weights},
+    transformer::{Activation, Dense, Embeddings, Layer, Matrix, Norm, Weights, relative_distance},
 };
 
 /// The largest distance from the graph's hidden states, as a share of their length. It admits a
@@ -42,9 +42,7 @@ fn reproduces(weights: &Weights, trial: &Trial) -> anyhow::Result<bool> {
         (0..trial.ids.len()).map(|i| Sequence { ids: trial.ids.clone(), focus: i..i + 1 });
     let states = model.network.run(&each_piece.collect::<Vec<_>>())?;
     Ok(states.iter().zip(&trial.states).all(|(found, expected)| {
-        let error: f32 = found.iter().zip(expected).map(|(a, b)| (a - b).powi(2)).sum();
-        let length: f32 = expected.iter().map(|value| value.powi(2)).sum();
-        found.len() == expected.len() && error <= TOLERANCE.powi(2) * length
+        found.len() == expected.len() && relative_distance(found, expected) <= TOLERANCE
     }))
 }
 

@@ -91,8 +91,8 @@ impl StoredModel for Export {
 
         match lift::weights(&cut, &outline, &trial) {
             Ok(weights) => weights.prepare(precision),
-            Err(_) if precision == Precision::Bf16 => {
-                Err(Fault::NoBf16("this graph is quantised or altered, so it runs as it is"))
+            Err(_) if matches!(precision, Precision::Bf16 | Precision::EmulatedBf16) => {
+                Err(Fault::NoBf16("this graph is quantised or altered, so it runs as it is".into()))
             }
             Err(cause) => {
                 tracing::info!("running the ONNX graph as it is, which is slower: {cause:#}");

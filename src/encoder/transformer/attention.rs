@@ -6,7 +6,7 @@
 use pulp::{Arch, Simd, WithSimd};
 use tract_onnx::tract_core::tract_linalg::{Func, element_wise::ElementWise};
 
-use super::linear::Scratch;
+use super::Buffer;
 
 /// Rows of a product that are held in registers at once.
 const TILE_ROWS: usize = 8;
@@ -32,7 +32,7 @@ impl Attention {
         keys_values: &[f32],
         keys: usize,
         output: &mut [f32],
-        scratch: &mut Scratch,
+        scratch: &mut Buffer,
     ) -> anyhow::Result<()> {
         Arch::new().dispatch(Pass { attention: self, queries, keys_values, keys, output, scratch })
     }
@@ -44,7 +44,7 @@ struct Pass<'a> {
     keys_values: &'a [f32],
     keys: usize,
     output: &'a mut [f32],
-    scratch: &'a mut Scratch,
+    scratch: &'a mut Buffer,
 }
 
 impl WithSimd for Pass<'_> {
@@ -55,8 +55,7 @@ impl WithSimd for Pass<'_> {
         let Self { attention, queries, keys_values, keys, output, scratch } = self;
         let Attention { width, head_width, .. } = *attention;
         let columns = (queries.len() / width).next_multiple_of(TILE_ROWS.max(S::F32_LANES));
-        let floats =
-            scratch.floats.sized((head_width + keys.next_multiple_of(TILE_ROWS)) * columns);
+        let floats = scratch.sized((head_width + keys.next_multiple_of(TILE_ROWS)) * columns);
         let (transposed, scores) = floats.split_at_mut(head_width * columns);
         transposed.fill(0.0);
         let scale = (head_width as f32).sqrt().recip();

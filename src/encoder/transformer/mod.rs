@@ -5,92 +5,72 @@
 //! layer computes only the rows that are averaged.
 
 mod activation;
-#[cfg(target_arch = "x86_64")]
-mod amx;
+mod arithmetic;
 mod attention;
 mod buffer;
 mod linear;
 mod norm;
+mod prepare;
 mod weights;
 
 use std::{cell::RefCell, ops::Range};
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use rayon::prelude::*;
+use tract_onnx::tract_core::tract_linalg::MmmDispatch;
 
 pub use self::{
     activation::Activation,
+    arithmetic::has_bf16,
     weights::{Dense, Embeddings, Layer, Matrix, Norm, Weights},
 };
 use self::{
     activation::Activator,
+    arithmetic::{Arithmetic, Kernel},
     attention::Attention,
     buffer::Buffer,
-    linear::{Linear, Scratch, TractBf16, TractFp32},
+    linear::Linear,
 };
-use super::{Fault, Network, Precision, Sequence, load::CutModel};
+use super::{Network, Sequence};
 
-impl Weights {
-    /// Packs the weights for the best kernels that this CPU has at that precision.
-    pub(super) fn prepare(&self, precision: Precision) -> Result<CutModel, Fault> {
-        self.check().map_err(Fault::Weights)?;
-        let has_bf16 = TractBf16::is_available();
-        match precision {
-            Precision::Bf16 if !has_bf16 => Err(Fault::NoBf16("this CPU lacks AVX512-BF16")),
-            Precision::Fp32 => self.pack::<TractFp32>(),
-            Precision::Auto if !has_bf16 => self.pack::<TractFp32>(),
-            #[cfg(target_arch = "x86_64")]
-            _ if amx::Amx::suits(self) => self.pack::<amx::Amx>(),
-            _ => self.pack::<TractBf16>(),
-        }
-    }
+/// The feed-forward block runs on this many of its inner values at a time, which then stay in the
+/// L2 cache between its two products.
+const SLICE_WIDTH: usize = 384;
 
-    fn pack<L: Linear>(&self) -> Result<CutModel, Fault> {
-        let Embeddings { words, positions, first_position, .. } = &self.embeddings;
-        Ok(CutModel {
-            network: Box::new(Transformer::<L>::new(self).map_err(Fault::Inference)?),
-            precision: L::PRECISION,
-            dimensions: self.width(),
-            vocabulary: words.rows,
-            longest: positions.rows - first_position,
-        })
-    }
-}
-
-struct Transformer<L> {
+struct Transformer {
+    kernel: Kernel,
     width: usize,
     embeddings: Embeddings,
-    layers: Vec<PackedLayer<L>>,
+    layers: Vec<PackedLayer>,
     attention: Attention,
     activator: Activator,
 }
 
-struct PackedLayer<L> {
-    query: L,
-    key_value: L,
-    mix: L,
+struct PackedLayer {
+    query: Linear,
+    key_value: Linear,
+    mix: Linear,
     attention_norm: Norm,
-    up: L,
-    down: L,
+    /// The products into and out of each slice of the inner values.
+    feed_forward: Vec<[Linear; 2]>,
     output_norm: Norm,
 }
 
 /// A thread's buffers. Keeping them between batches saves faulting their pages in each time.
 #[derive(Default)]
 struct Workspace {
-    states: Buffer<f32>,
-    queries: Buffer<f32>,
-    keys_values: Buffer<f32>,
-    attended: Buffer<f32>,
-    update: Buffer<f32>,
-    scratch: Scratch,
+    states: Buffer,
+    queries: Buffer,
+    keys_values: Buffer,
+    attended: Buffer,
+    inner: Buffer,
 }
 
 thread_local! {
     static WORKSPACE: RefCell<Workspace> = RefCell::default();
 }
 
-impl<L: Linear> Network for Transformer<L> {
+impl Network for Transformer {
     fn run(&self, batch: &[Sequence]) -> anyhow::Result<Vec<Vec<f32>>> {
         // Nothing below calls rayon, so no stolen task can borrow the workspace a second time.
         WORKSPACE.with_borrow_mut(|workspace| {
@@ -105,16 +85,27 @@ impl<L: Linear> Network for Transformer<L> {
     }
 }
 
-impl<L: Linear> Transformer<L> {
-    fn new(weights: &Weights) -> anyhow::Result<Self> {
+impl Transformer {
+    fn new(weights: &Weights, arithmetic: Arithmetic) -> anyhow::Result<Self> {
+        let mut widths = vec![weights.width()];
+        widths.extend(weights.layers.iter().map(|layer| layer.up.weight.rows));
+        let kernel = arithmetic
+            .kernel(MmmDispatch::native(), &widths)
+            .context("tract has no matrix kernel for this CPU")?;
+        let linear = |dense: &Dense| kernel.linear(dense);
         let pack = |layer: &Layer| {
+            let inner_width = layer.up.weight.rows;
+            let slices = (0..inner_width).step_by(SLICE_WIDTH).map(|start| {
+                let slice = start..inner_width.min(start + SLICE_WIDTH);
+                let up = linear(&layer.up.for_outputs(slice.clone()))?;
+                Ok([up, linear(&layer.down.for_inputs(slice))?])
+            });
             Ok(PackedLayer {
-                query: L::new(&layer.query)?,
-                key_value: L::new(&layer.key.stacked(&layer.value))?,
-                mix: L::new(&layer.mix)?,
+                query: linear(&layer.query)?,
+                key_value: linear(&layer.key.stacked(&layer.value))?,
+                mix: linear(&layer.mix)?,
                 attention_norm: layer.attention_norm.clone(),
-                up: L::new(&layer.up)?,
-                down: L::new(&layer.down)?,
+                feed_forward: slices.collect::<anyhow::Result<_>>()?,
                 output_norm: layer.output_norm.clone(),
             })
         };
@@ -124,10 +115,11 @@ impl<L: Linear> Transformer<L> {
             layers: weights.layers.par_iter().map(pack).collect::<anyhow::Result<_>>()?,
             attention: Attention::new(weights.width(), weights.heads)?,
             activator: Activator::new(weights.activation)?,
+            kernel,
         })
     }
 
-    fn embed(&self, batch: &[Sequence], states: &mut Buffer<f32>) -> anyhow::Result<()> {
+    fn embed(&self, batch: &[Sequence], states: &mut Buffer) -> anyhow::Result<()> {
         let Embeddings { words, positions, first_position, types, norm } = &self.embeddings;
         let pieces: usize = batch.iter().map(|sequence| sequence.ids.len()).sum();
         let rows = states.sized(pieces * self.width).chunks_exact_mut(self.width);
@@ -139,7 +131,8 @@ impl<L: Linear> Transformer<L> {
             if let Some(types) = types {
                 norm::add(row, types.row(0));
             }
-            norm.of_sum(row, positions.row(position));
+            norm::add(row, positions.row(position));
+            norm.apply(row);
         }
         Ok(())
     }
@@ -147,21 +140,23 @@ impl<L: Linear> Transformer<L> {
     /// Replaces the states with the layer's output: all rows, or in the last layer the focus.
     fn apply(
         &self,
-        layer: &PackedLayer<L>,
+        layer: &PackedLayer,
         batch: &[Sequence],
         is_last: bool,
         workspace: &mut Workspace,
     ) -> anyhow::Result<()> {
-        let Workspace { states, queries, keys_values, attended, update, scratch } = workspace;
-        let width = self.width;
+        let Workspace { states, queries, keys_values, attended, inner } = workspace;
+        let (kernel, width) = (&self.kernel, self.width);
 
         let keys_values = keys_values.sized(2 * (states.len() + attention::SPARE_ROWS * width));
-        layer.key_value.apply(states, &mut keys_values[..2 * states.len()], scratch)?;
+        let mut input = kernel.input(states, width)?;
+        kernel.apply(&layer.key_value, &input, &mut keys_values[..2 * states.len()])?;
         if is_last {
             self.keep_focus(batch, states);
+            input = kernel.input(states, width)?;
         }
         let queries = queries.sized(states.len());
-        layer.query.apply(states, queries, scratch)?;
+        kernel.apply(&layer.query, &input, queries)?;
 
         let attended = attended.sized(states.len());
         let (mut key_row, mut query_row) = (0, 0);
@@ -173,21 +168,27 @@ impl<L: Linear> Transformer<L> {
                 &keys_values[key_row * 2 * width..],
                 keys,
                 &mut attended[self.values(&rows)],
-                scratch,
+                inner,
             )?;
             (key_row, query_row) = (key_row + keys, rows.end);
         }
 
-        let update = update.sized(states.len());
-        layer.mix.apply(attended, update, scratch)?;
-        layer.attention_norm.of_sum(states, update);
-        L::feed_forward(&layer.up, &self.activator, &layer.down, states, update, scratch)?;
-        layer.output_norm.of_sum(states, update);
+        kernel.add(&layer.mix, &kernel.input(attended, width)?, states)?;
+        layer.attention_norm.apply(states);
+
+        let input = kernel.input(states, width)?;
+        for [up, down] in &layer.feed_forward {
+            let inner = inner.sized(states.len() / width * up.outputs());
+            kernel.apply(up, &input, inner)?;
+            self.activator.apply(inner)?;
+            kernel.add(down, &kernel.input(inner, up.outputs())?, states)?;
+        }
+        layer.output_norm.apply(states);
         Ok(())
     }
 
     /// Drops every row outside its sequence's focus.
-    fn keep_focus(&self, batch: &[Sequence], states: &mut Buffer<f32>) {
+    fn keep_focus(&self, batch: &[Sequence], states: &mut Buffer) {
         let (mut first_row, mut kept) = (0, 0);
         for Sequence { ids, focus } in batch {
             let rows = first_row + focus.start..first_row + focus.end;
@@ -210,4 +211,11 @@ pub fn mean<'a>(mut rows: impl ExactSizeIterator<Item = &'a [f32]>) -> Vec<f32> 
     rows.for_each(|row| norm::add(&mut sum, row));
     sum.iter_mut().for_each(|value| *value /= count);
     sum
+}
+
+/// How far `found` is from `expected`, as a share of the latter's length.
+pub fn relative_distance(found: &[f32], expected: &[f32]) -> f32 {
+    let error: f32 = found.iter().zip(expected).map(|(a, b)| (a - b).powi(2)).sum();
+    let length: f32 = expected.iter().map(|value| value.powi(2)).sum();
+    (error / length).sqrt()
 }

@@ -1,4 +1,4 @@
-//! Residual sums and layer normalisation.
+//! Sums and layer normalisation.
 
 use pulp::{Arch, Simd, WithSimd};
 
@@ -10,9 +10,9 @@ pub fn add(sum: &mut [f32], addend: &[f32]) {
 }
 
 impl Norm {
-    /// `rows = normalise(rows + addends)`, row by row.
-    pub(super) fn of_sum(&self, rows: &mut [f32], addends: &[f32]) {
-        Arch::new().dispatch(NormOfSum { norm: self, rows, addends });
+    /// Normalises each row in place.
+    pub(super) fn apply(&self, rows: &mut [f32]) {
+        Arch::new().dispatch(Normalise { norm: self, rows });
     }
 }
 
@@ -37,13 +37,12 @@ impl WithSimd for Add<'_> {
     }
 }
 
-struct NormOfSum<'a> {
+struct Normalise<'a> {
     norm: &'a Norm,
     rows: &'a mut [f32],
-    addends: &'a [f32],
 }
 
-impl WithSimd for NormOfSum<'_> {
+impl WithSimd for Normalise<'_> {
     type Output = ();
 
     #[inline(always)]
@@ -51,9 +50,7 @@ impl WithSimd for NormOfSum<'_> {
         let width = self.norm.scale.len();
         let (scale, scale_tail) = S::as_simd_f32s(&self.norm.scale);
         let (shift, shift_tail) = S::as_simd_f32s(&self.norm.shift);
-        for (row, addend) in self.rows.chunks_exact_mut(width).zip(self.addends.chunks_exact(width))
-        {
-            Add { sum: row, addend }.with_simd(simd);
+        for row in self.rows.chunks_exact_mut(width) {
             let (row, tail) = S::as_mut_simd_f32s(row);
 
             let mut sum = simd.splat_f32s(0.0);

@@ -1,6 +1,6 @@
 //! A BERT-like encoder's weights, whatever file they came from.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use anyhow::{bail, ensure};
 
@@ -41,6 +41,22 @@ impl Dense {
             values: [&self.weight.values[..], &other.weight.values].concat(),
         };
         Self { weight, bias: [&self.bias[..], &other.bias].concat() }
+    }
+
+    /// The product that gives only these outputs.
+    pub fn for_outputs(&self, outputs: Range<usize>) -> Self {
+        let columns = self.weight.columns;
+        let values = self.weight.values[outputs.start * columns..outputs.end * columns].to_vec();
+        let weight = Matrix { rows: outputs.len(), columns, values };
+        Self { weight, bias: self.bias[outputs].to_vec() }
+    }
+
+    /// What these inputs add to the outputs. The bias goes with the first input.
+    pub fn for_inputs(&self, inputs: Range<usize>) -> Self {
+        let rows = self.weight.rows;
+        let parts: Vec<_> = (0..rows).map(|row| &self.weight.row(row)[inputs.clone()]).collect();
+        let weight = Matrix { rows, columns: inputs.len(), values: parts.concat() };
+        Self { weight, bias: if inputs.start == 0 { self.bias.clone() } else { vec![0.0; rows] } }
     }
 
     fn maps(&self, inputs: usize, outputs: usize) -> bool {
