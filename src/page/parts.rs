@@ -125,10 +125,14 @@ pub fn finding(subject: &SubjectResult, min_uses: usize) -> String {
         (novelty, subject.floors.novelty, "are unlike any in the baseline")
     };
     let what = format!("{} of {noun} {verb}", format::percent(effect));
-    let floor = format::percent(floor);
+    let (is_past_floor, floor) = (effect >= floor, format::percent(floor));
     match subject.status {
         Status::Drifted => format!("{what}, against a floor of {floor}."),
         Status::Minor => format!("{what}: a real change, but not clear of the floor of {floor}."),
+        // Its bar is past the notch, which would otherwise look like a missed drift.
+        Status::Stable if is_past_floor => {
+            format!("{what}, but in a sample of {} that may be chance.", subject.current_uses)
+        }
         Status::Stable | Status::Insufficient => "No evidence of change.".into(),
     }
 }

@@ -20,7 +20,7 @@ fn open_report(history: &[Arc<WindowResult>]) -> (Chromium, TempDir) {
 fn a_report_works_from_a_disk_by_keyboard_in_light_and_dark() {
     let (browser, _folder) = open_report(&story());
     assert_eq!(browser.read("h1"), ["“remote” drifted"]);
-    browser.screenshot("report-overview");
+    browser.screenshots("report-overview");
 
     browser.follow("remote");
     assert_eq!(browser.read("h1"), ["remote"]);
@@ -28,9 +28,9 @@ fn a_report_works_from_a_disk_by_keyboard_in_light_and_dark() {
     browser.follow("Download");
     assert_eq!(browser.downloaded(), get(&story(), "/download?name=remote").body);
 
+    browser.screenshots("report-word");
     let dot_in = |scheme| {
         browser.set_scheme(scheme);
-        browser.screenshot(&format!("report-word-{scheme}"));
         browser.evaluate("getComputedStyle(document.querySelector('.map [fill*=blue]')).fill")
     };
     assert_eq!([dot_in("light"), dot_in("dark")], ["rgb(33, 96, 184)", "rgb(125, 179, 255)"]);
@@ -38,7 +38,7 @@ fn a_report_works_from_a_disk_by_keyboard_in_light_and_dark() {
     browser.back();
     assert_eq!(browser.read("h1"), ["“remote” drifted"]);
     browser.set_width(390);
-    browser.screenshot("report-phone");
+    browser.screenshots("report-phone");
     assert_eq!(browser.evaluate("document.documentElement.scrollWidth"), 390);
     assert_eq!(browser.complaints(), [""; 0]);
 }
@@ -62,5 +62,5 @@ fn a_report_of_a_thousand_words_in_two_hundred_windows_opens() {
     assert_eq!(browser.read("h1"), ["50 words drifted"]);
     browser.follow("word1");
     assert_eq!(browser.read("h1"), ["word1"]);
-    browser.screenshot("crowd-word");
+    browser.screenshots("crowd-word");
 }

@@ -7,9 +7,10 @@ use std::{
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use reqwest::blocking::Client;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -146,22 +147,28 @@ impl Chromium {
         })
     }
 
-    /// Saves the whole page into the folder `LEXDRIFT_SCREENSHOTS`, if that is set.
-    pub fn screenshot(&self, name: &str) {
+    /// Saves the whole page, dark and light, into the folder `LEXDRIFT_SCREENSHOTS` if that is set.
+    pub fn screenshots(&self, name: &str) {
         let Some(folder) = env::var_os("LEXDRIFT_SCREENSHOTS") else { return };
+        for scheme in ["dark", "light"] {
+            self.set_scheme(scheme);
+            fs::write(Path::new(&folder).join(format!("{name}-{scheme}.png")), self.png()).unwrap();
+        }
+    }
+
+    fn png(&self) -> Vec<u8> {
         let clip = self.evaluate(
             "{x: 0, y: 0, scale: 1, width: innerWidth, height: document.body.scrollHeight}",
         );
         let options = json!({"clip": clip, "captureBeyondViewport": true});
         let encoded = self.devtools("Page.captureScreenshot", options)["data"].take();
-        let png = self.evaluate(&format!("[...Uint8Array.fromBase64({encoded})]"));
-        let png: Vec<u8> = serde_json::from_value(png).unwrap();
-        fs::write(Path::new(&folder).join(format!("{name}.png")), png).unwrap();
+        BASE64_STANDARD.decode(encoded.as_str().unwrap()).unwrap()
     }
 }
 
 pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
-    for _ in 0..1200 {
+    let deadline = Instant::now() + Duration::from_secs(300);
+    while Instant::now() < deadline {
         if let Some(found) = attempt() {
             return found;
         }

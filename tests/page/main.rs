@@ -2,6 +2,7 @@
 
 mod browser;
 mod chromium;
+mod demo;
 mod fixtures;
 mod report;
 mod served;

@@ -82,6 +82,15 @@ fn a_drift_by_novelty_is_explained_by_novelty() {
 }
 
 #[test]
+fn a_stable_word_past_its_floor_says_why_it_is_stable() {
+    let thin = SubjectResult { novelty: Some(0.33), current_uses: 22, ..word("line", Stable) };
+    let windows = history([hour(0, vec![thin, word("film", Stable)])]);
+    let reason = "33% of uses are unlike any in the baseline, but in a sample of 22 that may be";
+    assert_says(&get(&windows, "/word?name=line").body, &[reason]);
+    assert_says(&get(&windows, "/word?name=film").body, &["No evidence of change."]);
+}
+
+#[test]
 fn the_headline_never_calls_an_unjudged_window_clean() {
     let headline = |messages, words| {
         let window = WindowResult { messages: word("", messages), ..hour(0, words) };
