@@ -60,8 +60,10 @@ AFTER = BEFORE | {
 
 def texts(senses, count, seed):
     draw = random.Random(seed)
+    # Growing more frequent is what gets `mask` discovered.
+    words = [*senses, "mask", "mask"] if senses is AFTER else list(senses)
     for _ in range(count):
-        word = draw.choice(list(senses))
+        word = draw.choice(words)
         a, b, c, d = draw.sample(senses[word].split(), 4)
         who, did, when = map(draw.choice, (WHO, DID, WHEN))
         yield f"{who} {did} the {a} and the {word} {b} with its {c} and {d} {when}"
