@@ -8,7 +8,7 @@ use lexdrift::{
     drift::{Comparison, Effort, Pool},
     encoder::{Embed, Passage},
 };
-use statrs::statistics::{Data, OrderStatistics, RankTieBreaker, Statistics};
+use statrs::statistics::Statistics;
 
 use crate::{data, model::Remembering, report::Report};
 
@@ -67,7 +67,11 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
 }
 
 pub fn spearman(a: &[f64], b: &[f64]) -> f64 {
-    let [a, b] = [a, b].map(|values| Data::new(values.to_vec()).ranks(RankTieBreaker::Average));
+    // Twice the rank, with ties at their mean.
+    let rank = |values: &[f64], own: f64| -> f64 {
+        values.iter().map(|&other| f64::from(other < own) + f64::from(other <= own)).sum()
+    };
+    let [a, b] = [a, b].map(|values| values.iter().map(|&own| rank(values, own)).collect_vec());
     (&a).covariance(&b) / ((&a).std_dev() * (&b).std_dev())
 }
 
