@@ -48,17 +48,22 @@ pub fn by_traffic() -> bool {
         .map(|count| measure(&format!("{count} random tokens"), &|topic| send_noise(topic, count)));
     // Which uses are near-copies, and so never encoded, differs from sample to sample.
     let most_uses = ((WORDS + 1) * 300) as f64;
-    many.0 <= MORE_MEMORY * some.0 && many.1 <= most_uses.max(some.1) && more_noise.0 <= MORE_MEMORY * noise.0
+    many.0 <= MORE_MEMORY * some.0
+        && many.1 <= most_uses.max(some.1)
+        && more_noise.0 <= MORE_MEMORY * noise.0
 }
 
 /// The default model on one thread scores no window in the time that all of them take to read.
 pub fn with_a_slow_encoder() -> bool {
     let (news, topic) = (News::load(), Topic::create(4));
     let desk = news.desk(1, "--max-uses 20");
-    let daemon = start(&desk, &topic, "words: [new, president, said, year, people],", "run --threads 1");
+    let daemon =
+        start(&desk, &topic, "words: [new, president, said, year, people],", "run --threads 1");
     let peaks = (0..4).map(|round| {
         news.send(&topic, 20 * round..20 * round + 20, 400_000);
-        daemon.await_that("back-pressure", || daemon.metric("partitions_paused").filter(|&n| n == 4.0));
+        daemon.await_that("back-pressure", || {
+            daemon.metric("partitions_paused").filter(|&n| n == 4.0)
+        });
         std::thread::sleep(std::time::Duration::from_secs(10));
         let [lag, waiting] =
             ["consumer_lag_messages", "windows_waiting"].map(|name| daemon.metric(name).unwrap());

@@ -25,7 +25,10 @@ pub fn run() -> bool {
     for round in 0..ROUNDS {
         bare.push(count as f64 / on_one_core(|| parse_all(&topic, count)));
         let defaults = "window: {idle: 1m, max_uses: 300}";
-        desk.configure(&topic, &format!("{}, {defaults}, state: {{dir: state-{round}}}", news::SOURCE));
+        desk.configure(
+            &topic,
+            &format!("{}, {defaults}, state: {{dir: state-{round}}}", news::SOURCE),
+        );
         let daemon = on_one_core(|| news::start(&desk, "run"));
         daemon.await_ready();
         let began = Instant::now();

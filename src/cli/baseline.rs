@@ -157,7 +157,12 @@ pub(super) fn log_picked(words: &Watchlist) {
     }
 }
 
-pub(super) fn warn_of_weak_words(words: &[Word], draws: &[Draw], encoder: &dyn Embed, min_uses: usize) {
+pub(super) fn warn_of_weak_words(
+    words: &[Word],
+    draws: &[Draw],
+    encoder: &dyn Embed,
+    min_uses: usize,
+) {
     let warn_of = |is_weak: &dyn Fn(&Word, &Draw) -> bool, advice: &str| {
         let weak = words.iter().zip(draws).filter(|(word, draw)| is_weak(word, draw));
         let names = weak.map(|(word, _)| for_terminal(word.name())).join(", ");

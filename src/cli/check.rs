@@ -59,7 +59,8 @@ pub fn run(path: &Path) -> anyhow::Result<()> {
     }
 
     let topics = config.source.kafka.probe(BROKER_TIMEOUT)?;
-    let describe = |(name, partitions): &(_, Vec<_>)| format!("{name} (partitions: {})", partitions.len());
+    let describe =
+        |(name, partitions): &(_, Vec<_>)| format!("{name} (partitions: {})", partitions.len());
     say("kafka", &topics.iter().map(describe).join(", "))
 }
 

@@ -32,7 +32,13 @@ struct Cli {
     command: Command,
 
     /// Threads for encoding and statistics [default: the CPUs that the process may use]
-    #[arg(long, global = true, env = "LEXDRIFT_THREADS", value_name = "N", help_heading = "General")]
+    #[arg(
+        long,
+        global = true,
+        env = "LEXDRIFT_THREADS",
+        value_name = "N",
+        help_heading = "General"
+    )]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
 
@@ -91,7 +97,9 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Compare(args) => return compare::run(args),
         Command::Demo(args) => demo::run(&args)?,
         Command::Baseline(args) => baseline::run(args)?,
-        Command::Run(arg) => Daemon::start(Config::load(&arg.config)?, None)?.run_until(|_| false)?,
+        Command::Run(arg) => {
+            Daemon::start(Config::load(&arg.config)?, None)?.run_until(|_| false)?
+        }
         Command::Check(arg) => check::run(&arg.config)?,
         Command::Vectors(args) => vectors::run(args)?,
         Command::Completions { shell } => {

@@ -38,7 +38,10 @@ impl Announcer {
         let worker = Worker::spawn("results", move |verdict: Verdict| {
             let sent = topic.send(&verdict.result.0);
             sent.map(|()| verdict.end).map_err(|cause| {
-                format!("cannot write to the topic {}, and will retry: {cause}", topic.settings.topic)
+                format!(
+                    "cannot write to the topic {}, and will retry: {cause}",
+                    topic.settings.topic
+                )
             })
         })?;
         Ok(Self { worker, sent: None, retry_at: Instant::now() })

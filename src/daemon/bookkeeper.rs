@@ -94,7 +94,8 @@ impl Bookkeeper {
         let new = survey.extents.iter().filter(|(partition, _)| !known.contains_key(partition));
         new.map(|(partition, extent)| {
             // A partition that was added later is all new traffic, so none of it is passed over.
-            let skips_past = self.start == Start::Latest && !known_topics.contains(&partition.topic);
+            let skips_past =
+                self.start == Start::Latest && !known_topics.contains(&partition.topic);
             let start = extent.first_end.filter(|_| skips_past).unwrap_or(extent.low);
             (partition.clone(), Position::new(start.max(extent.low).min(extent.end), now))
         })

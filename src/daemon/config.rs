@@ -232,7 +232,8 @@ impl Config {
     fn resolve_paths(&mut self) {
         let folder = self.folder().to_owned();
         self.source.resolve_paths(&folder);
-        let optional = [&mut self.words_file, &mut self.state.dir, &mut self.listen.page_token_file];
+        let optional =
+            [&mut self.words_file, &mut self.state.dir, &mut self.listen.page_token_file];
         for path in optional.into_iter().flatten().chain([&mut self.baseline]) {
             *path = folder.join(&*path);
         }
@@ -358,7 +359,8 @@ mod tests {
     fn paths_are_relative_to_the_file_however_it_was_saved() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("lexdrift.yaml");
-        let text = format!("\u{feff}{SMALLEST}words: [film]\nwords_file: w.txt\nmodel: {{name: m}}\n");
+        let text =
+            format!("\u{feff}{SMALLEST}words: [film]\nwords_file: w.txt\nmodel: {{name: m}}\n");
         fs::write(&path, text.replace('\n', "\r\n")).unwrap();
         fs::write(folder.path().join("w.txt"), "mask=mask,masks\n").unwrap();
         fs::create_dir(folder.path().join("m")).unwrap();

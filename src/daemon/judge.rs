@@ -58,7 +58,8 @@ impl Judge {
             words = words.len(),
             "loaded the baseline and its model"
         );
-        let monitor = Monitor::new(baseline.into(), model.clone(), words, config.monitor_settings())?;
+        let monitor =
+            Monitor::new(baseline.into(), model.clone(), words, config.monitor_settings())?;
         Ok(Self { id, monitor, baseline: info, quoting: quoting(config), sampler, model })
     }
 }

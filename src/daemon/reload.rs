@@ -69,8 +69,10 @@ impl Reloader {
         metrics.reload_failed.set(loaded.is_err().into());
         match &loaded {
             Ok(_) => tracing::info!("reloaded; a new or edited word starts with the next pane"),
-            Err(error) => metrics
-                .fault(Fault::Reload, format_args!("keeping the old baseline and words: {error:#}")),
+            Err(error) => metrics.fault(
+                Fault::Reload,
+                format_args!("keeping the old baseline and words: {error:#}"),
+            ),
         }
         Ok(loaded.ok())
     }

@@ -70,7 +70,9 @@ impl Replica {
             intake: Intake::new(&config, judge.sampler.clone())?,
             bookkeeper: Bookkeeper::new(&config),
             scoring: Scoring::spawn()?,
-            announcer: results.map(|results| Announcer::spawn(config.kafka()?, results)).transpose()?,
+            announcer: results
+                .map(|results| Announcer::spawn(config.kafka()?, results))
+                .transpose()?,
             reloader: Reloader::spawn(config.clone(), stamps)?,
             config,
             board,
@@ -121,7 +123,8 @@ impl Replica {
         self.scoring.advance(ledger, &self.judge, share, metrics)?;
         let mut decisions = Vec::new();
         if share.keeps_books() {
-            let is_overloaded = self.scoring.time_on_window() > self.config.window.every().duration();
+            let is_overloaded =
+                self.scoring.time_on_window() > self.config.window.every().duration();
             decisions = self.bookkeeper.decide(ledger, self.survey.as_ref(), is_overloaded, now());
             if let Some(announcer) = &mut self.announcer {
                 decisions.extend(announcer.advance(ledger, self.judge.quoting, metrics)?);
@@ -139,7 +142,9 @@ impl Replica {
         }
         metrics.partitions_paused.set(self.intake.paused() as i64);
 
-        if share.keeps_books() && let Err(error) = self.store.compact_if_due() {
+        if share.keeps_books()
+            && let Err(error) = self.store.compact_if_due()
+        {
             return self.store_failed(error);
         }
         if is_urgent || self.intake.is_full() || Instant::now() >= self.next_commit {
@@ -192,7 +197,9 @@ impl Replica {
         if let Some(counts) = self.counts.take().filter(|_| !outcome.delta_refused) {
             counts.report(metrics);
             // Replicas commit theirs in the log's transaction.
-            if self.config.state.kafka.is_none() && let Err(error) = self.intake.advertise_offsets() {
+            if self.config.state.kafka.is_none()
+                && let Err(error) = self.intake.advertise_offsets()
+            {
                 tracing::debug!(%error, "cannot tell the consumer group the offsets");
             }
         }
@@ -306,6 +313,9 @@ fn report_survey(survey: &Survey, is_first: bool, metrics: &Metrics) {
     if !survey.missing.is_empty() {
         let topics = survey.missing.join(", ");
         let fix = "create it, or correct source.kafka.topics";
-        metrics.fault(Fault::TopicMissing, format_args!("topic {topics} does not exist; {fix}; retrying"));
+        metrics.fault(
+            Fault::TopicMissing,
+            format_args!("topic {topics} does not exist; {fix}; retrying"),
+        );
     }
 }

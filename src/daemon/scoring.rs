@@ -180,7 +180,9 @@ impl Scorer {
         let kept = self.planned.take().filter(|(planned_for, _)| *planned_for == key);
         let plan = kept.map_or_else(|| monitor.plan(window), |(_, plan)| plan);
 
-        if share.keeps_books() && plan.subjects.iter().all(|subject| scores.contains_key(&subject.id())) {
+        if share.keeps_books()
+            && plan.subjects.iter().all(|subject| scores.contains_key(&subject.id()))
+        {
             let scores = plan.subjects.iter().map(|subject| &*scores[&subject.id()].0);
             let scores: Vec<SubjectResult> = scores.cloned().collect();
             let result = monitor.conclude(window, plan, scores).into();

@@ -91,7 +91,9 @@ impl Brokers {
         let (began, at) = (Instant::now(), now());
         let (mut partitions, mut missing) = (Vec::new(), Vec::new());
         let named = self.topics.iter().map(|topic| (topic.as_str(), Some(topic.as_str())));
-        for (name, topic) in named.chain(self.pattern.iter().map(|pattern| (pattern.as_str(), None))) {
+        for (name, topic) in
+            named.chain(self.pattern.iter().map(|pattern| (pattern.as_str(), None)))
+        {
             match self.partitions_of(topic)? {
                 found if found.is_empty() => missing.push(name.to_owned()),
                 found => partitions.extend(found),

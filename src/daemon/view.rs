@@ -28,7 +28,8 @@ pub struct Viewer {
 
 impl Viewer {
     pub fn new(config: &Config) -> Self {
-        let max_age = config.window.panes_of_max_age().saturating_mul(config.window.every().millis());
+        let max_age =
+            config.window.panes_of_max_age().saturating_mul(config.window.every().millis());
         Self {
             lateness: config.window.lateness.millis(),
             grace: max_age.max(SHORTEST_GRACE),

@@ -107,7 +107,9 @@ mod tests {
 
     fn ask(access: &Access, host: &str, authorization: &str) -> Result<(), Refusal> {
         let headers = [(header::HOST, host), (header::AUTHORIZATION, authorization)];
-        access.check(&headers.into_iter().map(|(name, value)| (name, value.parse().unwrap())).collect())
+        access.check(
+            &headers.into_iter().map(|(name, value)| (name, value.parse().unwrap())).collect(),
+        )
     }
 
     #[test]

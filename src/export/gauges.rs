@@ -54,19 +54,25 @@ impl Gauges {
     fn add_traffic(&mut self, result: &WindowResult) {
         let (traffic, messages) = (&result.traffic, result.window.messages as f64);
         let new_words = result.settings.discovery.then_some(result.new_word_count as f64);
-        let (unknown, was_unknown) = (traffic.current_unknown_share, traffic.reference_unknown_share);
+        let (unknown, was_unknown) =
+            (traffic.current_unknown_share, traffic.reference_unknown_share);
         for (name, value, help) in [
             ("window_messages", Some(messages), "Messages in the window."),
             ("new_words", new_words, "Words frequent now and all but absent from the baseline."),
             ("message_length_words", traffic.current_length, "Mean words in a message."),
-            ("message_baseline_length_words", traffic.reference_length, "The same in the baseline."),
+            (
+                "message_baseline_length_words",
+                traffic.reference_length,
+                "The same in the baseline.",
+            ),
             ("message_unknown_token_ratio", unknown, "Share of pieces unknown to the tokenizer."),
             ("message_baseline_unknown_token_ratio", was_unknown, "The same in the baseline."),
         ] {
             self.add(name, help, &[], value);
         }
         for status in [Status::Drifted, Status::Minor, Status::Stable, Status::Insufficient] {
-            let words = result.words.iter().filter(|word| !word.discovered && word.status == status);
+            let words =
+                result.words.iter().filter(|word| !word.discovered && word.status == status);
             let (labels, count) = ([("status", status.label())], words.count() as f64);
             self.add("listed_words", "Listed words by status.", &labels, Some(count));
         }

@@ -26,7 +26,10 @@ pub fn metrics_routes(board: Arc<Board>) -> Router {
         .route("/metrics", get(|State(board): Shared| off_the_runtime(move || scrape(&board))))
         .route("/healthz", get(async |State(board): Shared| probe(board.is_alive())))
         .route("/readyz", get(async |State(board): Shared| probe(board.is_ready())))
-        .route("/", get("lexdrift: see /metrics, /healthz and /readyz; the page is at listen.page\n"))
+        .route(
+            "/",
+            get("lexdrift: see /metrics, /healthz and /readyz; the page is at listen.page\n"),
+        )
         .with_state(board)
 }
 
@@ -66,7 +69,8 @@ async fn guard(State(access): State<Access>, request: Request, next: Next) -> Re
             (StatusCode::FORBIDDEN, fix).into_response()
         }
         Err(Refusal::NoToken) => {
-            let challenge = [(header::WWW_AUTHENTICATE, r#"Basic realm="lexdrift", charset="UTF-8""#)];
+            let challenge =
+                [(header::WWW_AUTHENTICATE, r#"Basic realm="lexdrift", charset="UTF-8""#)];
             let fix = "Give the page's token as the password, with any user name.\n";
             (StatusCode::UNAUTHORIZED, challenge, fix).into_response()
         }
@@ -102,7 +106,8 @@ fn json(status: StatusCode, body: &impl Serialize) -> Response {
 }
 
 fn page(view: &View, uri: &Uri, notice: Option<&str>) -> Response {
-    let site = Site { history: &view.history, next_window: view.next_window.map(timestamp), notice };
+    let site =
+        Site { history: &view.history, next_window: view.next_window.map(timestamp), notice };
     let Some(page) = page::respond(&site, uri.path(), uri.query()) else {
         return (StatusCode::NOT_FOUND, "Not found. The overview is at /.\n").into_response();
     };

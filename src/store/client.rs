@@ -109,9 +109,9 @@ pub fn create_missing_topics(
             return Ok(found);
         }
         match runtime.block_on(admin.create_topics([topic], &options)).map_err(explain)?.pop() {
-            Some(Err((name, code))) if code != RDKafkaErrorCode::TopicAlreadyExists => {
-                Err(format!("cannot create the topic {name}: {code}; create it, or allow this user to"))
-            }
+            Some(Err((name, code))) if code != RDKafkaErrorCode::TopicAlreadyExists => Err(
+                format!("cannot create the topic {name}: {code}; create it, or allow this user to"),
+            ),
             _ => Ok(topic.num_partitions as usize),
         }
     };

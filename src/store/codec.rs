@@ -25,7 +25,8 @@ pub fn encode(value: &impl Serialize) -> Result<Vec<u8>, StoreError> {
 }
 
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, StoreError> {
-    let damaged = || StoreError::Damaged("a record of the state is damaged, and was left out".into());
+    let damaged =
+        || StoreError::Damaged("a record of the state is damaged, and was left out".into());
     match bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first) {
         Some((&FORMAT, frame)) => {
             let plain = zstd::decode_all(frame).map_err(|_| damaged())?;

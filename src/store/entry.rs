@@ -23,13 +23,25 @@ pub enum Entry {
     Partitions(Vec<(PartitionId, Position)>),
     Delta(Delta),
     /// This window closes, and with it the empty ones before it. `at` is the clock.
-    Close { end: i64, at: i64 },
+    Close {
+        end: i64,
+        at: i64,
+    },
     /// `judge` stands for the baseline, words and settings that gave the score.
-    Score { end: i64, judge: u64, subject: SubjectId, result: Json<SubjectResult> },
+    Score {
+        end: i64,
+        judge: u64,
+        subject: SubjectId,
+        result: Json<SubjectResult>,
+    },
     Verdict(Verdict),
-    Skip { end: i64 },
+    Skip {
+        end: i64,
+    },
     /// Results up to this window have reached the results topic.
-    Announced { end: i64 },
+    Announced {
+        end: i64,
+    },
 }
 
 impl Entry {

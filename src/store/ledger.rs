@@ -102,7 +102,8 @@ impl Ledger {
 
     /// The end of the first open window that holds a message.
     pub fn next_occupied_window(&self) -> Option<i64> {
-        let (open, length) = (self.first_open_pane(), self.layout.window_settings().panes_a_window());
+        let (open, length) =
+            (self.first_open_pane(), self.layout.window_settings().panes_a_window());
         let (&pane, _) = self.timeline.panes().range(open.saturating_sub(length - 1)..).next()?;
         Some(self.grid().end_of(pane.max(open)))
     }
@@ -170,8 +171,9 @@ impl Ledger {
 
     pub(super) fn from_snapshot(snapshot: &[u8]) -> Result<Self, StoreError> {
         let (mut ledger, panes): (Self, BTreeMap<PaneIndex, Pane>) = codec::decode(snapshot)?;
-        ledger.timeline = Timeline::new(&ledger.layout.window_settings())
-            .map_err(|cause| StoreError::Damaged(format!("the stored settings are bad: {cause}")))?;
+        ledger.timeline = Timeline::new(&ledger.layout.window_settings()).map_err(|cause| {
+            StoreError::Damaged(format!("the stored settings are bad: {cause}"))
+        })?;
         for (index, pane) in panes {
             *ledger.timeline.pane_mut(index) = pane;
         }

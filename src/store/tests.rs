@@ -27,7 +27,11 @@ fn delta(offset: i64) -> Entry {
     sampler.add(&mut pane, &format!("mask {}", "a".repeat(offset as usize)), Moment::Time(time));
     Entry::Delta(Delta {
         sampling: Ledger::default().layout().sampling,
-        advances: vec![Advance { partition: partition(), from: offset, to: Position::new(offset + 1, 0) }],
+        advances: vec![Advance {
+            partition: partition(),
+            from: offset,
+            to: Position::new(offset + 1, 0),
+        }],
         panes: BTreeMap::from([(offset / 2, pane)]),
     })
 }
@@ -38,7 +42,12 @@ fn close(hour: i64) -> Entry {
 
 fn verdict(hour: i64) -> Entry {
     let result = WindowResult::default().into();
-    Entry::Verdict(Verdict { end: hour * HOUR, result, quoting: Quoting::Masked, scoring_seconds: 1.0 })
+    Entry::Verdict(Verdict {
+        end: hour * HOUR,
+        result,
+        quoting: Quoting::Masked,
+        scoring_seconds: 1.0,
+    })
 }
 
 fn story() -> Vec<Entry> {
@@ -87,7 +96,8 @@ fn another_seed_drops_the_open_panes_and_another_size_keeps_them() {
 #[test]
 fn retention_bounds_the_results() {
     let (mut ledger, retention) = (Ledger::default(), "3h".parse().ok());
-    ledger.apply(vec![opening(), Entry::Layout(Layout::new(&WindowSettings::default(), retention))]);
+    ledger
+        .apply(vec![opening(), Entry::Layout(Layout::new(&WindowSettings::default(), retention))]);
     ledger.apply((1..=9).flat_map(|hour| [close(hour), verdict(hour)]).collect());
     assert_eq!(summary(&ledger).3, [7 * HOUR, 8 * HOUR, 9 * HOUR]);
 }
@@ -96,7 +106,10 @@ fn retention_bounds_the_results() {
 fn a_state_of_a_later_format_is_named_as_such() {
     let mut bytes = codec::encode(&1).unwrap();
     bytes[b"lexdrift".len()] += 1;
-    assert!(matches!(codec::decode::<i32>(&bytes), Err(StoreError::Version { found: 2, known: 1 })));
+    assert!(matches!(
+        codec::decode::<i32>(&bytes),
+        Err(StoreError::Version { found: 2, known: 1 })
+    ));
 }
 
 proptest! {

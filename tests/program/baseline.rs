@@ -22,7 +22,10 @@ fn it_prints_each_words_uses_and_warns_of_thin_absent_and_unknown_ones() {
     let banks = messages.iter().filter(|message| message.text.contains("bank")).count();
     let row = table.lines().find(|line| line.starts_with("Bank")).unwrap();
     assert_eq!(row.split_whitespace().nth(1), Some(&*banks.to_string()), "{table}");
-    assert_says(&log, &["umbrella: thin", "jazz: too few", "jazz: the model reads this as its unknown"]);
+    assert_says(
+        &log,
+        &["umbrella: thin", "jazz: too few", "jazz: the model reads this as its unknown"],
+    );
     assert_eq!(fs::metadata(desk.path("b")).unwrap().permissions().mode() & 0o777, 0o600);
 }
 

@@ -20,7 +20,9 @@ fn shop(decorate: impl Fn(&str) -> String) -> Desk {
     desk.write("training.txt", TRAINING);
     desk.write("calm.txt", hours[0]);
     desk.write("changed.txt", hours[3].lines().map(decorate).join("\n"));
-    desk.run("baseline training.txt -o b --model Xenova/all-MiniLM-L6-v2 --word charge --word order");
+    desk.run(
+        "baseline training.txt -o b --model Xenova/all-MiniLM-L6-v2 --word charge --word order",
+    );
     desk
 }
 
@@ -29,7 +31,11 @@ fn each_file_is_a_window_and_only_drift_sets_the_exit_status() {
     let desk = shop(str::to_owned);
     let windows = desk.compare("b calm.txt changed.txt");
     let seen = windows.iter().map(|window| {
-        json!([window["window"]["name"], word(window, "charge")["status"], word(window, "order")["status"]])
+        json!([
+            window["window"]["name"],
+            word(window, "charge")["status"],
+            word(window, "order")["status"]
+        ])
     });
     assert_eq!(
         seen.collect_vec(),
@@ -62,7 +68,10 @@ fn the_output_is_the_same_at_any_thread_count_and_from_a_corpus_or_its_baseline(
     let one = desk.run("compare baseline.lexdrift now.txt --format json --threads 1");
     assert_eq!(desk.run("compare baseline.lexdrift now.txt --format json --threads 5"), one);
     let words = "--word bank --word ferry --word wall --word umbrella";
-    assert_eq!(desk.run(&format!("compare training.txt now.txt --format json --model TINY {words}")), one);
+    assert_eq!(
+        desk.run(&format!("compare training.txt now.txt --format json --model TINY {words}")),
+        one
+    );
 }
 
 #[test]
@@ -70,7 +79,8 @@ fn windows_are_cut_on_utc_boundaries_whatever_the_order_and_standard_input_is_a_
     let (desk, mut messages) = (Desk::with_baseline(), traffic(1, 1..4, 100));
     let options = "--window 2h --text-field body.text --time-field time --format json";
     desk.write("now.jsonl", json_lines(&messages));
-    let windows = desk.compare(&format!("baseline.lexdrift now.jsonl {}", options.replace("--format json", "")));
+    let windows = desk
+        .compare(&format!("baseline.lexdrift now.jsonl {}", options.replace("--format json", "")));
     let cuts = windows.iter().map(|one| json!([one["window"]["end"], one["window"]["messages"]]));
     assert_eq!(
         cuts.collect_vec(),

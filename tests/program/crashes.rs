@@ -82,7 +82,8 @@ fn growing_to_three_replicas_and_back_with_one_killed_and_one_frozen_changes_no_
     let mut stretches = messages.chunks(700);
     let mut send_more = || topic.send(stretches.next().unwrap());
     let await_shards = |replica: &Daemon, shards: usize| {
-        let newest = || replica.log().lines().rfind(|line| line.contains("joined")).map(String::from);
+        let newest =
+            || replica.log().lines().rfind(|line| line.contains("joined")).map(String::from);
         let has_them = || newest().filter(|line| line.contains(&format!("\"shards\":{shards}")));
         replica.await_that(&format!("{shards} shards"), has_them);
     };

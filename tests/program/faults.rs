@@ -26,7 +26,8 @@ fn a_missing_broker_is_logged_and_retried_and_the_process_stays_alive() {
 #[test]
 #[ignore = "needs Kafka"]
 fn a_missing_topic_is_awaited_and_a_deleted_one_is_reported() {
-    let (desk, topic, messages) = (Desk::with_baseline(), Topic::absent(SHARED_PORT), traffic(1, 0..3, 200));
+    let (desk, topic, messages) =
+        (Desk::with_baseline(), Topic::absent(SHARED_PORT), traffic(1, 0..3, 200));
     desk.configure(&topic, "");
     let (daemon, expected) = (desk.start(), desk.expected(&messages));
     assert_says(&daemon.await_fault("topic_missing"), &[&topic.name, "does not exist"]);
@@ -49,7 +50,8 @@ fn a_missing_topic_is_awaited_and_a_deleted_one_is_reported() {
 #[test]
 #[ignore = "needs Kafka"]
 fn an_added_partition_is_read_from_its_start() {
-    let (desk, mut topic, messages) = (Desk::with_baseline(), Topic::create(1), traffic(1, 0..3, 200));
+    let (desk, mut topic, messages) =
+        (Desk::with_baseline(), Topic::create(1), traffic(1, 0..3, 200));
     desk.configure(&topic, "source: {kafka: {start: latest}}");
     let daemon = desk.start();
     daemon.await_metric("partitions_added_total", 1.0);
@@ -64,7 +66,8 @@ fn an_added_partition_is_read_from_its_start() {
 #[test]
 #[ignore = "needs Kafka"]
 fn offsets_lost_to_retention_are_counted() {
-    let (desk, topic, mut messages) = (Desk::with_baseline(), Topic::create(1), traffic(1, 0..2, 200));
+    let (desk, topic, mut messages) =
+        (Desk::with_baseline(), Topic::create(1), traffic(1, 0..2, 200));
     desk.configure(&topic, "");
     topic.send(&messages[..100]);
     let daemon = desk.start();
@@ -145,18 +148,27 @@ fn under_overload_the_oldest_waiting_windows_are_skipped_and_counted() {
     let (desk, topic) = (Desk::new(), Topic::create(1));
     let mut messages = traffic(1, 0..30, 500);
     desk.write("training.txt", messages[..500].iter().map(|message| &message.text).join("\n"));
-    desk.run("baseline training.txt -o baseline.lexdrift --model Xenova/all-MiniLM-L6-v2 --word bank");
+    desk.run(
+        "baseline training.txt -o baseline.lexdrift --model Xenova/all-MiniLM-L6-v2 --word bank",
+    );
     // Thirty windows of a tenth of a second, each with hundreds of uses to encode.
     let start = messages[0].time / 1000 * 1000;
     (0..).zip(&mut messages).for_each(|(serial, message)| message.time = start + serial / 5);
     topic.send(&messages);
     topic.pass(1);
-    desk.configure(&topic, "window: {size: 100ms, lateness: 0s, max_uses: 500, idle: 1h}, scoring: {backlog: 2}");
+    desk.configure(
+        &topic,
+        "window: {size: 100ms, lateness: 0s, max_uses: 500, idle: 1h}, scoring: {backlog: 2}",
+    );
     let daemon = Daemon::spawn(desk.command("run --threads 1"));
     let count = |what| daemon.metric(&format!("windows_{what}_total")).unwrap();
-    daemon.await_that("every window", || (count("scored") + count("skipped") == 30.0).then_some(()));
+    daemon
+        .await_that("every window", || (count("scored") + count("skipped") == 30.0).then_some(()));
     assert!(count("skipped") > 0.0);
     assert_says(&daemon.await_log("skipped a window"), &["add cores"]);
     let newest = daemon.await_windows(count("scored") as usize).pop().unwrap();
-    assert_eq!(newest["window"]["end"].as_str().map(|end| end.parse().unwrap()), jiff::Timestamp::from_millisecond(start + 3000).ok());
+    assert_eq!(
+        newest["window"]["end"].as_str().map(|end| end.parse().unwrap()),
+        jiff::Timestamp::from_millisecond(start + 3000).ok()
+    );
 }

@@ -48,7 +48,10 @@ fn a_state_of_version_1_opens_with_its_results_and_its_open_window() {
     daemon.await_ready();
     let windows = daemon.await_windows(7);
     assert_eq!(windows[6]["window"]["messages"], 25);
-    assert_eq!(daemon.metric("window_end_timestamp_seconds"), Some((START / 1000 + 7 * 3600) as f64));
+    assert_eq!(
+        daemon.metric("window_end_timestamp_seconds"),
+        Some((START / 1000 + 7 * 3600) as f64)
+    );
     assert_eq!(daemon.metric("faults_total{kind=\"state_lost\"}"), Some(0.0));
     daemon.stop();
 

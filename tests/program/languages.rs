@@ -40,9 +40,12 @@ fn words_are_found_with_their_spans_in_composed_and_decomposed_text() {
                 let (text, mut found) = (text_form(sentence), Vec::new());
                 finder.find(&text, &Tokens::of(&text), &mut found);
                 let offset = |composed: usize| text_form(&sentence[..composed]).len();
-                let spans: Vec<_> =
-                    pattern.find_iter(sentence).map(|at| offset(at.start())..offset(at.end())).collect();
-                let agrees = found.first().map_or(spans.is_empty(), |hit| spans.contains(&hit.span));
+                let spans: Vec<_> = pattern
+                    .find_iter(sentence)
+                    .map(|at| offset(at.start())..offset(at.end()))
+                    .collect();
+                let agrees =
+                    found.first().map_or(spans.is_empty(), |hit| spans.contains(&hit.span));
                 assert!(agrees, "{entry} in {text:?}: found {found:?}, expected one of {spans:?}");
             }
         }

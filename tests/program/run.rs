@@ -43,7 +43,8 @@ fn check_names_what_is_missing_and_warns_of_a_window_too_short_to_score() {
 #[ignore = "needs Kafka"]
 fn tumbling_and_sliding_windows_are_those_of_compare() {
     for window in ["size: 1h", "size: 3h, every: 1h"] {
-        let (desk, topic, messages) = (Desk::with_baseline(), Topic::create(3), traffic(1, 0..6, 300));
+        let (desk, topic, messages) =
+            (Desk::with_baseline(), Topic::create(3), traffic(1, 0..6, 300));
         desk.configure(&topic, &format!("window: {{{window}}}"));
         let daemon = desk.start();
         topic.send(&messages);
@@ -89,7 +90,10 @@ fn bad_messages_are_counted_by_reason_and_no_text_reaches_a_log_or_a_metric() {
     topic.pass(1);
 
     let window = daemon.await_windows(1).remove(0);
-    assert_eq!((&window["window"]["messages"], &window["new_words"][0]["word"]), (&json!(300), &json!(MARKER)));
+    assert_eq!(
+        (&window["window"]["messages"], &window["new_words"][0]["word"]),
+        (&json!(300), &json!(MARKER))
+    );
     for (reason, _) in &bad {
         daemon.await_metric(&format!("messages_rejected_total{{reason=\"{reason}\"}}"), 1.0);
     }
@@ -121,12 +125,15 @@ fn plain_text_is_dated_by_its_record_and_by_default_only_new_records_are_read() 
     let (desk, topic) = (Desk::with_baseline(), Topic::create(1));
     let texts = |seed| traffic(seed, 0..1, 50).into_iter().map(|one| Some(one.text.into_bytes()));
     topic.send_payloads(texts(1));
-    let source = "source: {format: text, text_field: text, time_field: null, kafka: {start: latest}}";
+    let source =
+        "source: {format: text, text_field: text, time_field: null, kafka: {start: latest}}";
     desk.configure(&topic, &format!("{source}, window: {{size: 2s, lateness: 1s}}"));
     let daemon = desk.start();
     daemon.await_log("found new partitions");
     topic.send_payloads(texts(2));
-    let counted = || daemon.windows().iter().filter_map(|one| one["window"]["messages"].as_u64()).sum::<u64>();
+    let counted = || {
+        daemon.windows().iter().filter_map(|one| one["window"]["messages"].as_u64()).sum::<u64>()
+    };
     daemon.await_that("the new records", || (counted() == 50).then_some(()));
     assert_eq!(daemon.metric("messages_total"), Some(50.0));
 }
@@ -185,9 +192,13 @@ fn a_reload_changes_the_words_and_keeps_the_open_window_and_a_bad_one_changes_no
 #[ignore = "needs Kafka"]
 fn the_results_topic_gets_each_window_and_text_only_if_asked() {
     for include_text in [false, true] {
-        let (desk, topic, messages) = (Desk::with_baseline(), Topic::create(1), traffic(1, 0..3, 200));
+        let (desk, topic, messages) =
+            (Desk::with_baseline(), Topic::create(1), traffic(1, 0..3, 200));
         let results = Topic::absent(SHARED_PORT);
-        desk.configure(&topic, &format!("results: {{topic: {}, include_text: {include_text}}}", results.name));
+        desk.configure(
+            &topic,
+            &format!("results: {{topic: {}, include_text: {include_text}}}", results.name),
+        );
         topic.send(&messages);
         topic.pass(3);
         let (daemon, expected) = (desk.start(), desk.expected(&messages));
@@ -214,7 +225,8 @@ fn a_million_distinct_tokens_add_no_series_and_old_series_go() {
     let before = series();
     assert!(daemon.metric("word_mmd{word=\"bank\"}").is_some());
 
-    let token = |serial: i64| (0..5).map(|at| char::from(b'a' + (serial >> (4 * at) & 15) as u8)).join("");
+    let token =
+        |serial: i64| (0..5).map(|at| char::from(b'a' + (serial >> (4 * at) & 15) as u8)).join("");
     let noise = (0..50_000).map(|serial| Message {
         time: START + HOUR + 10 * MINUTE + serial,
         text: (20 * serial..20 * serial + 20).map(token).join(" "),

@@ -35,7 +35,8 @@ use crate::{
 const TRAINING: &str = include_str!("training.txt");
 const TRAFFIC: &str = include_str!("traffic.txt");
 const WORDS: [&str; 3] = ["charge", "order", "account"];
-const NOTICE: &str = "Demo: these messages are synthetic, from the support inbox of an invented shop.";
+const NOTICE: &str =
+    "Demo: these messages are synthetic, from the support inbox of an invented shop.";
 const HOUR: i64 = 3_600_000;
 const SEND_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -163,7 +164,8 @@ impl Player {
         let (texts, start) = (self.hours[self.sent].lines(), self.start + self.sent as i64 * HOUR);
         let count = texts.clone().count() as i64;
         for (place, text) in (1..).zip(texts) {
-            let payload = json!({"text": text, "time": start + place * HOUR / count - 1}).to_string();
+            let payload =
+                json!({"text": text, "time": start + place * HOUR / count - 1}).to_string();
             let record = BaseRecord::<(), _>::to(&self.topic).payload(&payload);
             self.producer.send(record).map_err(|(error, _)| error)?;
         }

@@ -109,8 +109,11 @@ impl Intake {
         }
         let is_held = self.held_until.is_some_and(|until| Instant::now() < until);
         let last_allowed = ledger.open_panes().nth(PANES_AHEAD - 1);
-        let limit = last_allowed.map(|pane| ledger.grid().end_of(pane).saturating_add(self.lateness));
-        self.fetch_only(|position| !is_held && limit.is_none_or(|limit| position.newest < Some(limit)))
+        let limit =
+            last_allowed.map(|pane| ledger.grid().end_of(pane).saturating_add(self.lateness));
+        self.fetch_only(|position| {
+            !is_held && limit.is_none_or(|limit| position.newest < Some(limit))
+        })
     }
 
     /// Samples records for about `time`, or until a delta is due.
@@ -118,24 +121,24 @@ impl Intake {
         let (began, now) = (Instant::now(), now());
         let mut partition = PartitionId::default();
         while let Some(left) = time.checked_sub(began.elapsed()).filter(|_| !self.is_full()) {
-                let Some(polled) = self.consumer.poll(left) else { break };
-                let record = match polled {
-                    Ok(record) => record,
-                    Err(error) => return note(error, &mut self.out_of_range),
-                };
-                record.topic().clone_into(&mut partition.topic);
-                partition.number = record.partition();
-                let Some(cursor) = self.cursors.get_mut(&partition) else { continue };
-                if !cursor.is_fetched || record.offset() < cursor.position.offset {
-                    continue;
-                }
-                cursor.last_active = began;
-                if let Err(cause) = self.gathering.add(&record, &mut cursor.position, ledger, now) {
-                    drop(record);
-                    metrics.fault(Fault::Registry, format_args!("holding messages back: {cause}"));
-                    self.held_until = Some(Instant::now() + REGISTRY_RETRY);
-                    return self.fetch_only(|_| false);
-                }
+            let Some(polled) = self.consumer.poll(left) else { break };
+            let record = match polled {
+                Ok(record) => record,
+                Err(error) => return note(error, &mut self.out_of_range),
+            };
+            record.topic().clone_into(&mut partition.topic);
+            partition.number = record.partition();
+            let Some(cursor) = self.cursors.get_mut(&partition) else { continue };
+            if !cursor.is_fetched || record.offset() < cursor.position.offset {
+                continue;
+            }
+            cursor.last_active = began;
+            if let Err(cause) = self.gathering.add(&record, &mut cursor.position, ledger, now) {
+                drop(record);
+                metrics.fault(Fault::Registry, format_args!("holding messages back: {cause}"));
+                self.held_until = Some(Instant::now() + REGISTRY_RETRY);
+                return self.fetch_only(|_| false);
+            }
         }
         Ok(())
     }
@@ -153,23 +156,33 @@ impl Intake {
         let mut must_refetch = was_refused;
         for (partition, cursor) in &mut self.cursors {
             let is_settled = cursor.is_fetched && cursor.last_active + SETTLING < survey.began;
-            let Some(extent) = survey.extents.get(partition).filter(|_| is_settled) else { continue };
+            let Some(extent) = survey.extents.get(partition).filter(|_| is_settled) else {
+                continue;
+            };
             let offset = &mut cursor.position.offset;
-            if let Some(&Offset::Offset(next)) = fetched.get(&(partition.topic.clone(), partition.number)) {
+            if let Some(&Offset::Offset(next)) =
+                fetched.get(&(partition.topic.clone(), partition.number))
+            {
                 *offset = next.max(*offset);
             }
             if *offset < extent.low {
                 let lost = extent.low - *offset;
                 metrics.lost.inc_by(lost.unsigned_abs());
-                metrics.fault(Fault::OffsetsLost, format_args!(
-                    "{partition}: Kafka deleted {lost} offsets before they were read, so their \
+                metrics.fault(
+                    Fault::OffsetsLost,
+                    format_args!(
+                        "{partition}: Kafka deleted {lost} offsets before they were read, so their \
                      windows lack them; raise the topic's retention, or add replicas"
-                ));
+                    ),
+                );
             } else if *offset > extent.end && was_refused {
-                metrics.fault(Fault::OffsetsLost, format_args!(
-                    "{partition} now ends before offset {offset}, so it was made anew or cut; \
+                metrics.fault(
+                    Fault::OffsetsLost,
+                    format_args!(
+                        "{partition} now ends before offset {offset}, so it was made anew or cut; \
                      reading it from its start, and open windows may lack or repeat messages"
-                ));
+                    ),
+                );
             } else {
                 continue;
             }
@@ -183,7 +196,8 @@ impl Intake {
 
     /// What was read since the last delta, if anything.
     pub fn take_delta(&mut self) -> Option<(Delta, Counts)> {
-        let moved = self.cursors.iter_mut().filter(|(_, cursor)| cursor.position.offset != cursor.from);
+        let moved =
+            self.cursors.iter_mut().filter(|(_, cursor)| cursor.position.offset != cursor.from);
         let advances: Vec<_> = moved
             .map(|(partition, cursor)| {
                 let from = std::mem::replace(&mut cursor.from, cursor.position.offset);

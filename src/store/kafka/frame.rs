@@ -33,7 +33,8 @@ pub struct Joiner {
 impl Joiner {
     /// Returns the whole parcel with its last frame. One whose start was not seen is passed over.
     pub fn push(&mut self, frame: &Frame) -> Option<Vec<u8>> {
-        let mut bytes = if frame.index == 0 { Vec::new() } else { self.begun.remove(&frame.parcel)? };
+        let mut bytes =
+            if frame.index == 0 { Vec::new() } else { self.begun.remove(&frame.parcel)? };
         bytes.extend_from_slice(frame.bytes);
         if frame.index >= frame.count.saturating_sub(1) {
             return Some(bytes);
@@ -55,7 +56,8 @@ mod tests {
 
     #[test]
     fn interleaved_parcels_are_joined_and_a_headless_one_is_passed_over() {
-        let [long, short, cut] = [(1, 1_300_000), (2, 600_000), (3, 600_000)].map(|(b, n)| vec![b; n]);
+        let [long, short, cut] =
+            [(1, 1_300_000), (2, 600_000), (3, 600_000)].map(|(b, n)| vec![b; n]);
         let frames = split(&long, None).interleave(split(&short, None));
         let mut joiner = Joiner::default();
         let joined = split(&cut, None).skip(1).chain(frames).filter_map(|frame| {

@@ -101,7 +101,10 @@ impl Assignments {
             assigned.iter().partition(|element| element.topic() == self.shard_topic);
         tracing::info!(partitions = inputs.len(), shards = shards.len(), "joined the replicas");
         Share::Part {
-            partitions: inputs.iter().map(|own| PartitionId::new(own.topic(), own.partition())).collect(),
+            partitions: inputs
+                .iter()
+                .map(|own| PartitionId::new(own.topic(), own.partition()))
+                .collect(),
             shards: shards.iter().map(|own| own.partition() as usize).collect(),
             shard_count: self.shard_count,
         }

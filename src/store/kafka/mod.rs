@@ -59,7 +59,11 @@ impl KafkaLog {
                 .set("retention.ms", &retention)
                 .set("retention.bytes", "-1")
                 .set("segment.ms", SEGMENT_MILLIS),
-            NewTopic::new(&shards, self.settings.shards.get().into(), TopicReplication::Fixed(copies)),
+            NewTopic::new(
+                &shards,
+                self.settings.shards.get().into(),
+                TopicReplication::Fixed(copies),
+            ),
         ];
         let partitions = create_missing_topics(&self.config, &topics)
             .map_err(|cause| unavailable(&log, &cause))?;

@@ -71,9 +71,16 @@ impl Reader {
                 Some(Err(KafkaError::PartitionEOF(_))) => return Ok(Read::End),
                 Some(Err(error)) if means_gone(&error) => {
                     self.is_lost = true;
-                    return Err(unavailable(topic, "the topic was deleted or cut; rebuilding the state"));
+                    return Err(unavailable(
+                        topic,
+                        "the topic was deleted or cut; rebuilding the state",
+                    ));
                 }
-                Some(Err(error @ KafkaError::MessageConsumption(RDKafkaErrorCode::TopicAuthorizationFailed))) => {
+                Some(Err(
+                    error @ KafkaError::MessageConsumption(
+                        RDKafkaErrorCode::TopicAuthorizationFailed,
+                    ),
+                )) => {
                     return Err(unavailable(topic, &explain_kafka_error(&error, "")));
                 }
                 // librdkafka reconnects by itself, and the survey of the input reports the outage.
@@ -81,7 +88,8 @@ impl Reader {
             };
             self.next_offset = record.offset() + 1;
             let Some(frame) = frame_of(&record) else {
-                let cause = "holds a record that lexdrift did not write; let nothing else write to it";
+                let cause =
+                    "holds a record that lexdrift did not write; let nothing else write to it";
                 return Err(StoreError::Damaged(format!("the topic {topic} {cause}")));
             };
             if frame.resume_at.is_none()
@@ -152,7 +160,9 @@ fn frame_of(record: &impl Message) -> Option<Frame<'_>> {
 }
 
 fn means_gone(error: &KafkaError) -> bool {
-    use RDKafkaErrorCode::{AutoOffsetReset, UnknownPartition, UnknownTopic, UnknownTopicOrPartition};
+    use RDKafkaErrorCode::{
+        AutoOffsetReset, UnknownPartition, UnknownTopic, UnknownTopicOrPartition,
+    };
     matches!(
         error.rdkafka_error_code(),
         Some(AutoOffsetReset | UnknownPartition | UnknownTopic | UnknownTopicOrPartition)

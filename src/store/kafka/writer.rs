@@ -91,7 +91,9 @@ impl Writer {
     fn explain(&self, producer: &BaseProducer<Reporter>, error: &KafkaError) -> StoreError {
         use RDKafkaErrorCode::{IllegalGeneration, RebalanceInProgress, UnknownMemberId};
         match error.rdkafka_error_code() {
-            Some(IllegalGeneration | RebalanceInProgress | UnknownMemberId) => StoreError::Rebalancing,
+            Some(IllegalGeneration | RebalanceInProgress | UnknownMemberId) => {
+                StoreError::Rebalancing
+            }
             _ => {
                 producer.poll(Duration::from_millis(10));
                 unavailable(&self.topic, &producer.context().explain(error))

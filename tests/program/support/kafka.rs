@@ -33,7 +33,8 @@ impl Topic {
 
     /// A name that no topic has yet.
     pub fn absent(port: u16) -> Self {
-        let (name, brokers) = (format!("test-{:016x}", rand::random::<u64>()), format!("127.0.0.1:{port}"));
+        let (name, brokers) =
+            (format!("test-{:016x}", rand::random::<u64>()), format!("127.0.0.1:{port}"));
         let mut config = ClientConfig::new();
         config.set("bootstrap.servers", &brokers).set("allow.auto.create.topics", "false");
         config.set("enable.idempotence", "true").set("message.max.bytes", "4000000");
@@ -122,7 +123,9 @@ impl Topic {
 }
 
 fn options() -> AdminOptions {
-    AdminOptions::new().request_timeout(Some(REQUEST_TIMEOUT)).operation_timeout(Some(REQUEST_TIMEOUT))
+    AdminOptions::new()
+        .request_timeout(Some(REQUEST_TIMEOUT))
+        .operation_timeout(Some(REQUEST_TIMEOUT))
 }
 
 fn block_on<T>(future: impl Future<Output = T>) -> T {

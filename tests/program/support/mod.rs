@@ -79,7 +79,8 @@ impl Desk {
 }
 
 pub fn data(name: &str) -> PathBuf {
-    let folder = env::var_os("LEXDRIFT_DATA").expect("LEXDRIFT_DATA should name the evaluation data");
+    let folder =
+        env::var_os("LEXDRIFT_DATA").expect("LEXDRIFT_DATA should name the evaluation data");
     std::path::absolute(folder).unwrap().join(name)
 }
 

@@ -15,7 +15,8 @@ pub const START: i64 = 1_577_836_800_000;
 const FILLER: &str = "the and of to in on was had who why when again along about bring grey late \
                       morning open such thought still stood argued";
 /// Each with its share of messages. The last is so rare that its windows reach back.
-const WATCHED: [(&str, f64); 4] = [("bank", 0.6), ("ferry", 0.3), ("wall", 0.3), ("umbrella", 0.02)];
+const WATCHED: [(&str, f64); 4] =
+    [("bank", 0.6), ("ferry", 0.3), ("wall", 0.3), ("umbrella", 0.02)];
 
 #[derive(Clone, Debug)]
 pub struct Message {
@@ -31,7 +32,8 @@ impl Message {
 
 /// `per_hour` messages in each of `hours` after [`START`], up to a minute out of order.
 pub fn traffic(seed: u64, hours: std::ops::Range<i64>, per_hour: i64) -> Vec<Message> {
-    let (mut random, filler) = (Xoshiro256Plus::seed_from_u64(seed), FILLER.split(' ').collect_vec());
+    let (mut random, filler) =
+        (Xoshiro256Plus::seed_from_u64(seed), FILLER.split(' ').collect_vec());
     let message = |serial: i64| {
         let mut words = filler.choose_multiple(&mut random, 8).copied().collect_vec();
         words.extend(WATCHED.iter().filter(|(_, share)| random.gen_bool(*share)).map(|(w, _)| w));
