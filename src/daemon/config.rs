@@ -6,11 +6,12 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, bail, ensure};
 use rdkafka::ClientConfig;
 use serde::Deserialize;
 use serde_yaml::Mapping;
 
+use super::yaml;
 use crate::{
     baseline::Baseline,
     encoder::ModelSettings,
@@ -169,8 +170,8 @@ impl Config {
     }
 
     fn parse(text: &str) -> anyhow::Result<Self> {
-        let mut config: Self = serde_yaml::from_str(text).map_err(without_secrets)?;
-        config.written = serde_yaml::from_str(text).map_err(without_secrets)?;
+        let mut config: Self = yaml::parse(text)?;
+        config.written = yaml::parse(text)?;
         let checks = [
             ("name", check_topic_name("name", &config.name)),
             ("source", config.source.validate()),
@@ -268,19 +269,6 @@ fn is_line_of(key: &str, line: &str) -> bool {
     line.strip_prefix(key).is_some_and(|rest| rest.trim_start().starts_with(':'))
 }
 
-/// The parser quotes a value that is of the wrong type, and a secret may have been put there.
-fn without_secrets(error: serde_yaml::Error) -> anyhow::Error {
-    let message = error.to_string();
-    let Some((place, rest)) = message.split_once("invalid type: ") else { return error.into() };
-    let may_be_secret = ["source", "seed", "token"].iter().any(|key| place.contains(key));
-    match rest.rsplit_once(", expected ") {
-        Some((_, expected)) if may_be_secret || place.is_empty() => {
-            anyhow!("{place}expected {expected}")
-        }
-        _ => error.into(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::fs;
@@ -336,6 +324,7 @@ mod tests {
             ("listen:\n  page: 9465", "listen.page", "line 7"),
             ("metrics:\n  distances: [cosine]", "metrics.distances", "line 7"),
             ("state: {dir: here, kafka: {}}", "state.dir", "line 6"),
+            ("window:\n\tsize: 1h", "not tabs", "line 7"),
             ("results: {topic: comments}", "results", "line 6"),
         ] {
             let error = error(more);
@@ -347,6 +336,16 @@ mod tests {
     fn a_secret_in_the_wrong_place_is_not_repeated() {
         let error = error("    sasl: alice:hunter2");
         assert!(error.contains("source.kafka.sasl") && !error.contains("hunter2"), "{error}");
+    }
+
+    #[test]
+    fn quoted_numbers_and_pasted_spaces_read_as_plain_ones() {
+        let typed =
+            "words: ['1984', é]\nwindow:\u{a0}{min_uses: '30'}\ndiscovery: {enabled: \"false\"}";
+        let config = with(typed).unwrap();
+        assert_eq!((config.window.min_uses, config.discovery.enabled), (30, false));
+        assert_eq!(config.words, Watchlist::parse(["1984", "é"]).ok());
+        assert!(error("window: {min_uses: 'many'}").contains("window.min_uses"));
     }
 
     #[test]

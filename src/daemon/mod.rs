@@ -17,6 +17,7 @@ mod scoring;
 mod survey;
 mod view;
 mod worker;
+mod yaml;
 
 use std::{
     net::SocketAddr,

@@ -23,10 +23,10 @@ impl Labels {
         let (references, currents) = (pool.reference().len(), pool.current().len());
         let mut rows = vec![[0; LANES]; pool.len()];
         let mut uses: Vec<usize> = (0..pool.len()).collect();
-        for lane in 0..LANES {
+        (0..LANES).for_each(|lane| {
             let (chosen, _) = uses.partial_shuffle(random, currents);
             chosen.iter().for_each(|&index| rows[index][lane] = 1);
-        }
+        });
         Self { rows, references, currents }
     }
 

@@ -145,3 +145,29 @@ fn label_pair(&(name, value): &(&str, &str)) -> LabelPair {
 fn seconds(millis: i64) -> f64 {
     millis as f64 / 1000.0
 }
+
+#[cfg(test)]
+mod tests {
+    use prometheus::TextEncoder;
+
+    use super::*;
+
+    fn scrape(word: &str, is_fresh: bool) -> String {
+        let (word, status) = (word.to_owned(), Status::Drifted);
+        let words = vec![SubjectResult { word, status, ..SubjectResult::default() }];
+        let history = vec![WindowResult { words, ..WindowResult::default() }.into()];
+        let gauges = of(&View { history, is_fresh, ..View::default() }, &MetricSettings::default());
+        TextEncoder::new().encode_to_string(&gauges).unwrap()
+    }
+
+    #[test]
+    fn a_series_with_no_fresh_score_disappears() {
+        assert!(scrape("mask", true).contains("lexdrift_word_drifted{word=\"mask\"} 1\n"));
+        assert!(!scrape("mask", false).contains("mask"));
+    }
+
+    #[test]
+    fn quotes_in_a_word_stay_inside_its_label() {
+        assert!(scrape(r#"a"} \"#, true).contains(r#"{word="a\"} \\"} 1"#));
+    }
+}

@@ -252,6 +252,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
         #[test]
         fn any_text_is_refused_or_a_time_that_can_be_printed(text in "[-0-9/.:+ TZeMarP,é]{0,24}") {
             if let Ok(time) = from_text(&text, Some(DateOrder::Dmy)) {

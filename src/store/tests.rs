@@ -51,7 +51,7 @@ fn verdict(hour: i64) -> Entry {
 }
 
 fn story() -> Vec<Entry> {
-    let hour = |hour| [delta(2 * hour), delta(2 * hour + 1), close(hour + 1)];
+    let hour = |hour: i64| [delta(2 * hour), delta(2 * hour + 1), close(hour + 1)];
     [&[opening()][..], &hour(0), &hour(1), &[verdict(1), delta(4)]].concat()
 }
 

@@ -139,6 +139,12 @@ fn each_kind_of_bad_record_has_its_reason() {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
     #[test]
     fn the_filtered_turns_are_those_that_a_plain_loop_finds(
         turns in prop::collection::vec((any::<bool>(), "[a-zé]\\PC{0,8}[a-z😷]"), 1..6),

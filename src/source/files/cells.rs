@@ -130,6 +130,8 @@ mod tests {
     use super::*;
 
     proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
         #[test]
         fn quoted_cells_come_back_as_written(texts in prop::collection::vec("a[a\",\n ]{0,6}a", 1..5)) {
             let row = texts.iter().map(|text| format!("\"{}\"", text.replace('"', "\"\""))).join(",");

@@ -40,7 +40,7 @@ pub(super) fn corpus_files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
     if !others.is_empty() {
         let names = others.iter().map(|path| path.strip_prefix(folder).unwrap_or(path));
         let names = list_names(names.map(Path::to_string_lossy));
-        eprintln!("warning: {}: left out {names}; name a file to read it", name_of(folder));
+        tracing::warn!("{}: left out {names}; name a file to read it", name_of(folder));
     }
     ensure!(!data.is_empty(), "{}: no text, JSON, CSV or Parquet file is in it", name_of(folder));
     Ok(data)

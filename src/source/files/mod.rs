@@ -82,7 +82,7 @@ impl CorpusFile<'_> {
         }
         rows.check()?;
         if let Some(skipped) = rows.describe_skipped() {
-            eprintln!("warning: {}: {skipped}", name_of(self.path));
+            tracing::warn!("{}: {skipped}", name_of(self.path));
         }
         Ok(rows.report().clone())
     }

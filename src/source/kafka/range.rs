@@ -196,7 +196,7 @@ fn decode(
             Err(DecodeError::Rejected(reason)) => return Ok(Err(reason)),
             Err(DecodeError::Unavailable(problem)) => match outage_began {
                 None => {
-                    eprintln!("warning: {problem}; trying again for {PATIENCE:?}");
+                    tracing::warn!("{problem}; trying again for {PATIENCE:?}");
                     outage_began = Some(Instant::now());
                 }
                 Some(began) if began.elapsed() > PATIENCE => bail!(problem),
@@ -219,7 +219,7 @@ fn conclude(report: ReadReport) -> anyhow::Result<ReadReport> {
         "{skipped}; check source.format, source.text_field and source.time_field"
     );
     if report.skipped_rows() > 0 {
-        eprintln!("warning: {skipped}");
+        tracing::warn!("{skipped}");
     }
     ensure!(
         report.messages > 0,
