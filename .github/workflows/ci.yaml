@@ -34,6 +34,7 @@ jobs:
           path: /var/cache/lexdrift
           key: ci-${{ hashFiles('Cargo.lock') }}
           restore-keys: ci-
-      - run: apt-get update && apt-get install --yes --no-install-recommends cmake
+      # The container's user does not own the checkout.
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: rustup component add clippy rustfmt
       - run: bash .ci/run
