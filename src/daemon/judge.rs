@@ -53,7 +53,6 @@ impl Judge {
         let sampler = if discovery.enabled { sampler } else { sampler.without_discovery() };
         tracing::info!(
             baseline = info.id,
-            model = info.model,
             precision = model.precision(),
             words = words.len(),
             "loaded the baseline and its model"
@@ -87,7 +86,7 @@ impl Model {
         encoded_uses: IntCounter,
     ) -> anyhow::Result<Arc<Self>> {
         let (pinned, settings) = (baseline.model().clone(), settings.clone());
-        tracing::info!(model = pinned.name, "loading the model");
+        tracing::info!(model = settings.name.as_ref().unwrap_or(&pinned.name), "loading the model");
         let encoder = Encoder::load_pinned(&pinned, &settings)?;
         Ok(Arc::new(Self { encoder, pinned, settings, encoded_uses }))
     }

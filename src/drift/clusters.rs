@@ -123,17 +123,13 @@ impl Distance<f32> for Euclidean {
         self.rdistance(a, b).sqrt()
     }
 
-    #[inline]
+    #[inline(always)]
     fn rdistance<D: Dimension>(&self, a: ArrayView<f32, D>, b: ArrayView<f32, D>) -> f32 {
-        let point = |view: &[f32]| <[f32; AXES]>::try_from(view).ok();
-        let Some((a, b)) = a.as_slice().and_then(point).zip(b.as_slice().and_then(point)) else {
-            return L2Dist.rdistance(a, b);
-        };
-        let mut sums = [0.0; 4];
-        for axis in 0..AXES {
-            sums[axis % 4] += (a[axis] - b[axis]) * (a[axis] - b[axis]);
+        let points = (a.as_slice().map(<[f32]>::as_chunks), b.as_slice().map(<[f32]>::as_chunks));
+        match points {
+            (Some(([a], [])), Some(([b], []))) => squared_distance(a, b),
+            _ => L2Dist.rdistance(a, b),
         }
-        (sums[0] + sums[2]) + (sums[1] + sums[3])
     }
 
     fn rdist_to_dist(&self, squared: f32) -> f32 {
@@ -143,4 +139,13 @@ impl Distance<f32> for Euclidean {
     fn dist_to_rdist(&self, distance: f32) -> f32 {
         distance * distance
     }
+}
+
+#[inline(always)]
+fn squared_distance(a: &[f32; AXES], b: &[f32; AXES]) -> f32 {
+    let mut sums = [0.0; 8];
+    for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
+        sums = array::from_fn(|lane| sums[lane] + (a[lane] - b[lane]).powi(2));
+    }
+    sums.iter().sum()
 }

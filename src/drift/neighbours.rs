@@ -16,12 +16,13 @@ pub(super) struct Graph(Vec<Vec<usize>>);
 
 impl Graph {
     pub fn new(pool: &Pool) -> Self {
-        let nearest = |index| pool.nearest(index, 0..pool.len(), TEST_NEIGHBOURS);
-        Self(
-            (0..pool.len())
-                .map(|index| nearest(index).iter().map(|near| near.1).collect())
-                .collect(),
-        )
+        let neighbours = |index| {
+            let mut nearest = pool.nearest(index, 0..pool.len(), TEST_NEIGHBOURS + 1);
+            // A tie for the last place goes to nobody: by position, it would favour the reference.
+            let runner_up = nearest.pop().map_or(0.0, |near| near.0);
+            nearest.iter().filter(|near| near.0 < runner_up).map(|near| near.1).collect()
+        };
+        Self((0..pool.len()).map(neighbours).collect())
     }
 
     /// How much neighbours share a label. Labels are centred, so that a hub's own adds no noise.
