@@ -1,10 +1,6 @@
 //! Messages a second on one core, beside a loop that only parses them.
 
-use std::{
-    hint::black_box,
-    thread,
-    time::{Duration, Instant},
-};
+use std::{hint::black_box, thread, time::Instant};
 
 use rdkafka::Message;
 use serde_json::Value;
@@ -45,9 +41,8 @@ pub fn run() -> bool {
 /// Returns the seconds that it took.
 fn parse_all(topic: &Topic, count: usize) -> f64 {
     let (began, consumer) = (Instant::now(), topic.reader());
-    for _ in 0..count {
-        let record = consumer.poll(Duration::from_secs(60)).unwrap().unwrap();
-        black_box(serde_json::from_slice::<Value>(record.payload().unwrap()).unwrap());
+    for record in consumer.iter().take(count) {
+        black_box(serde_json::from_slice::<Value>(record.unwrap().payload().unwrap()).unwrap());
     }
     began.elapsed().as_secs_f64()
 }

@@ -1,9 +1,6 @@
 //! The stored form: a format number, then postcard inside a checksummed zstd frame.
 
-use std::{
-    io::{self, BufWriter},
-    sync::Arc,
-};
+use std::{io, sync::Arc};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, de::DeserializeOwned, ser};
 
@@ -12,13 +9,18 @@ use super::StoreError;
 /// Raise it whenever an entry, the ledger or the way that messages are sampled changes.
 const FORMAT: u8 = 1;
 const MAGIC: &[u8] = b"lexdrift";
-const FASTEST: i32 = 1;
+/// The poll loop does the compressing, so speed counts for more than size.
+const LEVEL: i32 = -1;
 
 pub fn encode(value: &impl Serialize) -> Result<Vec<u8>, StoreError> {
     let write = || {
-        let mut encoder = zstd::Encoder::new([MAGIC, &[FORMAT]].concat(), FASTEST)?;
+        let mut encoder = zstd::Encoder::new([MAGIC, &[FORMAT]].concat(), LEVEL)?;
         encoder.include_checksum(true)?;
-        let buffer = postcard::to_io(value, BufWriter::new(encoder)).map_err(io::Error::other)?;
+        let buffer = io::BufWriter::with_capacity(
+            zstd::Encoder::<Vec<u8>>::recommended_input_size(),
+            encoder,
+        );
+        let buffer = postcard::to_io(value, buffer).map_err(io::Error::other)?;
         buffer.into_inner().map_err(io::IntoInnerError::into_error)?.finish()
     };
     write().map_err(|cause| StoreError::Unavailable(format!("cannot encode the state: {cause}")))

@@ -116,10 +116,10 @@ impl Store {
         Ok(())
     }
 
-    /// Replaces the log by a snapshot once it outweighs one, so writing costs at most double.
+    /// Replaces the log by a snapshot once it is twice as large, so snapshots add half to the writing.
     pub fn compact_if_due(&mut self) -> Result<(), StoreError> {
         let SnapshotAge { bytes, bytes_since, written } = self.snapshot;
-        let is_due = bytes_since > bytes.max(LEAST_TO_COMPACT)
+        let is_due = bytes_since > (2 * bytes).max(LEAST_TO_COMPACT)
             || written.is_none_or(|written| written.elapsed() > SNAPSHOT_LIFETIME);
         if is_due && self.is_settled() && self.log.can_compact() {
             // A snapshot that fails, on a nearly full disk say, must not hold up the log.

@@ -8,6 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{
     Kind, Tokens,
+    tokens::hash_of,
     word::{Form, Word},
 };
 
@@ -20,11 +21,11 @@ pub struct Found {
     pub key: u64,
 }
 
-/// Looks each token up once, so its cost does not grow with the number of words.
+/// Looks each token up once, by its hash, so its cost does not grow with the number of words.
 #[derive(Clone, Debug, Default)]
 pub struct Finder {
-    by_first_token: FxHashMap<String, Vec<Pattern>>,
-    by_prefix: FxHashMap<String, Vec<Pattern>>,
+    by_first_token: FxHashMap<u64, Vec<Pattern>>,
+    by_prefix: FxHashMap<u64, Vec<Pattern>>,
     prefix_lengths: Vec<usize>,
 }
 
@@ -34,12 +35,14 @@ impl Finder {
         for (index, word) in words.iter().enumerate() {
             for pattern in word.forms().iter().flat_map(|form| Pattern::spellings(index, form)) {
                 let is_bare_prefix = pattern.form.is_prefix && pattern.form.tokens.len() == 1;
+                let first = pattern.form.tokens[0].as_bytes();
+                finder.prefix_lengths.extend(is_bare_prefix.then_some(first.len()));
                 let table =
                     if is_bare_prefix { &mut finder.by_prefix } else { &mut finder.by_first_token };
-                table.entry(pattern.form.tokens[0].clone()).or_default().push(pattern);
+                table.entry(hash_of(first)).or_default().push(pattern);
             }
         }
-        finder.prefix_lengths = finder.by_prefix.keys().map(String::len).sorted().dedup().collect();
+        finder.prefix_lengths = finder.prefix_lengths.iter().copied().sorted().dedup().collect();
         finder
     }
 
@@ -47,19 +50,20 @@ impl Finder {
     pub fn find(&self, text: &str, tokens: &Tokens, found: &mut Vec<Found>) {
         found.clear();
         for (index, token) in tokens.iter().enumerate() {
-            let mut try_each = |patterns: Option<&Vec<Pattern>>| {
-                for pattern in patterns.map_or(&[][..], Vec::as_slice) {
+            let mut try_each = |patterns: &Vec<Pattern>| {
+                for pattern in patterns {
                     if let Some(span) = pattern.span_at(index, text, tokens) {
                         let key = tokens.key_around(index..index + pattern.form.tokens.len());
                         found.push(Found { word: pattern.word, span, key });
                     }
                 }
             };
-            try_each(self.by_first_token.get(token.folded));
+            self.by_first_token.get(&token.hash).into_iter().for_each(&mut try_each);
             if token.kind != Kind::Address {
-                for &length in &self.prefix_lengths {
-                    try_each(token.folded.get(..length).and_then(|stem| self.by_prefix.get(stem)));
-                }
+                let stems = self.prefix_lengths.iter().filter_map(|&end| token.folded.get(..end));
+                stems
+                    .filter_map(|stem| self.by_prefix.get(&hash_of(stem.as_bytes())))
+                    .for_each(try_each);
             }
         }
         found.sort_unstable_by_key(|hit| (hit.word, hit.key, hit.span.start, hit.span.end));

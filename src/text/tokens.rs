@@ -32,6 +32,8 @@ pub enum Kind {
 pub struct Token<'a> {
     pub span: Range<usize>,
     pub folded: &'a str,
+    /// Of the folded form.
+    pub hash: u64,
     pub kind: Kind,
 }
 
@@ -46,6 +48,7 @@ pub struct Term<'a> {
 struct Entry {
     span: Range<usize>,
     folded: Range<usize>,
+    hash: u64,
     kind: Kind,
     /// Index into `Tokens::shape`.
     place: usize,
@@ -55,6 +58,7 @@ struct Entry {
 #[derive(Clone, Debug, Default)]
 pub struct Tokens {
     entries: Vec<Entry>,
+    /// The message in ASCII lower case, and after it the tokens that take more folding than that.
     folded: String,
     /// One hash a word, with placeholders for addresses and for runs of numbers.
     shape: Vec<u64>,
@@ -69,7 +73,8 @@ impl Tokens {
 
     pub fn read(&mut self, text: &str) {
         self.entries.clear();
-        self.folded.clear();
+        text.clone_into(&mut self.folded);
+        self.folded.make_ascii_lowercase();
         self.shape.clear();
         let mut at = 0;
         while let Some(first) = text[at..].chars().next() {
@@ -153,12 +158,16 @@ impl Tokens {
 
     fn token(&self, entry: &Entry) -> Token<'_> {
         let folded = &self.folded[entry.folded.clone()];
-        Token { span: entry.span.clone(), folded, kind: entry.kind }
+        Token { span: entry.span.clone(), folded, hash: entry.hash, kind: entry.kind }
     }
 
     fn push_word(&mut self, text: &str, start: usize) -> usize {
         let bytes = text.as_bytes();
-        let mut end = start + run_length(&bytes[start..], u8::is_ascii_alphanumeric);
+        let mut end = start + run_length(&bytes[start..], u8::is_ascii_alphabetic);
+        if matches!(bytes.get(end), None | Some(b' ' | b',')) {
+            return self.record(start..end, start..end, Kind::Word);
+        }
+        end += run_length(&bytes[end..], u8::is_ascii_alphanumeric);
         if bytes.get(end).is_some_and(|byte| !byte.is_ascii()) {
             end = run_end(text, end, |class| matches!(class, Class::Letter | Class::Mark));
         }
@@ -183,24 +192,34 @@ impl Tokens {
             return at_sign + 1;
         };
         self.entries.truncate(first);
-        self.folded.truncate(name.folded.start);
         self.shape.truncate(self.entries.last().map_or(0, |entry| entry.place + 1));
         self.push(text, name.span.start..at_sign + 1 + domain.len(), Kind::Address)
     }
 
     fn push(&mut self, text: &str, span: Range<usize>, kind: Kind) -> usize {
-        let (start, end) = (self.folded.len(), span.end);
+        let start = self.folded.len();
         fold_into(&text[span.clone()], &mut self.folded);
+        self.record(span, start..self.folded.len(), kind)
+    }
+
+    #[inline(always)]
+    fn record(&mut self, span: Range<usize>, folded: Range<usize>, kind: Kind) -> usize {
+        let (hash, end) = (hash_of(&self.folded.as_bytes()[folded.clone()]), span.end);
         match kind {
             Kind::Number if self.shape.last() == Some(&NUMBER_PLACEHOLDER) => {}
             Kind::Number => self.shape.push(NUMBER_PLACEHOLDER),
             Kind::Address => self.shape.push(ADDRESS_PLACEHOLDER),
-            _ => self.shape.push(xxh3_64(&self.folded.as_bytes()[start..])),
+            _ => self.shape.push(hash),
         }
         let place = self.shape.len() - 1;
-        self.entries.push(Entry { span, folded: start..self.folded.len(), kind, place });
+        self.entries.push(Entry { span, folded, hash, kind, place });
         end
     }
+}
+
+/// Stored keys are made of these.
+pub(super) fn hash_of(folded: &[u8]) -> u64 {
+    xxh3_64(folded)
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,6 +1,9 @@
 //! The samples and counts of one slice of event time.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeSet, hash_map::Entry},
+    sync::Arc,
+};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -85,6 +88,17 @@ impl Pane {
 
     pub fn has_samples(&self) -> bool {
         !self.tallies.is_empty()
+    }
+
+    /// Begins the subject's tally if need be. `None` if the pane does not watch it.
+    pub(super) fn tally_mut(&mut self, subject: SubjectId, capacity: usize) -> Option<&mut Tally> {
+        match self.tallies.entry(subject) {
+            Entry::Occupied(held) => Some(held.into_mut()),
+            Entry::Vacant(place) => {
+                let is_watched = self.watched.as_ref()?.contains(&subject);
+                is_watched.then(|| place.insert(Tally::new(capacity)))
+            }
+        }
     }
 
     pub(super) fn watch_only(&mut self, subjects: &Arc<BTreeSet<SubjectId>>) {

@@ -1,9 +1,9 @@
 //! A bounded sample of distinct uses that does not depend on the order of arrival.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 /// Bytes of text kept on each side of a word: some sixty words of English.
 const CONTEXT_BYTES: usize = 400;
@@ -15,7 +15,7 @@ pub struct Use {
     pub rank: u64,
     pub key: u64,
     /// The message, or of a long one the part around the word.
-    pub text: Box<str>,
+    pub text: Arc<str>,
     span: Option<(u32, u32)>,
     pub time: Option<i64>,
 }
@@ -91,8 +91,8 @@ fn cut_after(message: &str, end: usize, room: usize) -> usize {
 }
 
 /// The `capacity` keys of lowest rank, each with its best occurrence.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "(usize, Vec<Use>)", into = "(usize, Vec<Use>)")]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(from = "(usize, Vec<Use>)")]
 pub struct Sample {
     capacity: usize,
     by_rank: BTreeMap<(u64, u64), Use>,
@@ -136,7 +136,8 @@ impl Sample {
             if self.by_rank.get(&(held, new.key)).is_some_and(|old| *old <= new) {
                 return;
             }
-            self.remove(held, new.key);
+            let old = self.by_rank.remove(&(held, new.key));
+            self.text_bytes -= old.map_or(0, |old| old.text.len());
         }
         self.text_bytes += new.text.len();
         self.rank_of_key.insert(new.key, new.rank);
@@ -157,10 +158,8 @@ impl Sample {
 
     pub fn limit_to(&mut self, capacity: usize) {
         self.capacity = self.capacity.min(capacity);
-        while self.len() > self.capacity
-            && let Some((&(rank, key), _)) = self.by_rank.last_key_value()
-        {
-            self.remove(rank, key);
+        while self.len() > self.capacity {
+            self.remove_highest();
         }
         if self.len() == self.capacity {
             self.highest_rank = self.by_rank.last_key_value().map_or(0, |(&(rank, _), _)| rank);
@@ -170,9 +169,8 @@ impl Sample {
     /// Drops the highest ranks until the texts fit in `bytes`, and admits none as high again.
     pub fn limit_text_to(&mut self, bytes: usize) {
         while self.text_bytes > bytes
-            && let Some((&(rank, key), _)) = self.by_rank.last_key_value()
+            && let Some(rank) = self.remove_highest()
         {
-            self.remove(rank, key);
             self.highest_rank = rank.saturating_sub(1);
         }
     }
@@ -186,9 +184,12 @@ impl Sample {
         share_drawn * occurrences as f64 / self.len().max(1) as f64
     }
 
-    fn remove(&mut self, rank: u64, key: u64) {
-        self.rank_of_key.remove(&key);
-        self.text_bytes -= self.by_rank.remove(&(rank, key)).map_or(0, |gone| gone.text.len());
+    /// Returns its rank.
+    fn remove_highest(&mut self) -> Option<u64> {
+        let (_, gone) = self.by_rank.pop_last()?;
+        self.rank_of_key.remove(&gone.key);
+        self.text_bytes -= gone.text.len();
+        Some(gone.rank)
     }
 }
 
@@ -200,9 +201,9 @@ impl From<(usize, Vec<Use>)> for Sample {
     }
 }
 
-impl From<Sample> for (usize, Vec<Use>) {
-    fn from(sample: Sample) -> Self {
-        (sample.capacity, sample.by_rank.into_values().collect())
+impl Serialize for Sample {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.capacity, self.iter().collect::<Vec<_>>()).serialize(serializer)
     }
 }
 

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, ops::Range, sync::Arc};
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Pane, Tally, Use};
+use super::{Pane, Use};
 use crate::text::{Finder, Found, SubjectId, Tokens, Word};
 
 /// Whole messages kept for each pane, for discovery and new words.
@@ -92,10 +92,7 @@ impl Sampler {
         delta.words += self.tokens.len() as u64;
 
         let mut offer = |subject, capacity, key, span: Option<Range<usize>>| {
-            if !delta.tallies.contains_key(&subject) && !delta.watches(subject) {
-                return;
-            }
-            let tally = delta.tallies.entry(subject).or_insert_with(|| Tally::new(capacity));
+            let Some(tally) = delta.tally_mut(subject, capacity) else { return };
             tally.messages += 1;
             let rank = rank(key, moment, self.seed);
             let known = known.and_then(|pane| pane.tally(subject));
