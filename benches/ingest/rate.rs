@@ -15,9 +15,9 @@ const ROUNDS: usize = 3;
 
 pub fn run() -> bool {
     let (news, topic) = (News::load(), Topic::create(4));
-    let (desk, count) = (news.desk(WORDS, "--model TINY --max-uses 20"), 10 * news.len());
+    let (desk, count) = (news.desk(WORDS, "--model TINY --max-uses 20"), 20 * news.len());
     news.send(&topic, 0..1, count);
-    let (mut bare, mut ours) = (Vec::new(), Vec::new());
+    let (mut bare, mut filling, mut ours) = (Vec::new(), Vec::new(), Vec::new());
     for round in 0..ROUNDS {
         bare.push(count as f64 / on_one_core(|| parse_all(&topic, count)));
         let defaults = "window: {idle: 1m, max_uses: 300}";
@@ -28,11 +28,15 @@ pub fn run() -> bool {
         let daemon = on_one_core(|| news::start(&desk, "run"));
         daemon.await_ready();
         let began = Instant::now();
+        let half = || daemon.metric("messages_total").filter(|&read| read >= count as f64 / 2.0);
+        filling
+            .push(daemon.await_that("half of the messages", half) / began.elapsed().as_secs_f64());
         daemon.await_metric("messages_total", count as f64);
         ours.push(count as f64 / began.elapsed().as_secs_f64());
     }
     println!("{count} messages, {WORDS} words; a second, in each round:");
     println!("bare loop {bare:.0?}\nlexdrift  {ours:.0?}");
+    println!("lexdrift over the first half, while the samples fill: {filling:.0?}");
     let share = median(ours) / median(bare);
     println!("lexdrift has {:.0}% of the bare loop's median rate", 100.0 * share);
     share >= 0.25

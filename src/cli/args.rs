@@ -26,9 +26,13 @@ pub struct WordArgs {
 }
 
 impl WordArgs {
+    pub fn lists(&self) -> &[PathBuf] {
+        &self.lists
+    }
+
     /// `None` if no word was given.
-    pub fn watchlist(self) -> anyhow::Result<Option<Watchlist>> {
-        let mut words = self.words;
+    pub fn watchlist(&self) -> anyhow::Result<Option<Watchlist>> {
+        let mut words = self.words.clone();
         for list in &self.lists {
             let listed = Watchlist::parse(read_word_list(list)?)
                 .with_context(|| list.display().to_string())?;

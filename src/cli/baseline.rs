@@ -86,7 +86,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         window.is_none() || corpus.is_empty() || files.time_field.is_some(),
         "--window needs each message's time; name its field with --time-field"
     );
-    check_paths(corpus.iter(), Some(&output))?;
+    check_paths(corpus.iter().chain(args.words.lists()).chain(&args.config), Some(&output))?;
     Baseline::check_writable(&output)?;
     let encoder = Arc::new(Encoder::load(&model)?);
 

@@ -1,15 +1,16 @@
 //! `lexdrift compare`
 
 use std::{
-    fs,
+    fs::{self, File},
     io::{self, Write},
+    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
     process::ExitCode,
     sync::Arc,
 };
 
 use anyhow::{Context, bail, ensure};
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use super::{
     args::{SampleArgs, WordArgs, check_paths, model_over},
@@ -113,7 +114,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     );
     let size = (args.window.is_some() || (args.config.is_some() && has_times))
         .then_some(settings.window.size);
-    check_paths([&reference].into_iter().chain(&current), html.as_deref())?;
+    let inputs = chain!([&reference], &current, args.words.lists(), &args.config);
+    check_paths(inputs, html.as_deref())?;
+    if let Some(path) = &html {
+        // Fails before the slow work. A report quotes messages, so a new one is private.
+        let opened = File::options().append(true).create(true).mode(0o600).open(path);
+        opened.with_context(|| cannot_write(path))?;
+    }
     if let Some(path) = current.iter().find(|path| is_baseline(path)) {
         bail!(
             "{}: this is a baseline, so it goes first: lexdrift compare BASELINE CURRENT...",
@@ -147,9 +154,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
     }
     if let (Some(path), Some(history)) = (&html, &output.history) {
-        fs::write(path, page::report(history)?).with_context(|| {
-            format!("{}: cannot write the report; check the folder", path.display())
-        })?;
+        fs::write(path, page::report(history)?).with_context(|| cannot_write(path))?;
     }
     Ok(if args.fail_on_drift && output.has_drift {
         super::DRIFT_FOUND.into()
@@ -232,6 +237,10 @@ fn window_names(paths: &[PathBuf]) -> Vec<String> {
         None => path.display().to_string(),
     };
     paths.iter().map(name).collect()
+}
+
+fn cannot_write(report: &Path) -> String {
+    format!("{}: cannot write the report; check the folder", report.display())
 }
 
 struct Output {

@@ -16,7 +16,7 @@ use crate::{
     export::{Fault, Metrics},
     result::WindowResult,
     source::explain_kafka_error,
-    store::{Entry, Ledger, Quoting, Reporter, Verdict, create_missing_topics, set_defaults},
+    store::{Admin, Entry, Ledger, Quoting, Reporter, Verdict, set_defaults},
 };
 
 const RETRY: Duration = Duration::from_secs(5);
@@ -102,7 +102,7 @@ impl Topic {
 
     fn connect(&self) -> Result<BaseProducer<Reporter>, String> {
         let topic = NewTopic::new(&self.settings.topic, 1, TopicReplication::Fixed(-1));
-        create_missing_topics(&self.kafka, &[topic])?;
+        Admin::new(&self.kafka)?.ensure(&topic)?;
         let producer = self.kafka.create_with_context(Reporter::default());
         producer.map_err(|error| explain_kafka_error(&error, ""))
     }

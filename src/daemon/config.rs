@@ -334,8 +334,10 @@ mod tests {
 
     #[test]
     fn a_secret_in_the_wrong_place_is_not_repeated() {
-        let error = error("    sasl: alice:hunter2");
-        assert!(error.contains("source.kafka.sasl") && !error.contains("hunter2"), "{error}");
+        for typo in ["alice:hunter2", "{username: alice, password:hunter2}"] {
+            let error = error(&format!("    sasl: {typo}"));
+            assert!(error.contains("source.kafka.sasl") && !error.contains("hunter2"), "{error}");
+        }
     }
 
     #[test]

@@ -203,6 +203,11 @@ impl Replica {
                 tracing::debug!(%error, "cannot tell the consumer group the offsets");
             }
         }
+        if outcome.unannounced > 0 && self.announcer.is_some() {
+            let cause =
+                "a result was dropped before it reached the results topic; raise state.retention";
+            metrics.fault(Fault::Results, cause);
+        }
         report(outcome, metrics);
     }
 

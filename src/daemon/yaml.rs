@@ -30,6 +30,13 @@ fn explain(error: &serde_yaml::Error, text: &str) -> anyhow::Error {
     if rest.is_some_and(|rest| rest.starts_with('\t')) {
         return anyhow!("{message}; indent with spaces, not tabs");
     }
+    // With no space after its colon, `password:secret` is all one key.
+    if let Some((place, rest)) = message.split_once("unknown field `")
+        && let Some((key, expected)) = rest.rsplit_once("`, expected ")
+        && let Some((name, _)) = key.split_once([':', '=', ' '])
+    {
+        return anyhow!("{place}write a colon and a space after `{name}`; expected {expected}");
+    }
     // The parser quotes a value that is of the wrong type, and a secret may have been put there.
     let Some((place, rest)) = message.split_once("invalid type: ") else { return anyhow!(message) };
     let may_be_secret = ["source", "seed", "token"].iter().any(|key| place.contains(key));

@@ -33,16 +33,17 @@ impl Position {
         Self { offset, newest: None, heard: now }
     }
 
-    /// Judges the partition's next message, and moves its event time.
-    pub fn admit(&mut self, time: i64, now: i64, lateness: i64) -> Timing {
+    /// Judges the partition's next message, and moves its event time. `sent` is its record's time.
+    pub fn admit(&mut self, time: i64, sent: Option<i64>, now: i64, lateness: i64) -> Timing {
         if time > now + FURTHEST_AHEAD {
             return Timing::Future;
         }
         if self.newest.is_some_and(|newest| time < newest.saturating_sub(lateness)) {
             return Timing::Late;
         }
-        // One sender's fast clock must not make everyone else's messages late.
-        let believable = time.min(now + MOST_SKEW.min(lateness / 2));
+        // One sender's fast clock must not make everyone else's messages late. The record's time
+        // tells so even when the record is read long after.
+        let believable = time.min(sent.unwrap_or(now).min(now) + MOST_SKEW.min(lateness / 2));
         self.newest = self.newest.max(Some(believable));
         self.heard = now;
         Timing::OnTime
@@ -167,7 +168,8 @@ mod tests {
     #[test]
     fn a_message_is_late_against_the_newest_of_its_own_partition() {
         let mut position = Position::new(0, NOW);
-        let timings = [100, 95, 94, 101, 95].map(|at| position.admit(at * MINUTE, NOW, LATENESS));
+        let timings =
+            [100, 95, 94, 101, 95].map(|at| position.admit(at * MINUTE, None, NOW, LATENESS));
         use Timing::{Late, OnTime};
         assert_eq!(timings, [OnTime, OnTime, Late, OnTime, Late]);
     }
@@ -175,10 +177,17 @@ mod tests {
     #[test]
     fn a_time_ahead_of_the_clock_closes_nothing_and_makes_nothing_late() {
         let mut position = Position::new(0, NOW);
-        assert_eq!(position.admit(NOW + 61 * MINUTE, NOW, LATENESS), Timing::Future);
+        assert_eq!(position.admit(NOW + 61 * MINUTE, None, NOW, LATENESS), Timing::Future);
         assert_eq!(position.newest, None);
-        assert_eq!(position.admit(NOW + 30 * MINUTE, NOW, LATENESS), Timing::OnTime);
-        assert_eq!(position.admit(NOW - 3 * MINUTE, NOW, LATENESS), Timing::OnTime);
+        assert_eq!(position.admit(NOW + 30 * MINUTE, None, NOW, LATENESS), Timing::OnTime);
+        assert_eq!(position.admit(NOW - 3 * MINUTE, None, NOW, LATENESS), Timing::OnTime);
+    }
+
+    #[test]
+    fn a_fast_clock_makes_nothing_late_when_its_message_is_read_after_an_outage() {
+        let (mut position, later) = (Position::new(0, NOW), NOW + 600 * MINUTE);
+        position.admit(NOW + 180 * MINUTE, Some(NOW), later, LATENESS);
+        assert_eq!(position.admit(NOW, Some(NOW), later, LATENESS), Timing::OnTime);
     }
 
     #[test]
@@ -236,7 +245,7 @@ mod tests {
             let (mut closing, mut closed) = (closing(), i64::MIN);
             let mut positions: BTreeMap<_, _> = (0..3).map(|key| (key, Position::new(0, NOW))).collect();
             for (key, minute) in traffic {
-                let timing = positions.get_mut(&key).unwrap().admit(minute * MINUTE, NOW, LATENESS);
+                let timing = positions.get_mut(&key).unwrap().admit(minute * MINUTE, None, NOW, LATENESS);
                 prop_assert!(timing == Timing::Late || minute * MINUTE >= closed);
                 let watermark = closing.observe(&positions, |_| Some(1), NOW);
                 closed = closed.max(watermark.map_or(closed, |watermark| watermark.time));

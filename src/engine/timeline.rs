@@ -51,8 +51,8 @@ impl Timeline {
     pub fn window(&self, last: PaneIndex) -> Window {
         let (first, oldest) = (self.first_pane(last), self.oldest_pane(last));
         let own = || self.panes.range(first..=last).map(|(_, pane)| pane);
-        let seen = self.panes.range(oldest..=last).flat_map(|(_, pane)| pane.tallies());
-        let seen: FxHashSet<SubjectId> = seen.map(|(subject, _)| subject).collect();
+        let seen = self.panes.range(oldest..=last).flat_map(|(_, pane)| pane.watched());
+        let seen: FxHashSet<SubjectId> = seen.collect();
         let (start, end) = (self.grid.start_of(first), self.grid.end_of(last));
         Window {
             name: name_of(start, end),

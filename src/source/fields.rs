@@ -9,9 +9,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    DateOrder, Message, Rejection, settings,
+    DateOrder, Message, Rejection, python_json, settings,
     walk::{Cursors, Matching, Walk, after},
 };
+use crate::text::redact;
 
 pub(super) const DEFAULT_TEXT_FIELD: &str = "text";
 /// Kafka's own default limit on a record.
@@ -142,11 +143,17 @@ impl Fields {
     pub fn read_json(&self, bytes: &[u8], out: &mut Vec<Message>) -> Result<(), Rejection> {
         let json = str::from_utf8(bytes).map_err(|_| Rejection::NotUtf8)?;
         let json = json.trim_start_matches('\u{feff}');
-        self.read(out, |walk, cursors| {
-            let mut parser = serde_json::Deserializer::from_str(json);
-            walk.record(cursors, &mut parser)?;
-            parser.end()
-        })
+        let mut read = |json: &str| {
+            self.read(out, |walk, cursors| {
+                let mut parser = serde_json::Deserializer::from_str(json);
+                walk.record(cursors, &mut parser)?;
+                parser.end()
+            })
+        };
+        match read(json) {
+            Err(Rejection::NotJson) => read(&python_json::mended(json).ok_or(Rejection::NotJson)?),
+            outcome => outcome,
+        }
     }
 
     /// Appends the messages of a record that another format's reader has decoded.
@@ -190,9 +197,11 @@ pub(super) fn same_name(a: &str, b: &str) -> bool {
     lowercase(a).eq(lowercase(b))
 }
 
-/// Whether a key or a header cell may be shown. Anything wordier could be a message.
+/// Whether a key or a header cell may be shown. Anything wordier, or personal, could be data.
 pub(super) fn looks_like_a_name(text: &str) -> bool {
-    text.chars().count() <= 48 && text.split_whitespace().count() <= 4
+    text.chars().count() <= 48
+        && text.split_whitespace().count() <= 3
+        && redact(text, None).0 == text
 }
 
 /// Quotes names for an error message.

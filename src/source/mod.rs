@@ -7,6 +7,7 @@ mod decoder;
 mod fields;
 mod files;
 mod kafka;
+mod python_json;
 mod registry;
 mod rejection;
 mod report;

@@ -56,6 +56,9 @@ pub(super) fn from_text(text: &str, order: Option<DateOrder>) -> Result<i64, Rej
 }
 
 pub(super) fn from_integer(number: i64) -> Result<i64, Rejection> {
+    if let Some(time) = compact_date_and_time(number) {
+        return Ok(time);
+    }
     let is_unit = |per_second: &i64| EPOCH_SECONDS.contains(&(number / per_second));
     let time = match [1, 1_000, 1_000_000, 1_000_000_000].into_iter().find(is_unit) {
         Some(1) => Some(number * 1_000),
@@ -67,6 +70,16 @@ pub(super) fn from_integer(number: i64) -> Result<i64, Rejection> {
         },
     };
     time.ok_or(Rejection::BadTime)
+}
+
+/// `202003042130` and `20200304213000`. As epoch milliseconds they would be in 1976 and 2610.
+fn compact_date_and_time(number: i64) -> Option<i64> {
+    let number = match number {
+        190_001_010_000..=209_912_312_359 => number * 100,
+        19_000_101_000_000..=20_991_231_235_959 => number,
+        _ => return None,
+    };
+    iso_8601(&format!("{}T{:06}", number / 1_000_000, number % 1_000_000))
 }
 
 pub(super) fn from_float(number: f64) -> Result<i64, Rejection> {
@@ -199,6 +212,8 @@ mod tests {
         for text in [
             "2020-03-04T21:30:00Z",
             "2020-03-04 21:30",
+            "202003042130",
+            "20200304213000",
             "2020-03-05T03:00:00.000+05:30",
             "2020-03-04T16:30:00-0500",
             "2020-03-04 22:30:00+01",

@@ -86,34 +86,44 @@ pub fn offset_list<'a>(
     Ok(list)
 }
 
-/// Returns each topic's number of partitions. Where all exist, no right to create is needed.
-pub fn create_missing_topics(
-    config: &ClientConfig,
-    topics: &[NewTopic],
-) -> Result<Vec<usize>, String> {
-    let admin: AdminClient<Reporter> = config
-        .clone()
-        .set("allow.auto.create.topics", "false")
-        .create_with_context(Reporter::default())
-        .map_err(|error| explain_kafka_error(&error, ""))?;
-    let explain = |error| admin.inner().context().explain(&error);
-    let runtime = tokio::runtime::Builder::new_current_thread().build();
-    let runtime = runtime.map_err(|cause| cause.to_string())?;
-    let options = AdminOptions::new().request_timeout(Some(ADMIN_TIMEOUT));
+/// Looks topics up, and creates them. Its errors are fit to show.
+pub struct Admin(AdminClient<Reporter>);
 
-    let partitions_of = |topic: &NewTopic| {
-        let metadata = admin.inner().fetch_metadata(Some(topic.name), ADMIN_TIMEOUT);
-        let found: usize =
-            metadata.map_err(explain)?.topics().iter().map(|found| found.partitions().len()).sum();
+impl Admin {
+    pub fn new(config: &ClientConfig) -> Result<Self, String> {
+        let mut config = config.clone();
+        let client = config
+            .set("allow.auto.create.topics", "false")
+            .create_with_context(Reporter::default());
+        client.map(Self).map_err(|error| explain_kafka_error(&error, ""))
+    }
+
+    /// Zero if the topic does not exist.
+    pub fn partitions_of(&self, topic: &str) -> Result<usize, String> {
+        let metadata = self.0.inner().fetch_metadata(Some(topic), ADMIN_TIMEOUT);
+        let metadata = metadata.map_err(|error| self.explain(&error))?;
+        Ok(metadata.topics().iter().map(|found| found.partitions().len()).sum())
+    }
+
+    /// Returns the topic's number of partitions. If it exists, no right to create is needed.
+    pub fn ensure(&self, topic: &NewTopic) -> Result<usize, String> {
+        let found = self.partitions_of(topic.name)?;
         if found > 0 {
             return Ok(found);
         }
-        match runtime.block_on(admin.create_topics([topic], &options)).map_err(explain)?.pop() {
+        let runtime = tokio::runtime::Builder::new_current_thread().build();
+        let runtime = runtime.map_err(|cause| cause.to_string())?;
+        let options = AdminOptions::new().request_timeout(Some(ADMIN_TIMEOUT));
+        let created = runtime.block_on(self.0.create_topics([topic], &options));
+        match created.map_err(|error| self.explain(&error))?.pop() {
             Some(Err((name, code))) if code != RDKafkaErrorCode::TopicAlreadyExists => Err(
                 format!("cannot create the topic {name}: {code}; create it, or allow this user to"),
             ),
             _ => Ok(topic.num_partitions as usize),
         }
-    };
-    topics.iter().map(partitions_of).collect()
+    }
+
+    fn explain(&self, error: &KafkaError) -> String {
+        self.0.inner().context().explain(error)
+    }
 }

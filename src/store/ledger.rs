@@ -38,6 +38,8 @@ pub struct Outcome {
     /// Partitions that the ledger did not know.
     pub added: u64,
     pub scored: u64,
+    /// Results that left the history before they had reached a results topic.
+    pub unannounced: u64,
     /// The windows' names.
     pub skipped: Vec<String>,
 }
@@ -149,6 +151,9 @@ impl Ledger {
                 }
                 Entry::Verdict(verdict) => {
                     if self.stop_waiting(verdict.end).is_some() {
+                        let is_full = self.history.len() >= self.layout.results_kept;
+                        let oldest = self.history.first().filter(|_| is_full).map(|old| old.end);
+                        outcome.unannounced += u64::from(oldest > self.announced_until);
                         history::record(&mut self.history, verdict, self.layout.results_kept);
                         outcome.scored += 1;
                     }

@@ -18,7 +18,7 @@ mod tests;
 
 use std::time::{Duration, Instant};
 
-pub use client::{Reporter, create_missing_topics, offset_list, set_defaults};
+pub use client::{Admin, Reporter, offset_list, set_defaults};
 pub use codec::Json;
 pub use embedded::EmbeddedLog;
 pub use entry::{Advance, Delta, Entry, Layout, PartitionId, Quoting, Verdict};

@@ -12,6 +12,9 @@ use super::{
     word::{Form, Word},
 };
 
+/// In bytes. A prefix would otherwise match a blob of any size, and the samples would keep it.
+const LONGEST_USE: usize = 512;
+
 /// A message's use of one word.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Found {
@@ -52,7 +55,11 @@ impl Finder {
         for (index, token) in tokens.iter().enumerate() {
             let mut try_each = |patterns: &Vec<Pattern>| {
                 for pattern in patterns {
-                    if let Some(span) = pattern.span_at(index, text, tokens) {
+                    let span = match pattern.is_one_plain_token {
+                        true => Some(token.span.clone()),
+                        false => pattern.span_at(index, text, tokens),
+                    };
+                    if let Some(span) = span.filter(|span| span.len() <= LONGEST_USE) {
                         let key = tokens.key_around(index..index + pattern.form.tokens.len());
                         found.push(Found { word: pattern.word, span, key });
                     }
@@ -77,6 +84,8 @@ struct Pattern {
     form: Form,
     /// For a form with Turkish `ı`: its letters `ı` and `i`, in order. Otherwise empty.
     turkish_is: Vec<char>,
+    /// Whether looking it up is all the matching that it needs, as for most words.
+    is_one_plain_token: bool,
 }
 
 impl Pattern {
@@ -84,7 +93,13 @@ impl Pattern {
     fn spellings(word: usize, form: &Form) -> Vec<Self> {
         let letters = form.tokens.concat();
         if !letters.contains('ı') {
-            return vec![Self { word, form: form.clone(), turkish_is: Vec::new() }];
+            let is_one_plain_token = form.tokens.len() == 1 && form.gaps.concat().is_empty();
+            return vec![Self {
+                word,
+                form: form.clone(),
+                turkish_is: Vec::new(),
+                is_one_plain_token,
+            }];
         }
         let turkish_is: Vec<char> = letters.chars().filter(|c| matches!(c, 'ı' | 'i')).collect();
         let respell = |change: fn(&str) -> String| Form {
@@ -96,7 +111,14 @@ impl Pattern {
         });
         let capitals = respell(|token| token.replace('ı', "i"));
         let forms = [form.clone(), title, capitals].into_iter().dedup();
-        forms.map(|form| Self { word, form, turkish_is: turkish_is.clone() }).collect()
+        forms
+            .map(|form| Self {
+                word,
+                form,
+                turkish_is: turkish_is.clone(),
+                is_one_plain_token: false,
+            })
+            .collect()
     }
 
     /// The span matched from token `first` on, which the caller has already looked up.
@@ -132,7 +154,7 @@ impl Pattern {
 /// A phrase runs across spaces, a hyphen or its own punctuation, but not across a full stop.
 fn joins(gap: &str, wanted: &str) -> bool {
     let is_apostrophe = |gap: &str| matches!(gap, "'" | "’" | "ʼ");
-    matches!(gap, "-" | "\u{2010}" | "\u{2011}" | "_")
+    matches!(gap, "-" | "\u{2010}" | "\u{2011}" | "–" | "－" | "_")
         || gap.trim().is_empty()
         || gap.trim() == wanted
         || (is_apostrophe(gap) && is_apostrophe(wanted))
@@ -147,6 +169,11 @@ mod tests {
         Finder::new(&[entry.parse().unwrap()]).find(text, &Tokens::of(text), &mut found);
         assert!(found.len() <= 1, "a message gives a word one use");
         found.pop().map(|hit| &text[hit.span])
+    }
+
+    #[test]
+    fn a_blob_that_begins_like_a_word_is_no_use_of_it() {
+        assert_eq!(found("bank*", &"bank".repeat(1000)), None);
     }
 
     #[test]

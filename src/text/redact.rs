@@ -9,14 +9,19 @@ const PHONE_DIGITS: usize = 7;
 const CARD_DIGITS: usize = 13;
 
 static DETAIL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"[\w.%+-]+@[\w-]+(?:\.[\w-]+)+|[+(]{0,2}\d(?:[\s\p{Pd}./()]{0,3}\d)+")
-        .expect("the pattern is valid")
+    // In a script without spaces, an address would otherwise take in the sentence around it.
+    let letter = r"[\w--[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]";
+    let name = format!("[{letter}.%+-]+");
+    let email = format!("{name}(?:['’]{name})*[@＠][{letter}-]+(?:[.][{letter}-]+)+");
+    let grouped_card = r"\d{4}(?:[,*]\d{4}){3}";
+    let digits = r"[+＋(（]{0,2}\d(?:[\s\p{Pd}\p{Cf}./()（）_·−ー]{0,6}\d)+";
+    Regex::new(&format!("{email}|{grouped_card}|{digits}")).expect("the pattern is valid")
 });
 
 static DATE_OR_YEARS: LazyLock<Regex> = LazyLock::new(|| {
-    let year = "(?:19|20)[0-9]{2}";
-    let day = "[0-3]?[0-9][-./][0-3]?[0-9]";
-    Regex::new(&format!(r"^\(?(?:{year}[-./]{day}|{day}[-./]{year}|{year}[\s\p{{Pd}}./]+{year})$"))
+    let (year, day, hour) = ("(?:19|20)[0-9]{2}", "[0-3]?[0-9][-./][0-3]?[0-9]", "[0-2]?[0-9]");
+    let date = format!("(?:{year}[-./]{day}|{day}[-./]{year})(?: {hour})?");
+    Regex::new(&format!(r"^[(（]?(?:{date}|{year}[\s\p{{Pd}}./]+{year})$"))
         .expect("the pattern is valid")
 });
 
@@ -47,7 +52,7 @@ pub fn redact(text: &str, span: Option<Range<usize>>) -> (String, Option<Range<u
 
 fn label_for(detail: &str) -> Option<&'static str> {
     match detail.chars().filter(|c| c.is_numeric()).count() {
-        _ if detail.contains('@') => Some("[e-mail]"),
+        _ if detail.contains(['@', '＠']) => Some("[e-mail]"),
         _ if DATE_OR_YEARS.is_match(detail) => None,
         CARD_DIGITS.. => Some("[number]"),
         PHONE_DIGITS.. => Some("[phone]"),
@@ -71,8 +76,21 @@ mod tests {
     }
 
     #[test]
+    fn other_keyboards_and_separators_are_masked_too() {
+        for (text, masked) in [
+            ("请发到jo＠x.cn给政府", "请发到[e-mail]给政府"),
+            ("'sean.o'brien@x.example'", "'[e-mail]'"),
+            ("０９０ー１２３４ー５６７８", "[phone]"),
+            ("555·010·9999, 555\u{200e}−010_9999", "[phone], [phone]"),
+            ("4111,1111,1111,1111 or 4111    1111    1111    1111", "[number] or [number]"),
+        ] {
+            assert_eq!(redact(text, None).0, masked);
+        }
+    }
+
+    #[test]
     fn dates_years_and_amounts_stay() {
-        let text = "On 2020-04-01 or 1/4/2020, in 2019-2020, 12,500 paid $3.50";
+        let text = "On 2020-04-01 12:30 or 1/4/2020, in 2019-2020, 12,500 paid $3.50";
         assert_eq!(redact(text, None).0, text);
     }
 

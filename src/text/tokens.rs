@@ -83,7 +83,7 @@ impl Tokens {
                 Class::Letter => self.push_word(text, at),
                 Class::Unspaced => self.push(text, at..marks_end(text, after), Kind::Unspaced),
                 Class::Emoji => self.push(text, at..marks_end(text, after), Kind::Emoji),
-                Class::Mark | Class::Gap if first == '@' => self.push_email(text, at),
+                Class::Gap if matches!(first, '@' | '＠') => self.push_email(text, at..after),
                 Class::Mark | Class::Gap => after,
             };
         }
@@ -174,26 +174,26 @@ impl Tokens {
         let (word, rest) = (&text[start..end], &bytes[end..]);
         if rest.starts_with(b"://") || (rest.starts_with(b".") && word.eq_ignore_ascii_case("www"))
         {
-            let in_url = |byte: &u8| byte.is_ascii_graphic() && !b"<>\"".contains(byte);
-            return self.push(text, start..end + run_length(rest, in_url), Kind::Address);
+            let length = text[end..].find(|c| !is_in_url(c)).unwrap_or(rest.len());
+            return self.push(text, start..end + length, Kind::Address);
         }
         let kind = if word.chars().any(char::is_numeric) { Kind::Number } else { Kind::Word };
         self.push(text, start..end, kind)
     }
 
     /// Replaces the words before the `@` at `at_sign` by one address, if that is what they begin.
-    fn push_email(&mut self, text: &str, at_sign: usize) -> usize {
-        let (before, after) = (&text.as_bytes()[..at_sign], &text.as_bytes()[at_sign + 1..]);
-        let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"._%+-".contains(byte);
-        let start = at_sign - before.iter().rev().take_while(|byte| in_name(byte)).count();
-        let domain = text[at_sign + 1..][..run_length(after, in_name)].trim_end_matches('.');
+    fn push_email(&mut self, text: &str, at_sign: Range<usize>) -> usize {
+        let (before, after) = (&text[..at_sign.start], &text[at_sign.end..]);
+        let start = before.trim_end_matches(|c| is_in_email(c) || matches!(c, '\'' | '’')).len();
+        let domain =
+            after.split(|c| !is_in_email(c)).next().unwrap_or_default().trim_end_matches('.');
         let first = self.entries.partition_point(|entry| entry.span.start < start);
         let Some(name) = self.entries.get(first).filter(|_| domain.contains('.')).cloned() else {
-            return at_sign + 1;
+            return at_sign.end;
         };
         self.entries.truncate(first);
         self.shape.truncate(self.entries.last().map_or(0, |entry| entry.place + 1));
-        self.push(text, name.span.start..at_sign + 1 + domain.len(), Kind::Address)
+        self.push(text, name.span.start..at_sign.end + domain.len(), Kind::Address)
     }
 
     fn push(&mut self, text: &str, span: Range<usize>, kind: Kind) -> usize {
@@ -247,6 +247,18 @@ fn class_of(c: char) -> Class {
     }
 }
 
+fn is_in_url(c: char) -> bool {
+    is_in_spaced_word(c) || (c.is_ascii_graphic() && !matches!(c, '<' | '>' | '"'))
+}
+
+fn is_in_email(c: char) -> bool {
+    is_in_spaced_word(c) || matches!(c, '.' | '_' | '%' | '+' | '-')
+}
+
+fn is_in_spaced_word(c: char) -> bool {
+    matches!(class_of(c), Class::Letter | Class::Mark)
+}
+
 fn is_han(c: char) -> bool {
     matches!(c, '々' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}')
 }
@@ -294,6 +306,15 @@ mod tests {
         let text = "see https://a.example/mask?x=1 or jo.mask+1@a.example. @mask";
         let expected = ["see", "https://a.example/mask?x=1", "or", "jo.mask+1@a.example", "mask"];
         assert_eq!(written(text), expected);
+    }
+
+    #[test]
+    fn an_address_in_any_alphabet_leaves_no_word() {
+        let tokens =
+            Tokens::of("jürgen.o'brien＠bücher.de https://x.example/Ärzte_mask 请发jo@x.cn给");
+        let kinds: Vec<_> = tokens.iter().map(|token| token.kind).collect();
+        use Kind::{Address, Unspaced};
+        assert_eq!(kinds, [Address, Address, Unspaced, Unspaced, Address, Unspaced]);
     }
 
     #[test]

@@ -26,6 +26,8 @@ pub enum WordError {
     TooLong,
     #[error("{0:?} is listed twice with different forms; join them as NAME=FORM,FORM")]
     Conflict(String),
+    #[error("{0:?} and {1:?} have the same forms; remove one")]
+    Twins(String, String),
     #[error("{0} words are listed, and the limit is {MAX_WORDS}; let discovery find the others")]
     TooMany(usize),
 }
@@ -182,11 +184,14 @@ impl TryFrom<Vec<Word>> for Watchlist {
     type Error = WordError;
 
     fn try_from(words: Vec<Word>) -> Result<Self, WordError> {
-        let mut ids_by_name = HashMap::new();
+        let (mut ids_by_name, mut names_by_id) = (HashMap::new(), HashMap::new());
         let mut distinct = Vec::new();
         for word in words {
             match ids_by_name.insert(fold(&word.name), word.id) {
-                None => distinct.push(word),
+                None => match names_by_id.insert(word.id, word.name.clone()) {
+                    None => distinct.push(word),
+                    Some(first) => return Err(WordError::Twins(first, word.name)),
+                },
                 Some(id) if id == word.id => {}
                 Some(_) => return Err(WordError::Conflict(word.name)),
             }
@@ -236,6 +241,8 @@ mod tests {
         assert_eq!(Watchlist::parse(["mask", "film", "Mask"]).unwrap().len(), 2);
         let conflict = Watchlist::parse(["mask", "mask=masks"]);
         assert_eq!(conflict, Err(WordError::Conflict("mask".into())));
+        let twins = Watchlist::parse(["one=mask", "two=mask"]);
+        assert_eq!(twins, Err(WordError::Twins("one".into(), "two".into())));
     }
 
     #[test]

@@ -29,10 +29,14 @@ pub struct Window {
 
 impl Window {
     /// A window that is not cut by time, such as a file.
-    pub fn untimed(name: String, pane: Pane) -> Self {
-        let Pane { messages, words, tallies, .. } = pane;
-        let observe = |(id, tally)| (id, Observed { tally, searched: messages, since: None });
-        let subjects = tallies.into_iter().map(observe).collect();
+    pub fn untimed(name: String, mut pane: Pane) -> Self {
+        let watched: Vec<_> = pane.watched().collect();
+        let (messages, words) = (pane.messages, pane.words);
+        let observe = |id| {
+            let tally = pane.tallies.remove(&id).unwrap_or_else(|| Tally::new(usize::MAX));
+            (id, Observed { tally, searched: messages, since: None })
+        };
+        let subjects = watched.into_iter().map(observe).collect();
         Self { name, start: None, end: None, messages, words, subjects }
     }
 
@@ -42,11 +46,11 @@ impl Window {
         Some(Messages { sample, total: *messages, openings_only: true })
     }
 
-    /// Up to `limit` uses of a subject that was watched.
+    /// Up to `limit` uses of a subject. One that was not watched has no share either.
     pub fn draw(&self, subject: SubjectId, limit: usize) -> Draw {
         match self.subjects.get(&subject) {
             Some(observed) => Draw::from_tally(&observed.tally, observed.searched, limit),
-            None => Draw { share: (self.messages > 0).then_some(0.0), ..Draw::default() },
+            None => Draw::default(),
         }
     }
 }

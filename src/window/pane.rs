@@ -54,6 +54,10 @@ impl Pane {
         self.watched.as_ref().is_none_or(|watched| watched.contains(&subject))
     }
 
+    pub fn watched(&self) -> impl Iterator<Item = SubjectId> {
+        self.watched.iter().flat_map(|watched| watched.iter().copied())
+    }
+
     pub fn tally(&self, subject: SubjectId) -> Option<&Tally> {
         self.tallies.get(&subject)
     }

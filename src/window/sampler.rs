@@ -52,11 +52,9 @@ pub struct Sampler {
 
 impl Sampler {
     pub fn new(words: &[Word], max_uses: usize, seed: u64) -> Self {
-        // Two names for the same forms are one subject.
-        let words = words.iter().unique_by(|word| word.id()).cloned().collect_vec();
         let ids = words.iter().map(Word::id).collect_vec();
         Self {
-            finder: Finder::new(&words),
+            finder: Finder::new(words),
             watched: Arc::new(ids.iter().copied().chain([SubjectId::MESSAGES]).collect()),
             ids,
             max_uses,

@@ -102,8 +102,14 @@ fn a_table_with_no_telling_name_is_not_taken_for_sentences() {
 
 #[test]
 fn a_table_with_no_header_is_refused_without_quoting_it() {
-    let table = "1,my password is hunter2 today\n2,another message\n";
-    assert_says(&read("a.csv", table, "").unwrap_err(), &["add a header row"]);
+    for table in [
+        "a,my password is hunter2\nb,another message\n",
+        "1,hunter2\n2,hi\n",
+        "hunter2,spam\nhi,spam\n",
+        "Hi,hunter2@shop.example\nBye,jo@shop.example\n",
+    ] {
+        assert_says(&read("a.csv", table, "").unwrap_err(), &["add a header row"]);
+    }
 }
 
 #[test]

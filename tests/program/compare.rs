@@ -106,13 +106,17 @@ fn a_word_with_too_few_uses_has_no_scores() {
 }
 
 #[test]
-fn a_damaged_baseline_and_another_model_are_refused_with_the_cause() {
+fn a_damaged_baseline_another_model_and_a_wrong_path_are_refused_with_the_cause() {
     let desk = Desk::with_baseline();
     let other = format!("compare baseline.lexdrift training.txt --model {TINY_MODEL}/../roberta");
     assert_says(&desk.refusal(&other), &["baseline.lexdrift", "weights"]);
     let bytes = fs::read(desk.path("baseline.lexdrift")).unwrap();
     desk.write("cut.lexdrift", &bytes[..bytes.len() / 2]);
     assert_says(&desk.refusal("compare cut.lexdrift training.txt"), &["cut.lexdrift", "damaged"]);
+    desk.write("words", "bank");
+    let compare = "compare baseline.lexdrift training.txt --words words --html";
+    assert_says(&desk.refusal(&format!("{compare} words")), &["both read and written"]);
+    assert_says(&desk.refusal(&format!("{compare} no/report.html")), &["cannot write the report"]);
     assert_says(&desk.refusal("compare baseline.lexdrift absent.txt"), &["absent.txt"]);
     assert_says(&desk.refusal("compare training.txt baseline.lexdrift"), &["goes first"]);
 }

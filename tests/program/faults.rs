@@ -49,6 +49,47 @@ fn a_missing_topic_is_awaited_and_a_deleted_one_is_reported() {
 
 #[test]
 #[ignore = "needs Kafka"]
+fn a_deleted_state_topic_is_reported_and_made_anew() {
+    let (desk, topic, messages) = (Desk::with_baseline(), Topic::create(1), traffic(1, 0..3, 200));
+    let often = "source: {kafka: {properties: {topic.metadata.refresh.interval.ms: 1000}}}";
+    desk.configure(&topic, &format!("state: {{kafka: {{}}}}, {often}"));
+    let delete = |suffix| {
+        let mut own = Topic::absent(SHARED_PORT);
+        own.name = format!("{}-monitor-{suffix}", topic.name);
+        own.delete();
+    };
+    let (daemon, expected) = (desk.start(), desk.expected(&messages));
+    topic.send(&messages[..300]);
+    daemon.await_windows(1);
+    delete("shards");
+    assert_says(&daemon.await_fault("store"), &["-shards was deleted"]);
+    topic.send(&messages[300..]);
+    topic.pass(3);
+    daemon.assert_gives(&expected);
+
+    daemon.stop();
+    delete("log");
+    let daemon = desk.start();
+    assert_says(&daemon.await_fault("state_lost"), &["-log was deleted"]);
+    daemon.assert_gives(&expected);
+}
+
+#[test]
+#[ignore = "needs Kafka"]
+fn a_topic_that_left_the_config_is_no_longer_read() {
+    let (desk, [old, new]) = (Desk::with_baseline(), [1, 1].map(Topic::create));
+    desk.configure(&old, "state: {dir: state}");
+    desk.start().await_metric("partitions_added_total", 1.0);
+    desk.configure(&new, "state: {dir: state}");
+    let messages = traffic(1, 0..1, 200);
+    old.send(&traffic(2, 0..1, 50));
+    new.send(&messages);
+    new.pass(1);
+    desk.start().assert_gives(&desk.expected(&messages));
+}
+
+#[test]
+#[ignore = "needs Kafka"]
 fn an_added_partition_is_read_from_its_start() {
     let (desk, mut topic, messages) =
         (Desk::with_baseline(), Topic::create(1), traffic(1, 0..3, 200));

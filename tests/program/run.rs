@@ -183,6 +183,7 @@ fn a_reload_changes_the_words_and_keeps_the_open_window_and_a_bad_one_changes_no
     let (found, expected) = (daemon.await_windows(2), desk.expected(&messages));
     assert_eq!(word(&found[0], "bank")["distances"], word(&expected[0], "bank")["distances"]);
     assert_eq!(word(&found[0], "morning")["status"], "insufficient");
+    assert_eq!(word(&found[0], "morning")["frequency"]["current_share"], Value::Null);
     assert_eq!(found[1], expected[1]);
     let scrape = daemon.scrape();
     assert!(scrape.contains("word=\"morning\"") && !scrape.contains("word=\"ferry\""));

@@ -27,7 +27,7 @@ use crate::{
     encoder::{Embed, Encoder, ModelSettings, SMALL_MODEL},
     export::View,
     monitor::train,
-    store::{Reporter, create_missing_topics},
+    store::{Admin, Reporter},
     text::Watchlist,
     window::WindowSettings,
 };
@@ -139,8 +139,8 @@ impl Player {
     /// The sample is dated in the hours before `now`.
     fn new(config: &Config, topic: String, now: i64) -> anyhow::Result<Self> {
         let kafka = config.source.kafka.client_config()?;
-        create_missing_topics(&kafka, &[NewTopic::new(&topic, 1, TopicReplication::Fixed(-1))])
-            .map_err(|cause| anyhow!(cause))?;
+        let new = NewTopic::new(&topic, 1, TopicReplication::Fixed(-1));
+        Admin::new(&kafka).and_then(|admin| admin.ensure(&new)).map_err(|cause| anyhow!(cause))?;
         let producer = kafka.create_with_context(Reporter::default())?;
         let hours: Vec<_> = TRAFFIC.split("\n\n").collect();
         let start = (now / HOUR - hours.len() as i64) * HOUR;

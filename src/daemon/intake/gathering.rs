@@ -64,7 +64,8 @@ impl Gathering {
         now: i64,
     ) -> Result<(), String> {
         let mut decoded = std::mem::take(&mut self.decoded);
-        match self.decoder.decode(record.payload(), record.timestamp().to_millis(), &mut decoded) {
+        let sent = record.timestamp().to_millis();
+        match self.decoder.decode(record.payload(), sent, &mut decoded) {
             Ok(()) => self.counts.filtered += u64::from(decoded.is_empty()),
             Err(DecodeError::Rejected(reason)) => {
                 self.counts.messages += 1;
@@ -74,7 +75,7 @@ impl Gathering {
         }
         for message in decoded.drain(..) {
             self.counts.messages += 1;
-            if let Err(reason) = self.sample(&message, position, ledger, now) {
+            if let Err(reason) = self.sample(&message, sent, position, ledger, now) {
                 self.counts.reject(reason);
             }
         }
@@ -97,12 +98,13 @@ impl Gathering {
     fn sample(
         &mut self,
         message: &Message,
+        sent: Option<i64>,
         position: &mut Position,
         ledger: &Ledger,
         now: i64,
     ) -> Result<(), &'static str> {
         let time = message.time.ok_or(Rejection::MissingTime.label())?;
-        match position.admit(time, now, self.lateness) {
+        match position.admit(time, sent, now, self.lateness) {
             Timing::OnTime => {}
             Timing::Late => return Err(LATE),
             Timing::Future => return Err(Rejection::FutureTime.label()),

@@ -3,7 +3,7 @@
 mod gathering;
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     time::{Duration, Instant},
 };
 
@@ -45,6 +45,8 @@ pub struct Intake {
     consumer: BaseConsumer<Reporter>,
     cursors: BTreeMap<PartitionId, Cursor>,
     gathering: Gathering,
+    /// The ledger also knows the topics of earlier configs.
+    is_subscribed: Box<dyn Fn(&str) -> bool + Send>,
     sampling: u64,
     lateness: i64,
     held_until: Option<Instant>,
@@ -71,6 +73,7 @@ impl Intake {
             consumer,
             cursors: BTreeMap::new(),
             gathering: Gathering::new(config, sampler)?,
+            is_subscribed: Box::new(config.source.kafka.matcher()?),
             sampling: config.layout().sampling,
             lateness: config.window.lateness.millis(),
             held_until: None,
@@ -90,7 +93,10 @@ impl Intake {
     /// ledger stands. If a delta was lost or refused, what followed it is read again.
     pub fn steer(&mut self, ledger: &Ledger, share: &Share) -> KafkaResult<()> {
         let can_merge = ledger.layout().sampling == self.sampling;
-        let is_own = |partition: &PartitionId| can_merge && share.reads(partition);
+        let own: BTreeSet<_> = (ledger.positions().keys())
+            .filter(|id| can_merge && share.reads(id) && (self.is_subscribed)(&id.topic))
+            .collect();
+        let is_own = |partition: &PartitionId| own.contains(partition);
         let is_current = |(partition, cursor): (&PartitionId, &Cursor)| {
             let saved = ledger.positions().get(partition);
             is_own(partition) && saved.is_some_and(|saved| saved.offset == cursor.from)

@@ -104,11 +104,12 @@ fn no_header(previews: &[Preview], text: &FieldPath) -> anyhow::Error {
         let widths = rows.iter().map(Cells::filled).filter(|&width| width > 1).counts();
         let (width, count) = widths.into_iter().max_by_key(|&(width, count)| (count, width))?;
         let row = rows.iter().find(|row| row.filled() == width)?;
-        (count * 2 > rows.len()).then_some((count, row))
+        (count * 2 > rows.len()).then_some((count, (row, &rows[..])))
     });
-    let likeliest = candidates.max_by_key(|&(count, _)| count).map(|(_, row)| row);
-    match likeliest.or(previews[0].rows.first()) {
-        Some(row) if names(row).all(|name| looks_like_a_name(&name)) => anyhow!(
+    let likeliest = candidates.max_by_key(|&(count, _)| count).map(|(_, found)| found);
+    let first = previews[0].rows.first().map(|row| (row, &previews[0].rows[..]));
+    match likeliest.or(first) {
+        Some((row, rows)) if looks_like_a_header(row, rows) => anyhow!(
             "{}; choose one with --text-field, or add --input-format text if it has no header",
             no_column(text, row)
         ),
@@ -118,6 +119,14 @@ fn no_header(previews: &[Preview], text: &FieldPath) -> anyhow::Error {
             text.name
         ),
     }
+}
+
+/// A row of data gives itself away by a number, or by a cell that its column has again.
+fn looks_like_a_header(row: &Cells, rows: &[Cells]) -> bool {
+    names(row).enumerate().filter(|(_, name)| !name.is_empty()).all(|(column, name)| {
+        let alike = rows.iter().filter(|other| other.get(column) == row.get(column));
+        looks_like_a_name(&name) && name.parse::<f64>().is_err() && alike.count() == 1
+    })
 }
 
 fn no_column(field: &FieldPath, header: &Cells) -> String {

@@ -66,7 +66,7 @@ impl Connection {
         settings: &KafkaSettings,
         timeout: Duration,
     ) -> anyhow::Result<Vec<(String, Vec<i32>)>> {
-        let pattern = settings.pattern()?;
+        let is_subscribed = settings.matcher()?;
         let metadata = self.metadata(timeout)?;
         let mut present: Vec<_> = metadata.topics().iter().collect();
         present.retain(|topic| !topic.name().starts_with("__"));
@@ -83,10 +83,7 @@ impl Connection {
                 visible()
             );
         }
-        let subscribed = present.iter().filter(|topic| {
-            settings.topics.iter().any(|name| name == topic.name())
-                || pattern.as_ref().is_some_and(|pattern| pattern.is_match(topic.name()))
-        });
+        let subscribed = present.iter().filter(|topic| is_subscribed(topic.name()));
         let topics: Vec<_> = subscribed
             .map(|t| (t.name().to_owned(), t.partitions().iter().map(|p| p.id()).collect()))
             .collect();

@@ -102,6 +102,15 @@ impl KafkaSettings {
         self.topics.iter().cloned().chain(self.anchored_pattern()).collect()
     }
 
+    /// Tells whether a topic is one of those subscribed to.
+    pub fn matcher(&self) -> anyhow::Result<impl Fn(&str) -> bool + Send + use<>> {
+        let (topics, pattern) = (self.topics.clone(), self.pattern()?);
+        Ok(move |name: &str| {
+            topics.iter().any(|topic| topic == name)
+                || pattern.as_ref().is_some_and(|pattern| pattern.is_match(name))
+        })
+    }
+
     /// The subscribed topics and their partitions, or why they cannot be read.
     pub fn probe(&self, timeout: Duration) -> anyhow::Result<Vec<(String, Vec<i32>)>> {
         Connection::new(&self.client_config()?)?.topics(self, timeout)

@@ -5,7 +5,7 @@ mod member;
 mod reader;
 mod writer;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use member::Member;
 use rdkafka::{
@@ -15,10 +15,11 @@ use rdkafka::{
 use reader::Reader;
 use writer::Writer;
 
-use super::{KafkaStateSettings, Log, PartitionId, Read, Share, StoreError, create_missing_topics};
+use super::{Admin, KafkaStateSettings, Log, PartitionId, Read, Share, StoreError};
 
 /// For one request to the broker. It also bounds how long the poll loop stands still.
 const TIMEOUT: Duration = Duration::from_secs(10);
+const LONGEST_WITHOUT_SHARD: Duration = Duration::from_secs(15);
 /// Retention deletes whole segments, so they must not span long.
 const SEGMENT_MILLIS: &str = "21600000";
 
@@ -33,6 +34,7 @@ pub struct KafkaLog {
     reader: Option<Reader>,
     /// Joins once the log has been read, so that a starting replica holds up no partition.
     member: Option<Member>,
+    had_shard: Instant,
 }
 
 impl KafkaLog {
@@ -45,35 +47,76 @@ impl KafkaLog {
     ) -> Self {
         let writer = Writer::new(&config, name);
         let name = name.to_owned();
-        Self { config, name, settings, inputs, shard_count: 1, writer, reader: None, member: None }
+        Self {
+            config,
+            name,
+            settings,
+            inputs,
+            shard_count: 1,
+            writer,
+            reader: None,
+            member: None,
+            had_shard: Instant::now(),
+        }
+    }
+
+    /// Makes the topics that are missing. If only one is, it was deleted, and that is an error.
+    fn ensure_topics(&mut self) -> Result<(), StoreError> {
+        let log = KafkaStateSettings::log_topic(&self.name);
+        let shards = KafkaStateSettings::shard_topic(&self.name);
+        let factor = self.settings.replication_factor.map_or(-1, |factor| factor.get().into());
+        let retention = self.settings.retention.millis().to_string();
+        let new_log = NewTopic::new(&log, 1, TopicReplication::Fixed(factor))
+            .set("cleanup.policy", "delete")
+            .set("retention.ms", &retention)
+            .set("retention.bytes", "-1")
+            .set("segment.ms", SEGMENT_MILLIS);
+        let new_shards = NewTopic::new(
+            &shards,
+            self.settings.shards.get().into(),
+            TopicReplication::Fixed(factor),
+        );
+
+        let failed = |cause: String| unavailable(&log, &cause);
+        let admin = Admin::new(&self.config).map_err(failed)?;
+        // Looked up in one order and made in the other, so replicas that start together agree.
+        let had_shards = admin.partitions_of(&shards).map_err(failed)? > 0;
+        let had_log = admin.partitions_of(&log).map_err(failed)? > 0;
+        admin.ensure(&new_log).map_err(failed)?;
+        self.shard_count = admin.ensure(&new_shards).map_err(failed)?;
+        match (had_log, had_shards) {
+            (false, true) => Err(StoreError::Damaged(format!(
+                "the topic {log} was deleted; open windows and past results are lost, and \
+                 reading begins again at source.kafka.start"
+            ))),
+            (_, false) if self.member.is_some() => Err(StoreError::Unavailable(format!(
+                "the topic {shards} was deleted, so no window could close; it was made anew"
+            ))),
+            _ => Ok(()),
+        }
     }
 
     fn connect(&mut self) -> Result<Reader, StoreError> {
-        let log = KafkaStateSettings::log_topic(&self.name);
-        let shards = KafkaStateSettings::shard_topic(&self.name);
-        let copies = self.settings.replication_factor.map_or(-1, |factor| factor.get().into());
-        let retention = self.settings.retention.millis().to_string();
-        let topics = [
-            NewTopic::new(&log, 1, TopicReplication::Fixed(copies))
-                .set("cleanup.policy", "delete")
-                .set("retention.ms", &retention)
-                .set("retention.bytes", "-1")
-                .set("segment.ms", SEGMENT_MILLIS),
-            NewTopic::new(
-                &shards,
-                self.settings.shards.get().into(),
-                TopicReplication::Fixed(copies),
-            ),
-        ];
-        let partitions = create_missing_topics(&self.config, &topics)
-            .map_err(|cause| unavailable(&log, &cause))?;
-        self.shard_count = partitions[1];
-        Reader::open(&self.config, &log)
+        self.ensure_topics()?;
+        Reader::open(&self.config, &KafkaStateSettings::log_topic(&self.name))
+    }
+
+    /// A replica is left with no shard in a rebalance, but also when their topic is gone.
+    fn look_after_shards(&mut self) -> Result<(), StoreError> {
+        let has_shard = |share| matches!(share, Share::Part { shards, .. } if !shards.is_empty());
+        if self.member.is_none() || has_shard(self.share()) {
+            self.had_shard = Instant::now();
+        } else if self.had_shard.elapsed() > LONGEST_WITHOUT_SHARD {
+            self.had_shard = Instant::now();
+            self.ensure_topics()?;
+        }
+        Ok(())
     }
 }
 
 impl Log for KafkaLog {
     fn read(&mut self, wait: Duration) -> Result<Read, StoreError> {
+        self.look_after_shards()?;
         let mut reader = self.reader.take().map_or_else(|| self.connect(), Ok)?;
         let read = reader.read(wait);
         self.reader = Some(reader).filter(|reader| !reader.is_lost());

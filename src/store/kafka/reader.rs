@@ -71,10 +71,8 @@ impl Reader {
                 Some(Err(KafkaError::PartitionEOF(_))) => return Ok(Read::End),
                 Some(Err(error)) if means_gone(&error) => {
                     self.is_lost = true;
-                    return Err(unavailable(
-                        topic,
-                        "the topic was deleted or cut; rebuilding the state",
-                    ));
+                    let cause = "was deleted or cut, so open windows and past results may be lost";
+                    return Err(StoreError::Damaged(format!("the topic {topic} {cause}")));
                 }
                 Some(Err(
                     error @ KafkaError::MessageConsumption(
