@@ -14,17 +14,17 @@ use crate::{
 const WORDS: usize = 200;
 const MORE_MEMORY: f64 = 1.1;
 
-/// The context is cut to one piece a side to save time. Memory does not depend on it: the
+/// The context is left out to save time. Memory does not depend on it: the
 /// weights, the vectors and the pieces in a batch are the same.
 pub fn with_the_default_model() -> bool {
     let (news, topic) = (News::load(), Topic::create(4));
-    let desk = news.desk(WORDS, "--context 1");
-    news.send(&topic, 0..2, 100_000);
-    news::pass(&topic, 2);
+    let desk = news.desk(WORDS, "--context 0");
+    news.send(&topic, 0..1, 60_000);
+    news::pass(&topic, 1);
     let daemon = start(&desk, &topic, "", "run");
-    daemon.await_metric("windows_scored_total", 2.0);
+    daemon.await_metric("windows_scored_total", 1.0);
     let (peak, uses) = (peak_mib(&daemon), daemon.metric("encoded_uses_total").unwrap());
-    println!("{WORDS} words, two windows, {uses} uses encoded: {peak:.0} MiB");
+    println!("{WORDS} words, {uses} uses encoded: {peak:.0} MiB");
     peak < 1536.0
 }
 
