@@ -94,8 +94,10 @@ pub fn in_calm_windows(report: &mut Report) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// Only the likeliest candidates, as there is no target to meet and each costs the model's time.
 pub fn in_2019(_: &mut Report) -> anyhow::Result<()> {
     let mut settings = MonitorSettings::default();
+    settings.discovery.candidates = 20;
     settings.window.size = "3mo".parse().map_err(anyhow::Error::msg)?;
     let trial = Trial::new(&Remembering::load(None)?, &[], &data::baseline_news()?, settings)?;
     for window in trial.windows_by_time(&data::news("2019-01-01", "2020-01-01")?)? {

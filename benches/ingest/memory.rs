@@ -32,25 +32,32 @@ pub fn with_the_default_model() -> bool {
 pub fn by_traffic() -> bool {
     let news = News::load();
     let desk = news.desk(WORDS, "--model TINY");
-    let measure = |traffic: &str, send: &dyn Fn(&Topic)| {
-        let topic = Topic::create(4);
-        send(&topic);
-        news::pass(&topic, 1);
-        let daemon = start(&desk, &topic, "discovery: {candidates: 0},", "run");
-        daemon.await_metric("windows_scored_total", 1.0);
-        let (peak, uses) = (peak_mib(&daemon), daemon.metric("encoded_uses_total").unwrap());
-        println!("{traffic}: {peak:.0} MiB, {uses} uses encoded");
-        (peak, uses)
-    };
-    let [some, many] = [news.len(), 10 * news.len()]
-        .map(|count| measure(&format!("{count} messages"), &|topic| news.send(topic, 0..1, count)));
-    let [noise, more_noise] = [1_000_000, 10_000_000]
-        .map(|count| measure(&format!("{count} random tokens"), &|topic| send_noise(topic, count)));
-    // Which uses are near-copies, and so never encoded, differs from sample to sample.
-    let most_uses = ((WORDS + 1) * 300) as f64;
+    let [some, many] = [news.len(), 10 * news.len()].map(|count| {
+        one_window(&desk, &format!("{count} messages"), |topic| news.send(topic, 0..1, count))
+    });
+    // Which uses are near-copies, and so never encoded, differs a little from sample to sample.
+    many.0 <= MORE_MEMORY * some.0 && many.1 <= 1.01 * some.1
+}
+
+/// The same number of messages each time, so that only the vocabulary differs.
+pub fn by_vocabulary() -> bool {
+    let desk = News::load().desk(1, "--model TINY");
+    let [some, many] = [1_000_000, 10_000_000].map(|count| {
+        one_window(&desk, &format!("{count} random tokens"), |topic| send_noise(topic, count))
+    });
     many.0 <= MORE_MEMORY * some.0
-        && many.1 <= most_uses.max(some.1)
-        && more_noise.0 <= MORE_MEMORY * noise.0
+}
+
+/// The peak in MiB, and the uses encoded.
+fn one_window(desk: &Desk, traffic: &str, send: impl FnOnce(&Topic)) -> (f64, f64) {
+    let topic = Topic::create(4);
+    send(&topic);
+    news::pass(&topic, 1);
+    let daemon = start(desk, &topic, "discovery: {candidates: 0},", "run");
+    daemon.await_metric("windows_scored_total", 1.0);
+    let (peak, uses) = (peak_mib(&daemon), daemon.metric("encoded_uses_total").unwrap());
+    println!("{traffic}: {peak:.0} MiB, {uses} uses encoded");
+    (peak, uses)
 }
 
 /// The default model on one thread scores no window in the time that all of them take to read.
@@ -80,11 +87,14 @@ fn start(desk: &Desk, topic: &Topic, more: &str, line: &str) -> Daemon {
     news::start(desk, line)
 }
 
-/// Twenty tokens a message.
-fn send_noise(topic: &Topic, tokens: usize) {
-    let mut random = Xoshiro256Plus::seed_from_u64(1);
-    let mut token = || (0..9).map(|_| random.gen_range('a'..='z')).collect::<String>();
-    topic.send_payloads((0..tokens / 20).map(|_| {
+/// 500,000 messages of twenty tokens, which go round `distinct` different ones.
+fn send_noise(topic: &Topic, distinct: u64) {
+    let mut seeds = (0..distinct).cycle();
+    let mut token = || {
+        let mut random = Xoshiro256Plus::seed_from_u64(seeds.next().unwrap());
+        (0..9).map(|_| random.gen_range('a'..='z')).collect::<String>()
+    };
+    topic.send_payloads((0..500_000).map(|_| {
         let text = (0..20).map(|_| token()).join(" ");
         Some(format!(r#"{{"text": "{text}", "time": {START}}}"#).into_bytes())
     }));
