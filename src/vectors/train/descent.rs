@@ -8,13 +8,16 @@
 //! Everything is inlined into `with_simd`, so that it compiles for the vector unit found at run time.
 
 use std::sync::LazyLock;
+use std::{array, mem};
 
-use itertools::izip;
 use pulp::{Simd, WithSimd};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::skipgram::Model;
+
+/// Targets that are held in registers at once: a word and the usual five negatives.
+const GROUP: usize = 6;
 
 /// Some sentences to learn from, at one learning rate.
 pub struct Batch<'a> {
@@ -56,7 +59,8 @@ struct Learner<'a, S: Simd> {
     /// The word at the window's centre, then the negatives.
     targets: Vec<u32>,
     outputs: PrivateRows,
-    steps: Vec<f32>,
+    /// Drawn a position early, so that their rows reach the cache in time.
+    next_negatives: Vec<u32>,
 }
 
 impl<'a, S: Simd> Learner<'a, S> {
@@ -65,24 +69,28 @@ impl<'a, S: Simd> Learner<'a, S> {
         let settings = batch.model.settings;
         let width = settings.dimensions.next_multiple_of(S::F32_LANES.max(2));
         let slots = (2 * settings.context + 1).next_power_of_two();
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(batch.seed);
+        let draw = |_| batch.model.negatives.draw(&mut random);
+        let next_negatives = (0..settings.negative).map(draw).collect();
         Self {
             simd,
             model: batch.model,
             rate: batch.rate,
-            random: Xoshiro256PlusPlus::seed_from_u64(batch.seed),
+            random,
             sigmoid: &SIGMOID,
             inputs: PrivateRows::new(slots, width),
             changes: PrivateRows::new(slots, width),
             slots,
             targets: Vec::new(),
-            outputs: PrivateRows::new(settings.negative + 1, width),
-            steps: vec![0.0; settings.negative + 1],
+            outputs: PrivateRows::new((settings.negative + 1).next_multiple_of(GROUP), width),
+            next_negatives,
         }
     }
 
     #[inline(always)]
     fn learn_sentence(&mut self, words: &[u32]) {
         let context = self.model.settings.context;
+        words.iter().for_each(|&word| self.model.input.prefetch(word));
         // `front` is the window's leading edge; its centre and its tail follow at fixed distances.
         for front in 0..words.len() + 2 * context {
             if let Some(&word) = words.get(front) {
@@ -106,7 +114,8 @@ impl<'a, S: Simd> Learner<'a, S> {
     #[inline(always)]
     fn enter(&mut self, position: usize, word: u32) {
         let slot = self.slot(position);
-        self.model.input.load_mean(&self.model.parts[word as usize], self.inputs.row(slot));
+        self.model.output.prefetch(word);
+        self.model.input.load_mean(self.model.rows_of(&word), self.inputs.row(slot));
         self.changes.row(slot).fill(0.0);
     }
 
@@ -114,7 +123,7 @@ impl<'a, S: Simd> Learner<'a, S> {
     #[inline(always)]
     fn leave(&mut self, position: usize, word: u32) {
         let change = self.changes.row(self.slot(position));
-        for &row in &self.model.parts[word as usize] {
+        for &row in self.model.rows_of(&word) {
             self.model.input.add(row, change);
         }
     }
@@ -123,8 +132,9 @@ impl<'a, S: Simd> Learner<'a, S> {
     fn learn_position(&mut self, words: &[u32], centre: usize) {
         self.targets.clear();
         self.targets.push(words[centre]);
-        for _ in 0..self.model.settings.negative {
-            let negative = self.model.negatives.draw(&mut self.random);
+        for next in &mut self.next_negatives {
+            let negative = mem::replace(next, self.model.negatives.draw(&mut self.random));
+            self.model.output.prefetch(*next);
             if !self.targets.contains(&negative) {
                 self.targets.push(negative);
             }
@@ -136,7 +146,9 @@ impl<'a, S: Simd> Learner<'a, S> {
         let reach = self.random.gen_range(1..=self.model.settings.context);
         for position in centre.saturating_sub(reach)..words.len().min(centre + reach + 1) {
             if position != centre {
-                self.learn_pair(self.slot(position));
+                for first in (0..self.targets.len()).step_by(GROUP) {
+                    self.learn_pair(self.slot(position), first);
+                }
             }
         }
         for (index, &target) in self.targets.iter().enumerate() {
@@ -144,34 +156,46 @@ impl<'a, S: Simd> Learner<'a, S> {
         }
     }
 
-    /// One step of logistic regression: the word in `slot` predicts the first target, and no other.
+    /// One step of logistic regression on a group of targets, from `first` on: the word in `slot`
+    /// predicts the window's centre, and no negative.
     #[inline(always)]
-    fn learn_pair(&mut self, slot: usize) {
+    fn learn_pair(&mut self, slot: usize, first: usize) {
         let simd = self.simd;
         let input = S::as_mut_simd_f32s(self.inputs.row(slot)).0;
-        let change = S::as_mut_simd_f32s(self.changes.row(slot)).0;
-        let steps = &mut self.steps[..self.targets.len()];
+        let lanes = input.len();
+        let change = &mut S::as_mut_simd_f32s(self.changes.row(slot)).0[..lanes];
+        let mut rest = S::as_mut_simd_f32s(self.outputs.rows(first, GROUP)).0;
+        let mut outputs: [_; GROUP] = array::from_fn(
+            #[inline(always)]
+            |_| {
+                let row;
+                (row, rest) = mem::take(&mut rest).split_at_mut(lanes);
+                row
+            },
+        );
 
-        for (index, step) in steps.iter_mut().enumerate() {
-            let output = S::as_simd_f32s(self.outputs.row(index)).0;
-            let mut dot = simd.splat_f32s(0.0);
-            for (&input, &output) in input.iter().zip(output) {
-                dot = simd.mul_add_e_f32s(input, output, dot);
+        let mut dots = [simd.splat_f32s(0.0); GROUP];
+        for lane in 0..lanes {
+            for (dot, output) in dots.iter_mut().zip(&outputs) {
+                *dot = simd.mul_add_e_f32s(input[lane], output[lane], *dot);
             }
-            let label = if index == 0 { 1.0 } else { 0.0 };
-            *step = self.rate * (label - self.sigmoid.at(simd.reduce_sum_f32s(dot)));
+        }
+        let mut steps = dots;
+        for (target, step) in (first..).zip(&mut steps) {
+            let label = if target == 0 { 1.0 } else { 0.0 };
+            // Rows past the last target only fill the group.
+            let rate = if target < self.targets.len() { self.rate } else { 0.0 };
+            *step = simd.splat_f32s(rate * (label - self.sigmoid.at(simd.reduce_sum_f32s(*step))));
         }
 
-        for (lane, (input, change)) in izip!(input, change).enumerate() {
-            let mut gradient = simd.splat_f32s(0.0);
-            for (index, &step) in steps.iter().enumerate() {
-                let output = &mut S::as_mut_simd_f32s(self.outputs.row(index)).0[lane];
-                let step = simd.splat_f32s(step);
-                gradient = simd.mul_add_e_f32s(step, *output, gradient);
-                *output = simd.mul_add_e_f32s(step, *input, *output);
+        for lane in 0..lanes {
+            let (before, mut gradient) = (input[lane], simd.splat_f32s(0.0));
+            for (&step, output) in steps.iter().zip(&mut outputs) {
+                gradient = simd.mul_add_e_f32s(step, output[lane], gradient);
+                output[lane] = simd.mul_add_e_f32s(step, before, output[lane]);
             }
-            *input = simd.add_f32s(*input, gradient);
-            *change = simd.add_f32s(*change, gradient);
+            input[lane] = simd.add_f32s(before, gradient);
+            change[lane] = simd.add_f32s(change[lane], gradient);
         }
     }
 }
@@ -193,7 +217,12 @@ impl PrivateRows {
 
     #[inline(always)]
     fn row(&mut self, index: usize) -> &mut [f32] {
-        &mut self.values[self.start + index * self.width..][..self.width]
+        self.rows(index, 1)
+    }
+
+    #[inline(always)]
+    fn rows(&mut self, first: usize, count: usize) -> &mut [f32] {
+        &mut self.values[self.start + first * self.width..][..count * self.width]
     }
 }
 

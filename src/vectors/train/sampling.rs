@@ -1,5 +1,7 @@
 //! The random draws of skip-gram: negative words, and which uses of common words to skip.
 
+use std::hint::select_unpredictable;
+
 use rand::RngCore;
 
 /// Draws words in proportion to `count^0.75` in constant time, by Walker's alias method.
@@ -37,7 +39,7 @@ impl Negatives {
         let bits = random.next_u64();
         let word = ((bits >> 32) * self.slots.len() as u64) >> 32;
         let slot = self.slots[word as usize];
-        if (bits as u32) < slot.threshold { word as u32 } else { slot.alias }
+        select_unpredictable((bits as u32) < slot.threshold, word as u32, slot.alias)
     }
 }
 

@@ -47,6 +47,14 @@ impl SharedRows {
         }
     }
 
+    /// Asks for a row to be brought into the cache.
+    #[inline(always)]
+    pub fn prefetch(&self, row: u32) {
+        const CELLS_PER_LINE: usize = 8;
+        let cells = self.row(row);
+        cells.iter().step_by(CELLS_PER_LINE).chain(cells.last()).for_each(prefetch);
+    }
+
     /// The mean of `rows`, of which there is at least one.
     #[inline(always)]
     pub fn load_mean(&self, rows: &[u32], into: &mut [f32]) {
@@ -65,7 +73,7 @@ impl SharedRows {
     }
 
     /// One row for each group: the mean of the rows that it names.
-    pub fn means(&self, groups: &[Vec<u32>], columns: usize) -> Matrix {
+    pub fn means<'a>(&self, groups: impl Iterator<Item = &'a [u32]>, columns: usize) -> Matrix {
         let mut means = Matrix::empty(columns);
         let mut mean = vec![0.0; self.cells_per_row * 2];
         for rows in groups {
@@ -80,3 +88,14 @@ impl SharedRows {
         &self.cells[row as usize * self.cells_per_row..][..self.cells_per_row]
     }
 }
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn prefetch(cell: &AtomicU64) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    // SAFETY: every x86-64 CPU has this instruction, and it changes no memory.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(cell.as_ptr().cast()) }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn prefetch(_: &AtomicU64) {}

@@ -1,6 +1,7 @@
 //! Skip-gram with negative sampling (Mikolov et al., 2013): the model and the training schedule.
 
 use std::num::NonZeroU32;
+use std::slice;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rand::seq::SliceRandom;
@@ -21,12 +22,20 @@ const NGRAM_BUCKETS: NonZeroU32 = NonZeroU32::new(2_000_000).unwrap();
 
 pub struct Model<'a> {
     pub settings: &'a TrainSettings,
-    /// The input rows whose mean is each word's vector: its own, then its n-grams'.
-    pub parts: Vec<Vec<u32>>,
+    /// Each word's own input row, then its n-grams'. Empty if there are no n-grams.
+    parts: Vec<Vec<u32>>,
     pub input: SharedRows,
     pub output: SharedRows,
     pub negatives: Negatives,
     pub subsampler: Subsampler,
+}
+
+impl Model<'_> {
+    /// The input rows whose mean is the word's vector.
+    #[inline(always)]
+    pub fn rows_of<'a>(&'a self, word: &'a u32) -> &'a [u32] {
+        self.parts.get(*word as usize).map_or(slice::from_ref(word), Vec::as_slice)
+    }
 }
 
 pub fn train(
@@ -36,7 +45,8 @@ pub fn train(
     progress: Progress,
 ) -> Matrix {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(settings.seed);
-    let (parts, input_rows) = word_parts(set, settings.ngrams);
+    let (parts, input_rows) =
+        settings.ngrams.map_or((Vec::new(), set.len()), |lengths| word_parts(set, lengths));
     let bound = 1.0 / settings.dimensions as f32;
     let model = Model {
         settings,
@@ -71,7 +81,8 @@ pub fn train(
             work();
         });
     }
-    model.input.means(&model.parts, settings.dimensions)
+    let words: Vec<u32> = (0..set.len() as u32).collect();
+    model.input.means(words.iter().map(|word| model.rows_of(word)), settings.dimensions)
 }
 
 /// The customary five passes leave a small corpus's vectors near where they started.
@@ -80,14 +91,12 @@ fn default_epochs(words: u64) -> usize {
 }
 
 /// Each word's input rows, and how many rows there are in all.
-fn word_parts(set: &TrainingSet, ngrams: Option<NgramLengths>) -> (Vec<Vec<u32>>, usize) {
+fn word_parts(set: &TrainingSet, lengths: NgramLengths) -> (Vec<Vec<u32>>, usize) {
     let mut bucket_rows = FxHashMap::default();
     let mut parts = Vec::with_capacity(set.len());
     for (row, word) in (0..).zip(set.words()) {
         let mut rows = vec![row];
-        for bucket in
-            ngrams.iter().flat_map(|lengths| lengths.buckets(word.as_bytes(), NGRAM_BUCKETS))
-        {
+        for bucket in lengths.buckets(word.as_bytes(), NGRAM_BUCKETS) {
             let unused = (set.len() + bucket_rows.len()) as u32;
             rows.push(*bucket_rows.entry(bucket).or_insert(unused));
         }
