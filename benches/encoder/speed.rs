@@ -14,7 +14,7 @@ use lexdrift::encoder::{
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde::Deserialize;
 
-use crate::uses::{self, Use};
+use crate::uses;
 
 const USES: usize = 192;
 const ROUNDS: usize = 3;
@@ -31,9 +31,7 @@ struct Row {
 
 impl Row {
     fn rate(&self, threads: usize) -> f64 {
-        let mut seconds = self.seconds[threads - 1].clone();
-        seconds.sort_by(f64::total_cmp);
-        USES as f64 / seconds[seconds.len() / 2]
+        USES as f64 / median(self.seconds[threads - 1].clone())
     }
 
     fn gain(&self) -> f64 {
@@ -101,32 +99,27 @@ pub fn beside_peers() -> anyhow::Result<()> {
     Ok(())
 }
 
+/// The rate is the one that `lexdrift check` reports: uses with a full context.
 pub fn alone(settings: &ModelSettings) -> anyhow::Result<()> {
-    let mut uses = uses::from_news(USES)?;
     let start = Instant::now();
     let encoder = Encoder::load(settings)?;
     let (name, layer) = (&encoder.identity().name, encoder.identity().layer);
     println!("{name}, layer {layer}, {}: loaded in {:.2?}", encoder.precision(), start.elapsed());
 
-    let words = rounds("words", &encoder, &uses)?;
-    uses.iter_mut().for_each(|each| each.span = None);
-    print_table([&words, &rounds("whole messages", &encoder, &uses)?]);
+    let rates = (0..ROUNDS).map(|_| Ok(pool(1)?.install(|| encoder.uses_per_second())?));
+    let rate = median(rates.collect::<anyhow::Result<_>>()?);
+    println!("{rate:.0} uses a second on one thread");
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    for line in status.lines().filter(|line| line.starts_with("VmHWM") || line.starts_with("VmRSS"))
-    {
-        println!("{line}");
+    for (field, meaning) in [("VmHWM:", "peak memory"), ("VmRSS:", "memory now")] {
+        let size = status.lines().find_map(|line| line.strip_prefix(field));
+        println!("{meaning}: {}", size.map_or("unknown", str::trim));
     }
     Ok(())
 }
 
-fn rounds(name: &str, encoder: &Encoder, uses: &[Use]) -> anyhow::Result<Row> {
-    let mut row = Row { name: name.to_owned(), ..Row::default() };
-    for (seconds, pool) in row.seconds.iter_mut().zip([pool(1)?, pool(2)?]) {
-        for _ in 0..ROUNDS {
-            seconds.push(time(encoder, &uses::passages(uses), &pool)?);
-        }
-    }
-    Ok(row)
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
 }
 
 fn print_table<'a>(rows: impl IntoIterator<Item = &'a Row>) {

@@ -13,7 +13,8 @@ TOP = 200
 
 
 def word_list(label: str) -> list[str]:
-    lines = (DATA / "README.md").read_text(encoding="utf-8").splitlines()
+    # A list may go on over indented lines.
+    lines = (DATA / "README.md").read_text(encoding="utf-8").replace("\n  ", " ").splitlines()
     [line] = (line for line in lines if line.startswith(f"- {label}"))
     return re.sub(r"\(.*?\)", "", line.split(":")[1]).split()
 
