@@ -30,7 +30,9 @@ def main() -> None:
     usable = [w for w in uses[0] if all(FEWEST_USES <= year[w] <= MOST_USES for year in uses)]
     chosen = random.Random(1).sample(usable, 2 * PLANTED)
     # The commoner word of a pair is respelt, so its sense takes at least half of the uses.
-    pairs = (sorted(chosen[at : at + 2], key=lambda w: -uses[1][w]) for at in range(0, 2 * PLANTED, 2))
+    pairs = (
+        sorted(chosen[at : at + 2], key=lambda w: -uses[1][w]) for at in range(0, 2 * PLANTED, 2)
+    )
     respelt = {donor: host for donor, host in pairs}
     after = [[respelt.get(word, word) for word in words] for words in after]
 

@@ -48,9 +48,11 @@ fn with_no_change_rare_words_move_farther_but_score_no_higher() {
         values.iter().sum::<f64>() / values.len() as f64
     };
     let (common, rare) = ('a'..='f', 'u'..='z');
-    assert!(mean(rare.clone(), "distance") > 2.0 * mean(common.clone(), "distance"));
+    let moved = [mean(common.clone(), "distance"), mean(rare.clone(), "distance")];
+    assert!(moved[1] > 2.0 * moved[0]);
     let scores = [mean(common, "score"), mean(rare, "score")];
-    assert!(scores.iter().all(|score| score.abs() < 0.6), "{scores:?}");
+    let is_corrected = |(score, moved): (&f64, f64)| score.abs() < moved / 4.0;
+    assert!(scores.iter().zip(moved).all(is_corrected), "{scores:?} of {moved:?}");
 }
 
 #[test]

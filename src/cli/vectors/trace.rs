@@ -152,7 +152,7 @@ fn print_table(trace: &Trace) -> Result<()> {
         [
             rank.to_string(),
             traced.word.clone(),
-            format!("{:.1}", movement.score),
+            format!("{:.2}", movement.score),
             format!("{:.2}", movement.distance),
             format!("{:.2}", movement.expected),
             movement.ends().map(|period| trace.periods[period].name.as_str()).join(" to "),

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::space::Space;
 use super::{Landmark, Stop};
+use crate::vectors::align::DEFAULT_ANCHORS;
 use crate::vectors::{Matrix, linalg};
 
 const NEIGHBOURS: usize = 8;
@@ -18,7 +19,11 @@ pub struct Explainer<'a> {
 
 impl<'a> Explainer<'a> {
     pub fn new(words: &'a [String], spaces: Vec<Space>) -> Self {
-        let to_unit = |space: Space| Space { vectors: space.vectors.into_unit_rows(), ..space };
+        let to_unit = |mut space: Space| {
+            // Trained vectors share a large offset, which would make every two of them look alike.
+            space.vectors.center_on_first(DEFAULT_ANCHORS);
+            Space { vectors: space.vectors.into_unit_rows(), ..space }
+        };
         Self { words, spaces: spaces.into_iter().map(to_unit).collect() }
     }
 

@@ -1,8 +1,8 @@
 //! Ranking a whole vocabulary by how far each word moved across periods.
 //!
 //! Each period gets its own vectors, rotated onto the period before (Hamilton et al., 2016). The
-//! same is done to a control with the dates shuffled. A step's score is how many standard deviations
-//! it exceeds the control's steps for words of that frequency.
+//! same is done to a control with the dates shuffled. A step's score is how far it exceeds the
+//! control's mean step for words of that frequency.
 
 mod chart;
 mod explain;
@@ -33,6 +33,8 @@ use space::Space;
 
 pub const MAX_PERIODS: usize = 600;
 const DEFAULT_VOCABULARY: usize = 10_000;
+/// Words that skip-gram reads for a period. Four times as many found no more planted changes.
+const WORDS_TO_READ: u64 = 5_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -143,7 +145,8 @@ fn train_each(
     let train_one = |(index, period): (usize, &&Period)| {
         let set = TrainingSet::new(corpus, &period.sentences, training.min_count);
         let seed = training.seed.wrapping_add(index as u64);
-        let training = TrainSettings { seed, ..training.clone() };
+        let epochs = Some(training.epochs_to_read(WORDS_TO_READ, &set));
+        let training = TrainSettings { seed, epochs, ..training.clone() };
         let trained = train(&set, &training, 1, &|done| progress(done / periods.len() as f64));
         Ok(Space::new(&set, &trained.with_context(|| period.name.clone())?, kept_words))
     };
@@ -169,9 +172,9 @@ fn rank(real: &[Space], control: &[Space], settings: &TraceSettings) -> Vec<(u32
         for (word, moved) in moves(real).into_iter().take_while(is_ranked) {
             let expected = noise.expected(&moved);
             steps_by_word.entry(word).or_default().push(Movement {
-                score: (moved.distance - expected.mean) / expected.deviation,
+                score: moved.distance - expected,
                 distance: moved.distance,
-                expected: expected.mean,
+                expected,
                 step,
             });
         }

@@ -3,8 +3,7 @@
 //! Vectors of rare words are noisy, so a raw ranking is largely one of rarity. The noise is measured
 //! on a control whose sentences were dealt into periods at random (Dubossarsky et al., 2017).
 
-/// How many control words of like frequency an estimate rests on, given enough words. With 200, its
-/// standard deviation is good to about 5%.
+/// How many control words of like frequency an estimate rests on, given enough words.
 const MOST_PEERS: usize = 200;
 const FEWEST_PEERS: usize = 20;
 
@@ -23,36 +22,25 @@ impl Move {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Expected {
-    pub mean: f64,
-    pub deviation: f64,
-}
-
 pub struct Noise {
     by_rarity: Vec<Move>,
 }
 
 impl Noise {
-    /// `control` must hold at least two moves.
+    /// `control` must hold at least one move.
     pub fn new(mut control: Vec<Move>) -> Self {
         control.sort_by(|a, b| a.rarity().total_cmp(&b.rarity()));
         Self { by_rarity: control }
     }
 
-    /// The distances of the control words nearest to `real` in rarity.
-    pub fn expected(&self, real: &Move) -> Expected {
+    /// The mean distance of the control words nearest to `real` in rarity.
+    pub fn expected(&self, real: &Move) -> f64 {
         let all = &self.by_rarity;
         let count = (all.len() / 10).clamp(FEWEST_PEERS, MOST_PEERS).min(all.len());
         let below = all.partition_point(|other| other.rarity() < real.rarity());
         let through = all.partition_point(|other| other.rarity() <= real.rarity());
         let start = below.midpoint(through).saturating_sub(count / 2).min(all.len() - count);
-        let distances = || all[start..start + count].iter().map(|peer| peer.distance);
-
-        let mean = distances().sum::<f64>() / count as f64;
-        let squares: f64 = distances().map(|distance| (distance - mean).powi(2)).sum();
-        // The floor keeps scores finite when the control does not move at all.
-        Expected { mean, deviation: (squares / (count - 1) as f64).sqrt().max(1e-6) }
+        all[start..start + count].iter().map(|peer| peer.distance).sum::<f64>() / count as f64
     }
 }
 
@@ -71,13 +59,13 @@ mod tests {
     fn a_word_is_compared_with_words_as_rare_as_itself() {
         let rare = noise().expected(&Move { uses: [10, 10], distance: 0.0 });
         let common = noise().expected(&Move { uses: [1000, 1000], distance: 0.0 });
-        assert!((rare.mean - 0.5).abs() < 1e-9 && (rare.deviation - 0.1).abs() < 0.002, "{rare:?}");
-        assert!((common.mean - 0.1).abs() < 1e-9, "{common:?}");
+        assert!((rare - 0.5).abs() < 1e-9, "{rare:?}");
+        assert!((common - 0.1).abs() < 1e-9, "{common:?}");
     }
 
     #[test]
     fn a_word_that_was_rare_in_one_period_counts_as_rare() {
         let expected = noise().expected(&Move { uses: [5, 5000], distance: 0.0 });
-        assert!((expected.mean - 0.5).abs() < 1e-9, "{expected:?}");
+        assert!((expected - 0.5).abs() < 1e-9, "{expected:?}");
     }
 }

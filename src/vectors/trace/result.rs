@@ -32,7 +32,7 @@ pub struct TracedWord {
 /// One step, or the sum of a word's steps.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Movement {
-    /// Standard deviations above `expected`.
+    /// `distance` less `expected`.
     pub score: f64,
     pub distance: f64,
     /// The control's mean distance for words of this frequency.

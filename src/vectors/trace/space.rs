@@ -21,9 +21,7 @@ impl Space {
     /// Keeps those of the corpus's `vocabulary` commonest words that `set` has.
     pub fn new(set: &TrainingSet, trained: &Matrix, vocabulary: usize) -> Self {
         let kept = set.corpus_numbers().partition_point(|&word| (word as usize) < vocabulary);
-        let mut vectors = trained.select(0..kept);
-        // Trained vectors share a large offset, which would make every two of them look alike.
-        vectors.center_on_first(DEFAULT_ANCHORS);
+        let vectors = trained.select(0..kept);
         let (words, uses) = (set.corpus_numbers()[..kept].to_vec(), set.counts()[..kept].to_vec());
         Self { words, uses, vectors }
     }

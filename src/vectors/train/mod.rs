@@ -37,7 +37,8 @@ pub struct TrainSettings {
     /// Leave out words with fewer uses
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..))]
     pub min_count: u64,
-    /// Passes over the corpus (sgns) [default: enough to read 20 million words, from 5 to 50]
+    /// Passes over the corpus (sgns) [default: enough to read 20 million words, or in a
+    /// trace 5 million; from 5 to 50]
     #[arg(long, value_name = "N", value_parser = between(1, 1000))]
     pub epochs: Option<usize>,
     /// Negative samples (sgns)
@@ -58,6 +59,13 @@ pub struct TrainSettings {
 }
 
 impl TrainSettings {
+    /// The passes that were asked for, or else enough to read this many words. The customary five
+    /// leave a small corpus's vectors near where they started.
+    pub fn epochs_to_read(&self, words: u64, set: &TrainingSet) -> usize {
+        let in_one_pass = set.counts().iter().sum::<u64>().max(1);
+        self.epochs.unwrap_or(words.div_ceil(in_one_pass).clamp(5, 50) as usize)
+    }
+
     /// Refuses settings that do not go together, before any corpus is read.
     pub fn check(&self) -> Result<()> {
         ensure!(

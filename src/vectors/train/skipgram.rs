@@ -16,6 +16,7 @@ use super::{NgramLengths, Progress, TrainSettings};
 use crate::vectors::Matrix;
 use crate::vectors::corpus::TrainingSet;
 
+const WORDS_TO_READ: u64 = 20_000_000;
 const SENTENCES_PER_BATCH: usize = 128;
 /// fastText's default. Only the buckets in use take memory.
 const NGRAM_BUCKETS: NonZeroU32 = NonZeroU32::new(2_000_000).unwrap();
@@ -57,7 +58,7 @@ pub fn train(
         subsampler: Subsampler::new(set.counts(), settings.subsample),
     };
 
-    let epochs = settings.epochs.unwrap_or_else(|| default_epochs(set.counts().iter().sum()));
+    let epochs = settings.epochs_to_read(WORDS_TO_READ, set);
     let mut sentences: Vec<&[u32]> = set.sentences().collect();
     for epoch in 0..epochs {
         // An archive is sorted by date, and what is read last would weigh most.
@@ -83,11 +84,6 @@ pub fn train(
     }
     let words: Vec<u32> = (0..set.len() as u32).collect();
     model.input.means(words.iter().map(|word| model.rows_of(word)), settings.dimensions)
-}
-
-/// The customary five passes leave a small corpus's vectors near where they started.
-fn default_epochs(words: u64) -> usize {
-    20_000_000_u64.div_ceil(words).clamp(5, 50) as usize
 }
 
 /// Each word's input rows, and how many rows there are in all.
