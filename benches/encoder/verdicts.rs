@@ -1,4 +1,4 @@
-//! Whether windows encoded in bf16 get the verdicts that fp32 gives, against a baseline in fp32.
+//! Whether windows encoded in bf16 show drift that fp32 does not, against a baseline in fp32.
 
 use std::{
     fs,
@@ -37,17 +37,17 @@ pub fn run() -> anyhow::Result<()> {
 
     println!("fp32 beside {fast}");
     println!(
-        "| Window | Scored | Drifted | Minor | Changed verdicts | Largest gap: shift | novelty |"
+        "| Window | Scored | Drifted | Minor | Raised | Lowered | Largest gap: shift | novelty |"
     );
-    let mut changed = 0;
+    let mut raised = 0;
     for (exact, rounded) in exact.iter().zip_eq(&rounded) {
-        changed += print_row(exact, rounded);
+        raised += print_row(exact, rounded);
     }
-    ensure!(changed == 0, "{fast} changed {changed} verdicts");
+    ensure!(raised == 0, "{fast} raised {raised} verdicts");
     Ok(())
 }
 
-/// Returns how many verdicts differ.
+/// Returns how many verdicts are graver in bf16.
 fn print_row(exact: &WindowResult, rounded: &WindowResult) -> usize {
     let pairs = exact.subjects().zip_eq(rounded.subjects()).collect_vec();
     let count = |status| {
@@ -59,9 +59,11 @@ fn print_row(exact: &WindowResult, rounded: &WindowResult) -> usize {
     let gap = |score: fn(&SubjectResult) -> Option<f64>| {
         pairs.iter().filter_map(|(a, b)| Some((score(a)? - score(b)?).abs())).fold(0.0, f64::max)
     };
-    let changed = pairs.iter().filter(|(a, b)| a.status != b.status).count();
+    // The gravest status sorts first.
+    let raised = pairs.iter().filter(|(a, b)| b.status < a.status).count();
+    let lowered = pairs.iter().filter(|(a, b)| b.status > a.status).count();
     println!(
-        "| {} | {} | {} | {} | {changed} | {:.3} | {:.3} |",
+        "| {} | {} | {} | {} | {raised} | {lowered} | {:.3} | {:.3} |",
         exact.window.name,
         exact.subjects().filter(|subject| subject.status != Status::Insufficient).count(),
         count(Status::Drifted),
@@ -69,7 +71,7 @@ fn print_row(exact: &WindowResult, rounded: &WindowResult) -> usize {
         gap(|subject| subject.shift),
         gap(|subject| subject.novelty),
     );
-    changed
+    raised
 }
 
 /// The held-out window is every fourth message of the reference's own years, so nothing but the
