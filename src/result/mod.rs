@@ -16,7 +16,7 @@ pub struct WindowResult {
     pub window: WindowInfo,
     pub baseline: BaselineInfo,
     pub settings: SettingsInfo,
-    /// The arithmetic that the encoder used: `fp32` or `bf16`.
+    /// The arithmetic that the encoder used, such as `fp32`.
     pub precision: String,
     pub traffic: Traffic,
     /// The whole message as a subject.
