@@ -50,7 +50,6 @@ impl Judge {
         let all = (version, &info.id, &words, window, verdict, discovery, examples);
         let id = xxh3_64(format!("{all:?}").as_bytes());
         let sampler = Sampler::new(&words, window.max_uses, window.hash_seed());
-        let sampler = if discovery.enabled { sampler } else { sampler.without_discovery() };
         tracing::info!(
             baseline = info.id,
             precision = model.precision(),

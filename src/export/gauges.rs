@@ -53,7 +53,7 @@ impl Gauges {
 
     fn add_traffic(&mut self, result: &WindowResult) {
         let (traffic, messages) = (&result.traffic, result.window.messages as f64);
-        let new_words = result.settings.discovery.then_some(result.new_word_count as f64);
+        let new_words = Some(result.new_word_count as f64);
         let (unknown, was_unknown) =
             (traffic.current_unknown_share, traffic.reference_unknown_share);
         for (name, value, help) in [
