@@ -10,7 +10,7 @@ source:
     topics: [comments]
     #> topic_pattern: chat-.*
     #> group: drift-monitor     # the name, if not given
-    start: latest               # or earliest; used only when there is no state yet
+    start: latest               # or earliest; for a topic that is new to this config
     #> tls:                     # or just `true`
     #>   ca_file: ca.pem
     #>   certificate_file: client.pem

@@ -66,13 +66,14 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
 
 fn print_row(report: &Report, name: &str, verdicts: &[SubjectResult]) -> usize {
     let scored = verdicts.iter().filter(|verdict| verdict.status != Status::Insufficient).count();
-    let alarms = drifted(verdicts).len();
+    let words = drifted(verdicts);
+    let alarms = words.len();
     let effect = |of: fn(&SubjectResult) -> Option<f64>| {
         format!("{:.2}", mean(verdicts.iter().filter_map(of)))
     };
     report.row(&[
         name.into(),
-        format!("{alarms} of {scored}"),
+        format!("{alarms} of {scored} {}", words.iter().unique().join(" ")),
         effect(|v| v.shift),
         effect(|v| v.novelty),
     ]);

@@ -15,11 +15,12 @@ use std::process::ExitCode;
 /// Each prints its figures, and returns whether it met its target.
 type Benchmark = fn() -> bool;
 
-const BENCHMARKS: [(&str, Benchmark); 6] = [
+const BENCHMARKS: [(&str, Benchmark); 7] = [
     ("rate", rate::run),
     ("replicas", replicas::run),
     ("traffic", memory::by_traffic),
     ("tokens", memory::by_vocabulary),
+    ("corpus", memory::by_corpus),
     ("slow", memory::with_a_slow_encoder),
     ("memory", memory::with_the_default_model),
 ];

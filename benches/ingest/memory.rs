@@ -1,6 +1,10 @@
-//! The daemon's peak resident memory.
+//! Peak resident memory.
 
-use std::fs;
+use std::{
+    fs,
+    io::{BufWriter, Write},
+    process::Stdio,
+};
 
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
@@ -48,6 +52,29 @@ pub fn by_vocabulary() -> bool {
     many.0 <= MORE_MEMORY * some.0
 }
 
+/// `baseline` on messages that all differ, once they fill the text that a baseline keeps.
+pub fn by_corpus() -> bool {
+    let (news, desk) = (News::load(), Desk::new());
+    let [some, many] = [2 * news.len(), 20 * news.len()].map(|count| {
+        let mut command = desk.command("baseline - -o baseline.lexdrift --model TINY --word mask");
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+        let mut input = BufWriter::new(child.stdin.take().unwrap());
+        for (text, serial) in news.texts().cycle().take(count).zip(0..) {
+            writeln!(input, "{} {}", token(serial), text.replace('\n', " ")).unwrap();
+        }
+        drop(input);
+        let polls = std::iter::from_fn(|| {
+            std::thread::sleep(std::time::Duration::from_millis(2));
+            peak_of(child.id())
+        });
+        let peak = polls.last().unwrap();
+        assert!(child.wait().unwrap().success());
+        println!("{count} messages: {peak:.0} MiB");
+        peak
+    });
+    many <= MORE_MEMORY * some
+}
+
 /// The peak in MiB, and the uses encoded.
 fn one_window(desk: &Desk, traffic: &str, send: impl FnOnce(&Topic)) -> (f64, f64) {
     let topic = Topic::create(4);
@@ -90,18 +117,24 @@ fn start(desk: &Desk, topic: &Topic, more: &str, line: &str) -> Daemon {
 /// 500,000 messages of twenty tokens, which go round `distinct` different ones.
 fn send_noise(topic: &Topic, distinct: u64) {
     let mut seeds = (0..distinct).cycle();
-    let mut token = || {
-        let mut random = Xoshiro256Plus::seed_from_u64(seeds.next().unwrap());
-        (0..9).map(|_| random.gen_range('a'..='z')).collect::<String>()
-    };
     topic.send_payloads((0..500_000).map(|_| {
-        let text = (0..20).map(|_| token()).join(" ");
+        let text = seeds.by_ref().take(20).map(token).join(" ");
         Some(format!(r#"{{"text": "{text}", "time": {START}}}"#).into_bytes())
     }));
 }
 
+fn token(seed: u64) -> String {
+    let mut random = Xoshiro256Plus::seed_from_u64(seed);
+    (0..9).map(|_| random.gen_range('a'..='z')).collect()
+}
+
 fn peak_mib(daemon: &Daemon) -> f64 {
-    let status = fs::read_to_string(format!("/proc/{}/status", daemon.pid())).unwrap();
-    let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
+    peak_of(daemon.pid()).unwrap()
+}
+
+/// In MiB; `None` once the process has ended.
+fn peak_of(pid: u32) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let line = status.lines().find(|line| line.starts_with("VmHWM"))?;
+    Some(line.split_whitespace().nth(1)?.parse::<f64>().ok()? / 1024.0)
 }

@@ -30,9 +30,13 @@ impl News {
         self.0.len()
     }
 
+    pub fn texts(&self) -> impl Iterator<Item = &str> + Clone {
+        self.0.iter().filter_map(|record| record["text"].as_str())
+    }
+
     /// A baseline of 2017 and 2018 that watches the commonest content words, which cost the most.
     pub fn desk(&self, words: usize, options: &str) -> Desk {
-        let vocabulary = Vocabulary::of(self.0.iter().filter_map(|record| record["text"].as_str()));
+        let vocabulary = Vocabulary::of(self.texts());
         let terms =
             vocabulary.terms().filter(|(term, _)| term.len() > 2 && !is_function_word(term));
         let commonest = terms.k_smallest_by_key(words, |&(term, count)| (Reverse(count), term));

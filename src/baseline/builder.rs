@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::{About, Baseline, Vectors, pick::frequent_content_words};
+use super::{About, Baseline, Vectors, pick::frequent_content_words, sendings::Sendings};
 use crate::{
     encoder::ModelIdentity,
     text::{SubjectId, Watchlist},
@@ -17,7 +17,7 @@ const KEPT_MESSAGES: usize = 250_000;
 const KEPT_BYTES: usize = 64 << 20;
 const KEPT_BYTES_A_MESSAGE: usize = 16 << 10;
 /// Each period costs as much to encode as a window does.
-const KEPT_PERIODS: usize = 24;
+pub const KEPT_PERIODS: usize = 24;
 
 pub struct BaselineBuilder {
     words: Watchlist,
@@ -25,6 +25,7 @@ pub struct BaselineBuilder {
     sampler: Sampler,
     whole: Pane,
     text: Sample,
+    sendings: Sendings,
     periods: Option<Periods>,
 }
 
@@ -38,6 +39,7 @@ impl BaselineBuilder {
             sampler,
             whole: Pane::default(),
             text: Sample::new(KEPT_MESSAGES),
+            sendings: Sendings::new(KEPT_MESSAGES),
             periods: None,
         }
     }
@@ -55,6 +57,7 @@ impl BaselineBuilder {
         self.sampler.add(&mut self.whole, text, moment);
         let key = self.sampler.tokens().message_key();
         let rank = rank(key, moment, DEFAULT_SEED);
+        self.sendings.add(rank, key);
         if self.text.admits(rank, key) {
             self.text.insert(Use::of_long_message(rank, key, text, KEPT_BYTES_A_MESSAGE, time));
             self.text.limit_text_to(KEPT_BYTES);
@@ -76,7 +79,7 @@ impl BaselineBuilder {
     }
 
     pub fn finish(self, model: ModelIdentity) -> Baseline {
-        let Self { words, uses, whole, text, .. } = self;
+        let Self { words, uses, whole, text, sendings, .. } = self;
         let tally = |id| (id, whole.tally(id).cloned().unwrap_or_else(|| Tally::new(uses)));
         let tallies = words.iter().map(|word| tally(word.id())).collect();
         let about = About {
@@ -86,7 +89,14 @@ impl BaselineBuilder {
             messages: whole.messages(),
             length_in_words: whole.words(),
         };
-        Baseline { about, text, tallies, floors: None, vectors: Vectors::default() }
+        Baseline {
+            about,
+            sendings: sendings.of_each(&text),
+            text,
+            tallies,
+            floors: None,
+            vectors: Vectors::default(),
+        }
     }
 }
 

@@ -93,6 +93,7 @@ impl Baseline {
         let sections = [
             ("about", serde_json::to_vec(&self.about)?),
             ("text", compressed(&self.text)?),
+            ("sendings", compressed(&self.sendings)?),
             ("samples", compressed(&self.tallies)?),
             ("floors", serde_json::to_vec(&self.floors)?),
             ("vectors", vector_bytes(&self.vectors)),
@@ -121,6 +122,7 @@ impl Baseline {
         let about: super::About = serde_json::from_slice(sections.get("about")?).ok()?;
         Some(Self {
             text: decompressed(sections.get("text")?)?,
+            sendings: decompressed(sections.get("sendings")?)?,
             tallies: decompressed(sections.get("samples")?)?,
             floors: serde_json::from_slice(sections.get("floors")?).ok()?,
             vectors: read_vectors(sections.get("vectors")?, about.model.dimensions)?,

@@ -3,10 +3,11 @@
 mod builder;
 mod file;
 mod pick;
+mod sendings;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-pub use builder::BaselineBuilder;
+pub use builder::{BaselineBuilder, KEPT_PERIODS};
 pub use file::{BaselineError, is_baseline};
 use half::f16;
 use rustc_hash::FxHashMap;
@@ -16,7 +17,7 @@ use crate::{
     encoder::ModelIdentity,
     result::BaselineInfo,
     text::{SubjectId, Watchlist, Word},
-    window::{Draw, Messages, Sample, Span, Tally},
+    window::{Draw, Messages, Sample, Span, Tally, share},
 };
 
 /// A word that nobody listed is named in metrics only if this many distinct training messages
@@ -33,6 +34,8 @@ pub type Vectors = FxHashMap<u64, Vector>;
 pub struct Baseline {
     about: About,
     text: Sample,
+    /// For each message of `text`, in proportion to how often it was sent.
+    sendings: Vec<u64>,
     /// The words that were looked for in every training message, and not only in those kept.
     tallies: BTreeMap<SubjectId, Tally>,
     pub floors: Option<LearnedFloors>,
@@ -99,9 +102,14 @@ impl Baseline {
     pub fn draw_words(&self, words: &[Word], limit: usize) -> Vec<Draw> {
         let is_new = |word: &&Word| !self.tallies.contains_key(&word.id());
         let new: Vec<Word> = words.iter().filter(is_new).cloned().collect();
-        let mut from_text = self.messages().draw_words(&new, limit).into_iter();
+        let mut from_text = self
+            .messages()
+            .draw_words_weighted(&new, limit, self.sendings.iter().copied())
+            .into_iter();
         let draw = |word: &Word| match self.tallies.get(&word.id()) {
-            Some(tally) => Draw::from_tally(tally, self.about.messages, limit),
+            Some(tally) => {
+                Draw::from_tally(tally, share(tally.messages, self.about.messages), limit)
+            }
             None => from_text.next().unwrap_or_default(),
         };
         words.iter().map(draw).collect()

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     baseline::{Baseline, BaselineBuilder},
     daemon::Config,
-    encoder::{Embed, Encoder, ModelSettings},
+    encoder::{Embed, Encoder, EncoderError, ModelIdentity, ModelSettings},
     monitor::{distinct_uses, train},
     source::{FileSettings, Message, parse_time, read_corpus, read_topic},
     text::{Watchlist, Word, for_terminal},
@@ -72,10 +72,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let config = args.config.as_deref().map(Config::load).transpose()?;
     let mut words = args.words.watchlist()?;
     let mut settings = WindowSettings::default();
+    let (old_words, old_model) = config.as_ref().and_then(in_use).unzip();
     if let Some(config) = &config {
-        let (words_in_use, model_in_use) = in_use(config);
-        words = words.or(words_in_use);
-        model = model_over(model, &model_in_use);
+        words = words.or_else(|| config.words.clone()).or(old_words);
+        model = model_over(model, &config.model);
         files = files.or_from(&config.source);
         settings = config.monitor_settings().window;
     }
@@ -88,7 +88,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     );
     check_paths(corpus.iter().chain(args.words.lists()).chain(&args.config), Some(&output))?;
     Baseline::check_writable(&output)?;
-    let encoder = Arc::new(Encoder::load(&model)?);
+    let encoder = Arc::new(load_encoder(&model, old_model.as_ref())?);
 
     let are_picked = words.is_none();
     let mut builder = BaselineBuilder::new(words.unwrap_or_default(), settings.baseline_uses);
@@ -130,22 +130,31 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// A new normal keeps the words and the model that the daemon runs with today.
-fn in_use(config: &Config) -> (Option<Watchlist>, ModelSettings) {
-    let Ok(old) = Baseline::load(&config.baseline) else {
-        return (config.words.clone(), config.model.clone());
-    };
-    let model = old.model();
-    let old_model = ModelSettings {
-        name: Some(model.name.clone()),
-        layer: Some(model.layer),
-        context: Some(model.context),
-        ..ModelSettings::default()
-    };
-    (
-        config.words.clone().or_else(|| Some(old.words().clone())),
-        model_over(config.model.clone(), &old_model),
-    )
+/// A new normal keeps the words and the model of the baseline that the daemon runs with today.
+fn in_use(config: &Config) -> Option<(Watchlist, ModelIdentity)> {
+    match Baseline::load(&config.baseline) {
+        Ok(old) => Some((old.words().clone(), old.model().clone())),
+        Err(_) if !config.baseline.exists() => None,
+        Err(error) => {
+            warn!("the old baseline's words and model cannot be kept: {error}");
+            None
+        }
+    }
+}
+
+/// The old revision, layer and context hold for the old model, also where it has moved.
+fn load_encoder(
+    asked: &ModelSettings,
+    old: Option<&ModelIdentity>,
+) -> Result<Encoder, EncoderError> {
+    let Some(old) = old else { return Encoder::load(asked) };
+    if asked.name.as_ref().is_some_and(|name| *name != old.name) {
+        let other = Encoder::load(asked)?;
+        if other.identity().weights_hash != old.weights_hash {
+            return Ok(other);
+        }
+    }
+    Encoder::load(&asked.or_pinned(old))
 }
 
 pub(super) fn log_picked(words: &Watchlist) {

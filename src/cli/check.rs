@@ -29,7 +29,7 @@ pub fn run(path: &Path) -> anyhow::Result<()> {
     let config = Config::load(path)?;
     config.kafka()?;
     Access::new(&config.listen)?;
-    Decoder::new(&config.source)?;
+    let decoder = Decoder::new(&config.source)?;
     let (size, every) = (config.window.size, config.window.every());
     say("config", &format!("a window of {size} closes every {every}"))?;
 
@@ -58,6 +58,10 @@ pub fn run(path: &Path) -> anyhow::Result<()> {
         );
     }
 
+    if config.source.registry.is_some() {
+        decoder.probe()?;
+        say("registry", "it answers")?;
+    }
     let topics = config.source.kafka.probe(BROKER_TIMEOUT)?;
     let describe =
         |(name, partitions): &(_, Vec<_>)| format!("{name} (partitions: {})", partitions.len());

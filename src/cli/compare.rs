@@ -11,6 +11,7 @@ use std::{
 
 use anyhow::{Context, bail, ensure};
 use itertools::{Itertools, chain};
+use tracing::warn;
 
 use super::{
     args::{SampleArgs, WordArgs, check_paths, model_over},
@@ -22,12 +23,12 @@ use crate::{
     baseline::{Baseline, BaselineBuilder, is_baseline},
     daemon::Config,
     encoder::{Embed, Encoder, ModelSettings},
-    engine::Timeline,
+    engine::{FURTHEST_AHEAD, Timeline},
     monitor::{Examples, Monitor, MonitorSettings},
     page,
     result::WindowResult,
     source::{FileSettings, read_corpus},
-    text::Watchlist,
+    text::{Watchlist, json_for_terminal},
     window::{Moment, Pane, Sampler, Span, Window, WindowSettings},
 };
 
@@ -209,9 +210,15 @@ fn read_by_time(
 ) -> anyhow::Result<Timeline> {
     let mut timeline = Timeline::new(settings)?;
     let grid = timeline.grid();
+    let horizon = jiff::Timestamp::now().as_millisecond() + FURTHEST_AHEAD;
     for path in paths {
-        read_corpus(path, files, &mut |message| {
-            if let Some(time) = message.time.filter(|_| timeline.panes().len() <= MAX_WINDOWS) {
+        let mut ahead = 0;
+        let report = read_corpus(path, files, &mut |message| {
+            if message.time > Some(horizon) {
+                ahead += 1;
+            } else if let Some(time) =
+                message.time.filter(|_| timeline.panes().len() <= MAX_WINDOWS)
+            {
                 sampler.add(
                     timeline.pane_mut(grid.pane_of(time)),
                     &message.text,
@@ -219,6 +226,14 @@ fn read_by_time(
                 );
             }
         })?;
+        ensure!(
+            ahead * 2 <= report.messages,
+            "{}: most messages are dated in the future; check --time-field",
+            path.display()
+        );
+        if ahead > 0 {
+            warn!("{}: skipped {ahead} dated in the future", path.display());
+        }
         ensure!(
             timeline.panes().len() <= MAX_WINDOWS,
             "{}: the messages fill over {MAX_WINDOWS} windows of {}; choose a longer --window",
@@ -258,7 +273,7 @@ impl Output {
         }
         let text = match self.format {
             Format::Table => table::of_window(&result),
-            Format::Json => serde_json::to_string(&result.without_evidence())?,
+            Format::Json => json_for_terminal(&result.without_evidence())?,
         };
         Ok(writeln!(io::stdout(), "{text}")?)
     }

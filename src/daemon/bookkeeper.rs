@@ -12,6 +12,7 @@ use crate::{
 
 pub struct Bookkeeper {
     layout: Layout,
+    subscription: Vec<String>,
     start: Start,
     backlog: usize,
     lateness: i64,
@@ -23,6 +24,7 @@ impl Bookkeeper {
     pub fn new(config: &Config) -> Self {
         Self {
             layout: config.layout(),
+            subscription: config.source.kafka.subscription(),
             start: config.source.kafka.start,
             backlog: config.scoring.backlog,
             lateness: config.window.lateness.millis(),
@@ -68,9 +70,10 @@ impl Bookkeeper {
         if *ledger.layout() != self.layout {
             return vec![Entry::Layout(self.layout.clone())];
         }
-        let new = survey.map(|survey| self.new_partitions(ledger, survey, now)).unwrap_or_default();
-        if !new.is_empty() {
-            return vec![Entry::Partitions(new)];
+        if let Some(new) = survey.map(|survey| self.new_partitions(ledger, survey, now))
+            && (!new.is_empty() || ledger.subscription() != self.subscription)
+        {
+            return vec![Entry::Subscription(self.subscription.clone()), Entry::Partitions(new)];
         }
         let Some(end) = self.next_to_close(ledger) else { return Vec::new() };
         let (close, waiting) = (Entry::Close { end, at: now }, ledger.waiting());
@@ -93,9 +96,10 @@ impl Bookkeeper {
         let known_topics: BTreeSet<_> = known.keys().map(|partition| &partition.topic).collect();
         let new = survey.extents.iter().filter(|(partition, _)| !known.contains_key(partition));
         new.map(|(partition, extent)| {
-            // A partition that was added later is all new traffic, so none of it is passed over.
-            let skips_past =
-                self.start == Start::Latest && !known_topics.contains(&partition.topic);
+            // A partition or a topic that came later is all new traffic, so none of it is passed over.
+            let skips_past = self.start == Start::Latest
+                && ledger.subscription() != self.subscription
+                && !known_topics.contains(&partition.topic);
             let start = extent.first_end.filter(|_| skips_past).unwrap_or(extent.low);
             (partition.clone(), Position::new(start.max(extent.low).min(extent.end), now))
         })

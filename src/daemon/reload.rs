@@ -46,9 +46,10 @@ pub struct Reloader {
 
 impl Reloader {
     pub fn spawn(running: Config, loaded: Stamps) -> anyhow::Result<Self> {
-        let mut files = Files { running, seen: loaded.clone(), loaded };
+        let mut files = Files { running, seen: loaded.clone(), loaded, is_config_bad: false };
         let worker = Worker::spawn("reload", move |(judge, is_forced): (Arc<Judge>, bool)| {
-            (files.have_changed() || is_forced).then(|| files.load(&judge))
+            (files.have_changed() || files.is_config_mended() || is_forced)
+                .then(|| files.load(&judge))
         })?;
         Ok(Self { worker, is_forced: false, next_look: Instant::now() })
     }
@@ -82,6 +83,7 @@ struct Files {
     running: Config,
     loaded: Stamps,
     seen: Stamps,
+    is_config_bad: bool,
 }
 
 impl Files {
@@ -93,9 +95,16 @@ impl Files {
         has_settled && self.seen != self.loaded
     }
 
+    /// A bad config may name a word list that is not yet there, and so is not watched.
+    fn is_config_mended(&self) -> bool {
+        self.is_config_bad && self.seen == self.loaded && Config::load(&self.running.path).is_ok()
+    }
+
     fn load(&mut self, judge: &Judge) -> anyhow::Result<Judge> {
         self.loaded = self.seen.clone();
-        let mut config = Config::load(&self.running.path)?;
+        let config = Config::load(&self.running.path);
+        self.is_config_bad = config.is_err();
+        let mut config = config?;
         let config_as_read = self.loaded.0.remove_entry(&config.path);
         self.loaded = Stamps::of(&config);
         self.loaded.0.extend(config_as_read);

@@ -36,7 +36,7 @@ impl ModelSettings {
     }
 
     /// Fills what the user left open from a baseline's model.
-    pub(super) fn or_pinned(&self, pinned: &ModelIdentity) -> Self {
+    pub fn or_pinned(&self, pinned: &ModelIdentity) -> Self {
         let name = self.name.as_ref().unwrap_or(&pinned.name);
         // A commit means nothing in another repository or a folder.
         let revision = pinned.revision.as_ref().filter(|_| *name == pinned.name);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::window::WindowSettings;
 
 /// A message dated further ahead of the clock is a mistake, not a skewed clock.
-const FURTHEST_AHEAD: i64 = 3_600_000;
+pub const FURTHEST_AHEAD: i64 = 3_600_000;
 const MOST_SKEW: i64 = 60_000;
 
 /// How far one partition has been read.

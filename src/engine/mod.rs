@@ -3,5 +3,5 @@
 mod closing;
 mod timeline;
 
-pub use closing::{Closing, Position, Timing, Watermark, clock_at};
+pub use closing::{Closing, FURTHEST_AHEAD, Position, Timing, Watermark, clock_at};
 pub use timeline::Timeline;

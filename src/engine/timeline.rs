@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::{
     text::SubjectId,
     window::{
-        Grid, Observed, Pane, PaneIndex, Tally, Window, WindowError, WindowSettings, timestamp,
+        Draw, Grid, Observed, Pane, PaneIndex, Sample, Tally, Window, WindowError, WindowSettings,
+        timestamp, without_near_copies,
     },
 };
 
@@ -70,10 +71,10 @@ impl Timeline {
     /// Frees what no window after `last` can need, and returns the panes that changed or went.
     ///
     /// Later windows are the same with or without this call. Of the past, each subject keeps
-    /// only enough to reach `min_uses`.
+    /// only as much as it could reach back for.
     pub fn release_through(&mut self, last: PaneIndex) -> Vec<PaneIndex> {
         let (first, oldest) = (self.first_pane(last + 1), self.oldest_pane(last + 1));
-        let WindowSettings { min_uses, max_uses, .. } = self.settings;
+        let (ample, max_uses) = (self.ample_uses(), self.settings.max_uses);
         let mut keys: FxHashMap<SubjectId, FxHashSet<u64>> = FxHashMap::default();
         let mut changed = Vec::new();
         for (&index, pane) in self.panes.range_mut(..=last).rev() {
@@ -83,7 +84,7 @@ impl Timeline {
                 };
                 let before = uses(pane);
                 pane.thin(max_uses, |subject| {
-                    keys.get(&subject).is_none_or(|keys| keys.len() < min_uses)
+                    keys.get(&subject).is_none_or(|keys| keys.len() < ample)
                 });
                 if index < oldest || uses(pane) < before {
                     changed.push(index);
@@ -92,7 +93,7 @@ impl Timeline {
             for (subject, tally) in pane.tallies() {
                 keys.entry(subject)
                     .or_default()
-                    .extend(tally.sample.iter().take(min_uses).map(|kept| kept.key));
+                    .extend(tally.sample.iter().take(ample).map(|kept| kept.key));
             }
         }
         self.panes = self.panes.split_off(&oldest);
@@ -101,22 +102,40 @@ impl Timeline {
 
     fn observe(&self, subject: SubjectId, last: PaneIndex) -> Observed {
         let first = self.first_pane(last);
-        let mut observed = Observed { tally: Tally::new(usize::MAX), searched: 0, since: None };
+        let mut observed =
+            Observed { tally: Tally::new(usize::MAX), found: 0, searched: 0, since: None };
         for (&index, pane) in self.panes.range(self.oldest_pane(last)..=last).rev() {
-            if index < first && observed.tally.sample.len() >= self.settings.min_uses {
+            if index < first && self.suffices(&observed.tally.sample) {
                 break;
             }
-            if pane.watches(subject) {
+            if index >= first && pane.watches(subject) {
                 observed.searched += pane.messages();
             }
             let Some(tally) = pane.tally(subject) else { continue };
             if index < first {
                 observed.since = Some(self.grid.start_of(index));
                 observed.tally.sample.limit_to(self.settings.max_uses);
+            } else {
+                observed.found += tally.messages;
             }
             observed.tally.merge(tally);
         }
         observed
+    }
+
+    /// Whether `min_uses` will be left once near-copies are dropped, or more would not help.
+    fn suffices(&self, sample: &Sample) -> bool {
+        let distinct = || {
+            let draw = Draw { uses: sample.iter().cloned().collect(), ..Draw::default() };
+            without_near_copies(draw).uses.len()
+        };
+        let min_uses = self.settings.min_uses;
+        sample.len() >= self.ample_uses() || (sample.len() >= min_uses && distinct() >= min_uses)
+    }
+
+    /// No subject reaches back for more, which bounds what is kept of the past.
+    fn ample_uses(&self) -> usize {
+        self.settings.max_uses.min(2 * self.settings.min_uses)
     }
 
     fn first_pane(&self, last: PaneIndex) -> PaneIndex {
@@ -177,6 +196,26 @@ mod tests {
         let (timeline, mask) = timeline("{min_uses: 6}", &[9, 3, 0, 2, 1]);
         let observed = &timeline.window(4).subjects[&mask];
         assert_eq!((observed.tally.sample.len(), observed.since), (6, Some(HOUR)));
+    }
+
+    #[test]
+    fn near_copies_do_not_count_towards_enough() {
+        let (mut timeline, mask) = timeline("{min_uses: 6}", &[2, 3]);
+        let mut sampler = Sampler::new(&Watchlist::parse(["mask"]).unwrap(), 300, DEFAULT_SEED);
+        for name in ["Ada", "Bo", "Chen"] {
+            let text = format!("the mask that you ordered is on its way, {name}");
+            sampler.add(timeline.pane_mut(1), &text, Moment::Time(HOUR));
+        }
+        assert_eq!(without_near_copies(timeline.window(1).draw(mask, 300)).uses.len(), 6);
+    }
+
+    #[test]
+    fn a_words_share_is_that_of_its_own_window_however_far_it_reaches_back() {
+        let (mut timeline, mask) = timeline("{min_uses: 6}", &[9, 1]);
+        let mut sampler = Sampler::new(&Watchlist::parse(["mask"]).unwrap(), 300, DEFAULT_SEED);
+        (0..3).for_each(|_| sampler.add(timeline.pane_mut(1), "other", Moment::Time(HOUR)));
+        let draw = timeline.window(1).draw(mask, 300);
+        assert_eq!((draw.uses.len(), draw.share), (10, Some(0.25)));
     }
 
     #[test]

@@ -16,6 +16,7 @@ use super::{Access, Board, View, access::Refusal};
 use crate::{
     page::{self, Site},
     result::WindowResult,
+    text::json_for_terminal,
     window::timestamp,
 };
 
@@ -102,7 +103,10 @@ fn api(view: &View, rest: &str) -> Response {
 }
 
 fn json(status: StatusCode, body: &impl Serialize) -> Response {
-    (status, axum::Json(body)).into_response()
+    match json_for_terminal(body) {
+        Ok(json) => (status, [(header::CONTENT_TYPE, "application/json")], json).into_response(),
+        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+    }
 }
 
 fn page(view: &View, uri: &Uri, notice: Option<&str>) -> Response {

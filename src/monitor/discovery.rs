@@ -6,12 +6,12 @@ use std::cmp::Reverse;
 use itertools::{Itertools, izip};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Monitor, Subject, near_copies::without_near_copies};
+use super::{Monitor, Subject};
 use crate::{
     baseline::COMMON_ENOUGH_TO_NAME,
     drift::likelihood_ratio,
     text::{TermId, Vocabulary, Word, is_function_word},
-    window::{Messages, WindowSettings},
+    window::{Messages, WindowSettings, without_near_copies},
 };
 
 /// Neighbours are the words this near, other than the baseline's commonest.

@@ -5,13 +5,13 @@ mod explain;
 mod floors;
 mod keywords;
 mod lengths;
-mod near_copies;
 mod new_words;
 mod settings;
 mod subject;
 #[cfg(test)]
 mod tests;
 mod training;
+mod variation;
 mod vector_cache;
 mod verdict;
 
@@ -24,13 +24,13 @@ pub use settings::{DiscoverySettings, Examples, FloorSettings, MonitorSettings, 
 pub use subject::Subject;
 pub use training::train;
 
-use self::{floors::FloorRules, near_copies::without_near_copies, vector_cache::VectorCache};
+use self::{floors::FloorRules, vector_cache::VectorCache};
 use crate::{
     baseline::Baseline,
     encoder::Embed,
     result::{NewWord, SettingsInfo, SubjectResult, Traffic, WindowInfo, WindowResult},
     text::{SubjectId, Vocabulary, Watchlist},
-    window::{Draw, Messages, Span, Window, timestamp},
+    window::{Draw, Messages, Span, Window, timestamp, without_near_copies},
 };
 
 /// The share of unknown pieces is measured on this many messages a side.
@@ -56,6 +56,7 @@ pub struct Monitor {
     floors: FloorRules,
     references: FxHashMap<SubjectId, Draw>,
     vocabulary: Vocabulary,
+    names_with_digits: Vocabulary,
     reference_unknown_share: Option<f64>,
 }
 
@@ -85,6 +86,7 @@ impl Monitor {
         Ok(Self {
             references: draw_references(&baseline, &words, settings.window.baseline_uses),
             vocabulary: vocabulary_of(baseline.messages()),
+            names_with_digits: names_with_digits_in(baseline.messages()),
             reference_unknown_share: unknown_share(&*encoder, baseline.messages()),
             vectors: VectorCache::new(encoder, Arc::clone(&baseline)),
             baseline,
@@ -207,6 +209,10 @@ fn draw_references(
 
 fn vocabulary_of(messages: Messages) -> Vocabulary {
     Vocabulary::of(messages.openings().texts().map(|(_, text)| text))
+}
+
+fn names_with_digits_in(messages: Messages) -> Vocabulary {
+    Vocabulary::of_names_with_digits(messages.openings().texts().map(|(_, text)| text))
 }
 
 fn unknown_share(encoder: &dyn Embed, messages: Messages) -> Option<f64> {

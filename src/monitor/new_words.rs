@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::Monitor;
+use super::{Monitor, names_with_digits_in};
 use crate::{
     baseline::COMMON_ENOUGH_TO_NAME,
     result::NewWord,
@@ -26,26 +26,20 @@ impl Monitor {
         messages: Messages,
         current: &Vocabulary,
     ) -> (usize, Vec<NewWord>) {
-        let reference = &self.vocabulary;
-        let is_new = |&(term, now): &(&str, usize)| {
-            let share = now as f64 / current.messages() as f64;
-            let before = reference.messages_with(term);
-            now >= FEWEST_MESSAGES
-                && before < COMMON_ENOUGH_TO_NAME
-                && share
-                    >= SMALLEST_SHARE
-                        .max(GROWTH * (before + 1) as f64 / reference.messages() as f64)
-        };
-        let new = current.terms().filter(is_new).sorted_by_key(|&(term, now)| (Reverse(now), term));
+        let names_with_digits = names_with_digits_in(messages);
+        let new = new_terms(&self.vocabulary, current)
+            .chain(new_terms(&self.names_with_digits, &names_with_digits))
+            .sorted_by_key(|new| (Reverse(new.now), new.term));
         let count = new.len();
-        let shown: Vec<Word> = new.filter_map(|(term, _)| term.parse().ok()).take(SHOWN).collect();
-        let describe = |(word, draw): (&Word, Draw)| {
+        let (shown, words): (Vec<_>, Vec<Word>) =
+            new.filter_map(|new| Some((new, new.term.parse::<Word>().ok()?))).take(SHOWN).unzip();
+        let describe = |(new, draw): (&Counted, Draw)| {
             let written = draw.uses.first().and_then(|kept| kept.text.get(kept.span()?));
             NewWord {
-                word: word.name().into(),
-                messages: current.messages_with(word.name()) as u64,
-                reference_messages: reference.messages_with(word.name()) as u64,
-                pieces: self.vectors.encoder().count_pieces(written.unwrap_or(word.name())).total,
+                word: new.term.into(),
+                messages: new.now as u64,
+                reference_messages: new.before as u64,
+                pieces: self.vectors.encoder().count_pieces(written.unwrap_or(new.term)).total,
                 examples: draw
                     .uses
                     .iter()
@@ -53,6 +47,27 @@ impl Monitor {
                     .collect(),
             }
         };
-        (count, shown.iter().zip(messages.draw_words(&shown, EXAMPLES)).map(describe).collect())
+        (count, shown.iter().zip(messages.draw_words(&words, EXAMPLES)).map(describe).collect())
     }
+}
+
+/// A term, and how many messages hold it on each side.
+#[derive(Clone, Copy)]
+struct Counted<'a> {
+    term: &'a str,
+    before: usize,
+    now: usize,
+}
+
+fn new_terms<'a>(
+    reference: &Vocabulary,
+    current: &'a Vocabulary,
+) -> impl Iterator<Item = Counted<'a>> {
+    let counted = |(term, now)| Counted { term, before: reference.messages_with(term), now };
+    current.terms().map(counted).filter(|&Counted { before, now, .. }| {
+        let grown_share = GROWTH * (before + 1) as f64 / reference.messages() as f64;
+        now >= FEWEST_MESSAGES
+            && before < COMMON_ENOUGH_TO_NAME
+            && now as f64 / current.messages() as f64 >= SMALLEST_SHARE.max(grown_share)
+    })
 }

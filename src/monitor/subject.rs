@@ -5,15 +5,12 @@ use std::borrow::Cow;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{
-    Monitor, explain::Explanation, lengths, near_copies::without_near_copies,
-    vector_cache::VectorCache,
-};
+use super::{Monitor, explain::Explanation, lengths, vector_cache::VectorCache};
 use crate::{
     drift::{Comparison, Effort, Pool},
     result::{Frequency, Status, SubjectResult},
     text::{SubjectId, Word},
-    window::{Draw, Use, Window, timestamp},
+    window::{Draw, Use, Window, timestamp, without_near_copies},
 };
 
 /// Above this many sendings a use, a larger sample reaches deeper into the rare messages.

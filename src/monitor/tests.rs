@@ -249,3 +249,38 @@ fn with_no_words_the_baseline_picks_frequent_content_words() {
     let baseline = baseline_of(&Watchlist::default(), &texts, 500);
     assert_eq!(baseline.words().iter().map(|word| word.name()).collect_vec(), ["sensea", "film"]);
 }
+
+#[test]
+fn floors_are_learned_from_the_few_busy_periods_among_many_quiet_ones() {
+    let mut writer = SenseWriter::new(15);
+    let (words, settings) = (Watchlist::parse(["mask"]).unwrap(), quiet().window);
+    let mut builder = BaselineBuilder::new(words.clone(), 60);
+    builder.sample_periods(Grid::new(settings.size).unwrap(), 300);
+    for hour in 0..400 {
+        let texts = writer.messages("mask", 0, if hour % 50 == 0 { 25 } else { 1 });
+        texts.iter().for_each(|text| builder.add(text, Some(hour * 3_600_000)));
+    }
+    let (periods, encoder) = (builder.take_periods(), Arc::new(SenseReader::default()));
+    let baseline = train(builder.finish(model()), &periods, encoder, &settings, &|_, _| {});
+    assert!(baseline.unwrap().floors.unwrap().subjects.contains_key(&words[0].id()));
+}
+
+#[test]
+fn a_word_added_later_has_its_share_of_all_messages_and_not_of_the_distinct_ones() {
+    let mut writer = SenseWriter::new(16);
+    let notices = (0..900).map(|serial| format!("Your order {serial} has shipped")).collect();
+    let texts = [writer.messages("order", 0, 10), writer.messages("film", 0, 90), notices].concat();
+    let baseline = baseline_of(&Watchlist::parse(["film"]).unwrap(), &texts, 500);
+    let draws = baseline.draw_words(&Watchlist::parse(["order"]).unwrap(), 500);
+    assert_eq!(draws[0].share, Some(0.91));
+}
+
+#[test]
+fn a_name_with_a_digit_can_be_a_new_word_but_a_number_or_an_id_cannot() {
+    let mut writer = SenseWriter::new(17);
+    let reference = [writer.messages("film", 0, 600), writer.messages("ps4", 0, 20)].concat();
+    let current = writer.messages("film ps4 Covid19 21 a7f3k9x2", 0, 30);
+    let new = score(&monitor_of(&["film"], &reference, quiet()), &current).new_words;
+    let new = new.iter().map(|new| (new.word.as_str(), new.messages, new.examples.len()));
+    assert_eq!(new.collect_vec(), [("covid19", 30, 3)]);
+}

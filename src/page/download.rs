@@ -1,11 +1,12 @@
 //! A subject's sampled messages as JSON Lines, for labelling and retraining.
 
-use std::fmt::Write;
-
 use serde::Serialize;
 
 use super::history::{Entry, History};
-use crate::result::{SampledUse, SubjectResult};
+use crate::{
+    result::{SampledUse, SubjectResult},
+    text::json_for_terminal,
+};
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -23,23 +24,8 @@ pub fn uses(subject: &SubjectResult) -> &[SampledUse] {
 pub fn json_lines(history: &History, entry: Entry) -> anyhow::Result<String> {
     let word = Some(entry.subject.word.as_str()).filter(|word| !word.is_empty());
     let window = &history.windows[entry.at].window.name;
-    let mut lines = String::new();
-    for sampled in uses(entry.subject) {
-        for c in serde_json::to_string(&Line { sampled, word, window })?.chars() {
-            if acts_on_a_reader(c) {
-                write!(lines, "\\u{:04x}", u32::from(c))?;
-            } else {
-                lines.push(c);
-            }
-        }
-        lines.push('\n');
-    }
-    Ok(lines)
-}
-
-/// JSON allows these as they are, but terminals obey them and some readers split lines at them.
-fn acts_on_a_reader(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    let line = |sampled| Ok(json_for_terminal(&Line { sampled, word, window })? + "\n");
+    uses(entry.subject).iter().map(line).collect()
 }
 
 pub fn file_name(history: &History, entry: Entry) -> String {

@@ -19,6 +19,8 @@ const DEFAULT_RESULTS_KEPT: i64 = 168;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Entry {
     Layout(Layout),
+    /// The topics and patterns whose partitions have been given their starts.
+    Subscription(Vec<String>),
     /// Partitions seen for the first time, and where reading them starts.
     Partitions(Vec<(PartitionId, Position)>),
     Delta(Delta),

@@ -47,6 +47,7 @@ pub struct Outcome {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Ledger {
     layout: Layout,
+    subscription: Vec<String>,
     positions: BTreeMap<PartitionId, Position>,
     /// Its panes are stored beside the ledger, and the rest follows from the layout.
     #[serde(skip, default = "default_timeline")]
@@ -65,6 +66,7 @@ impl Default for Ledger {
     fn default() -> Self {
         Self {
             layout: Layout::new(&WindowSettings::default(), None),
+            subscription: Vec::new(),
             positions: BTreeMap::new(),
             timeline: default_timeline(),
             closed_until: None,
@@ -82,6 +84,10 @@ impl Ledger {
 
     pub fn grid(&self) -> Grid {
         self.timeline.grid()
+    }
+
+    pub fn subscription(&self) -> &[String] {
+        &self.subscription
     }
 
     pub fn positions(&self) -> &BTreeMap<PartitionId, Position> {
@@ -133,6 +139,7 @@ impl Ledger {
         for entry in entries {
             match entry {
                 Entry::Layout(layout) => outcome.discarded += self.adopt(layout),
+                Entry::Subscription(subscription) => self.subscription = subscription,
                 Entry::Partitions(partitions) => {
                     for (partition, start) in partitions {
                         outcome.added += u64::from(!self.positions.contains_key(&partition));

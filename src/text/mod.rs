@@ -15,7 +15,7 @@ pub use finder::{Finder, Found};
 pub use fold::fold;
 pub use function_words::is_function_word;
 pub use redact::redact;
-pub use terminal::for_terminal;
+pub use terminal::{for_terminal, json_for_terminal};
 pub use tokens::{Kind, NEIGHBOURHOOD, Term, Token, Tokens};
 pub use vocabulary::{TermId, Vocabulary};
 pub use word::{MAX_WORDS, SubjectId, Watchlist, Word, WordError};

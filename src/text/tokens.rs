@@ -139,6 +139,14 @@ impl Tokens {
         })
     }
 
+    /// Such as `covid19` and `5g`. With more digits, a token is likelier to be an id.
+    pub fn names_with_digits(&self) -> impl Iterator<Item = &str> {
+        let numbers = self.iter().filter(|token| token.kind == Kind::Number);
+        numbers.map(|token| token.folded).filter(|name| {
+            name.contains(char::is_alphabetic) && name.matches(char::is_numeric).count() <= 2
+        })
+    }
+
     /// The last token of the term that starts at `index`, if one does.
     fn term_end(&self, index: usize) -> Option<usize> {
         let joins_next = |index: usize, script: fn(char) -> bool| {

@@ -24,13 +24,24 @@ pub struct Vocabulary {
 
 impl Vocabulary {
     pub fn of<'a>(messages: impl Iterator<Item = &'a str>) -> Self {
+        Self::counting(messages, |tokens| tokens.terms().map(|term| term.folded).collect())
+    }
+
+    pub fn of_names_with_digits<'a>(messages: impl Iterator<Item = &'a str>) -> Self {
+        Self::counting(messages, |tokens| tokens.names_with_digits().collect())
+    }
+
+    fn counting<'a>(
+        messages: impl Iterator<Item = &'a str>,
+        terms_of: fn(&Tokens) -> Vec<&str>,
+    ) -> Self {
         let mut vocabulary = Self::default();
         let (mut tokens, mut last_seen_in) = (Tokens::default(), Vec::new());
         for text in messages {
             vocabulary.messages += 1;
             tokens.read(text);
-            for term in tokens.terms() {
-                let id = vocabulary.number(term.folded);
+            for term in terms_of(&tokens) {
+                let id = vocabulary.number(term);
                 vocabulary.sequence.push(id);
                 last_seen_in.resize(vocabulary.len(), 0);
                 if std::mem::replace(&mut last_seen_in[id as usize], vocabulary.messages)

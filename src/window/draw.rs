@@ -16,14 +16,18 @@ pub struct Draw {
 }
 
 impl Draw {
-    /// Up to `limit` uses of a subject that was looked for in `searched` messages.
-    pub fn from_tally(tally: &Tally, searched: u64, limit: usize) -> Self {
+    pub fn from_tally(tally: &Tally, share: Option<f64>, limit: usize) -> Self {
         Self {
             uses: tally.sample.iter().take(limit).cloned().collect(),
-            share: (searched > 0).then(|| tally.messages as f64 / searched as f64),
+            share,
             repetition: tally.sample.repetition(tally.messages),
         }
     }
+}
+
+/// `None` if no message was searched.
+pub fn share(found: u64, searched: u64) -> Option<f64> {
+    (searched > 0).then(|| found as f64 / searched as f64)
 }
 
 /// A sample of whole messages, in which any word can be looked up after the fact.
@@ -60,13 +64,23 @@ impl<'a> Messages<'a> {
     }
 
     /// Up to `limit` uses of each word. A use inherits its message's rank, which already reflects
-    /// how often that was sent.
+    /// how often that was sent. Shares are of the distinct messages.
     pub fn draw_words(self, words: &[Word], limit: usize) -> Vec<Draw> {
+        self.draw_words_weighted(words, limit, std::iter::repeat(1))
+    }
+
+    /// The same, with each message in turn counting by its weight towards the shares.
+    pub fn draw_words_weighted(
+        self,
+        words: &[Word],
+        limit: usize,
+        weights: impl Iterator<Item = u64>,
+    ) -> Vec<Draw> {
         #[derive(Clone, Default)]
         struct Search {
             uses: Vec<Use>,
             keys: FxHashSet<u64>,
-            messages: usize,
+            weight: u64,
             messages_drawn_from: usize,
         }
         if words.is_empty() {
@@ -75,12 +89,14 @@ impl<'a> Messages<'a> {
         let finder = Finder::new(words);
         let (mut tokens, mut found) = (Tokens::default(), Vec::new());
         let mut searches = vec![Search::default(); words.len()];
-        for (message, text) in self.texts() {
+        let mut total_weight = 0;
+        for ((message, text), weight) in self.texts().zip(weights) {
+            total_weight += weight;
             tokens.read(text);
             finder.find(text, &tokens, &mut found);
             for hit in found.drain(..) {
                 let search = &mut searches[hit.word];
-                search.messages += 1;
+                search.weight += weight;
                 if search.uses.len() < limit {
                     search.messages_drawn_from += 1;
                     if search.keys.insert(hit.key) {
@@ -97,8 +113,7 @@ impl<'a> Messages<'a> {
         }
         let repetition = self.sample.repetition(self.total);
         let draw = |search: Search| Draw {
-            share: (!self.sample.is_empty())
-                .then(|| search.messages as f64 / self.sample.len() as f64),
+            share: share(search.weight, total_weight),
             repetition: repetition * search.messages_drawn_from as f64
                 / search.uses.len().max(1) as f64,
             uses: search.uses,

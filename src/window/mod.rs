@@ -4,6 +4,7 @@
 
 mod draw;
 mod grid;
+mod near_copies;
 mod observed;
 mod pane;
 mod sample;
@@ -11,8 +12,9 @@ mod sampler;
 mod settings;
 mod span;
 
-pub use draw::{Draw, Messages};
+pub use draw::{Draw, Messages, share};
 pub use grid::{Grid, PaneIndex, timestamp};
+pub use near_copies::without_near_copies;
 pub use observed::{Observed, Window};
 pub use pane::{Pane, Tally};
 pub use sample::{Sample, Use};

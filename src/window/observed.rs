@@ -3,14 +3,15 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Draw, Messages, Pane, Tally};
+use super::{Draw, Messages, Pane, Tally, share};
 use crate::text::SubjectId;
 
 /// One subject's part of a window.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Observed {
     pub tally: Tally,
-    /// The number of messages that it was looked for in.
+    /// How many of the window's own messages hold it, of those that it was looked for in.
+    pub found: u64,
     pub searched: u64,
     /// Where the sample begins, if it reaches back before the window.
     pub since: Option<i64>,
@@ -34,7 +35,7 @@ impl Window {
         let (messages, words) = (pane.messages, pane.words);
         let observe = |id| {
             let tally = pane.tallies.remove(&id).unwrap_or_else(|| Tally::new(usize::MAX));
-            (id, Observed { tally, searched: messages, since: None })
+            (id, Observed { found: tally.messages, tally, searched: messages, since: None })
         };
         let subjects = watched.into_iter().map(observe).collect();
         Self { name, start: None, end: None, messages, words, subjects }
@@ -49,7 +50,9 @@ impl Window {
     /// Up to `limit` uses of a subject. One that was not watched has no share either.
     pub fn draw(&self, subject: SubjectId, limit: usize) -> Draw {
         match self.subjects.get(&subject) {
-            Some(observed) => Draw::from_tally(&observed.tally, observed.searched, limit),
+            Some(Observed { tally, found, searched, .. }) => {
+                Draw::from_tally(tally, share(*found, *searched), limit)
+            }
             None => Draw::default(),
         }
     }

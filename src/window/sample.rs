@@ -92,7 +92,7 @@ fn cut_after(message: &str, end: usize, room: usize) -> usize {
 
 /// The `capacity` keys of lowest rank, each with its best occurrence.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(from = "(usize, Vec<Use>)")]
+#[serde(from = "Stored")]
 pub struct Sample {
     capacity: usize,
     by_rank: BTreeMap<(u64, u64), Use>,
@@ -124,6 +124,11 @@ impl Sample {
     /// The uses, lowest rank first. Any prefix is itself a fair sample.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &Use> + Clone {
         self.by_rank.values()
+    }
+
+    /// The sample has the key of every occurrence that ranks no higher.
+    pub fn highest_rank(&self) -> u64 {
+        self.highest_rank
     }
 
     /// False if inserting such an occurrence would change nothing.
@@ -193,17 +198,20 @@ impl Sample {
     }
 }
 
-impl From<(usize, Vec<Use>)> for Sample {
-    fn from((capacity, uses): (usize, Vec<Use>)) -> Self {
+/// The capacity, the highest rank that can get in, and the uses.
+type Stored = (usize, u64, Vec<Use>);
+
+impl From<Stored> for Sample {
+    fn from((capacity, highest_rank, uses): Stored) -> Self {
         let mut sample = Self::new(capacity);
         uses.into_iter().for_each(|stored| sample.insert(stored));
-        sample
+        Self { highest_rank, ..sample }
     }
 }
 
 impl Serialize for Sample {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (self.capacity, self.iter().collect::<Vec<_>>()).serialize(serializer)
+        (self.capacity, self.highest_rank, self.iter().collect::<Vec<_>>()).serialize(serializer)
     }
 }
 
@@ -213,7 +221,9 @@ mod tests {
 
     fn sample_of(capacity: usize, uses: &[(u64, u64, &str)]) -> Vec<String> {
         let uses = uses.iter().map(|&(rank, key, text)| Use::new(rank, key, text, None, None));
-        Sample::from((capacity, uses.collect())).iter().map(|kept| kept.text.to_string()).collect()
+        let mut sample = Sample::new(capacity);
+        uses.for_each(|offered| sample.insert(offered));
+        sample.iter().map(|kept| kept.text.to_string()).collect()
     }
 
     #[test]
@@ -226,9 +236,11 @@ mod tests {
     fn a_text_budget_keeps_the_lowest_ranks_that_fit() {
         let uses =
             [(3, "ccc"), (1, "aaa"), (2, "bbb")].map(|(n, text)| Use::new(n, n, text, None, None));
-        let mut sample = Sample::from((9, uses.to_vec()));
+        let mut sample = Sample::from((9, u64::MAX, uses.to_vec()));
         sample.limit_text_to(7);
         assert!(sample.len() == 2 && !sample.admits(4, 4));
+        let stored = postcard::to_stdvec(&sample).unwrap();
+        assert_eq!(postcard::from_bytes::<Sample>(&stored).unwrap(), sample);
     }
 
     #[test]

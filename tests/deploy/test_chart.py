@@ -184,6 +184,12 @@ def test_the_dry_run_catches_a_root_pod_and_a_mistyped_field(dry_run):
 
 
 @pytest.mark.parametrize("mode", ["single", "replicated"])
+def test_the_retention_reaches_the_config(mode):
+    files = only(render(mode, {"state": {"retention": "30d"}}), "ConfigMap")["data"]
+    assert yaml.safe_load(files["lexdrift.yaml"])["state"]["retention"] == "30d"
+
+
+@pytest.mark.parametrize("mode", ["single", "replicated"])
 def test_helm_finds_nothing_to_lint(mode):
     run("helm", "lint", "--strict", CHART, "-f", CHART / f"ci/{mode}-values.yaml")
 

@@ -1,6 +1,7 @@
 //! Input as teams have it: files, payloads, the Schema Registry and real Kafka.
 
 mod files;
+mod http;
 mod kafka;
 mod limits;
 mod parquet;

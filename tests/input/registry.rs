@@ -13,9 +13,12 @@ use std::{
 use lexdrift::source::{DecodeError, Decoder, Rejection};
 use serde_json::Value;
 
-use crate::support::{
-    EVENING, MIDNIGHT, PRIVATE, TEXTS, all_at, assert_says, decode, fixture, serve, source, texts,
-    with_file,
+use crate::{
+    http::serve,
+    support::{
+        EVENING, MIDNIGHT, PRIVATE, TEXTS, all_at, assert_says, decode, fixture, source, texts,
+        with_file,
+    },
 };
 
 fn record(name: &str) -> Vec<u8> {

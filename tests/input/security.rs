@@ -6,8 +6,9 @@ use lexdrift::source::SourceSettings;
 use serde_json::json;
 
 use crate::{
+    http::serve,
     kafka::{create, read, says, unique},
-    support::{MIDNIGHT, PRIVATE, assert_says, serve, texts},
+    support::{MIDNIGHT, PRIVATE, assert_says, texts},
 };
 
 const PLAIN_TEXT: u16 = 19092;

@@ -55,6 +55,10 @@ fn a_quotation_mark_in_unquoted_tsv_swallows_no_rows() {
     let table = "text\tn\n\"Never closed\t1\nplain\t2\n\"Yes,\" she said\t3\n\"Last\t4\n";
     let (messages, _) = read("a.tsv", table, "").unwrap();
     assert_eq!(texts(&messages), ["\"Never closed", "plain", "\"Yes,\" she said", "\"Last"]);
+    let (messages, _) = read("a.tsv", "n\ttext\n1\t\"Open\n2\tplain\n3\tit is 27\"\n", "").unwrap();
+    assert_eq!(texts(&messages), ["\"Open", "plain", "it is 27\""]);
+    let (messages, _) = read("a.tsv", "n\ttext\n1\t\"one\ntwo\n\tthree\"\n", "").unwrap();
+    assert_eq!(texts(&messages), ["one\ntwo\n\tthree"]);
 }
 
 #[test]
@@ -98,6 +102,20 @@ fn a_missing_column_lists_those_present() {
 #[test]
 fn a_table_with_no_telling_name_is_not_taken_for_sentences() {
     assert_says(&read("export", "id,body\n1,hunter2\n2,b\n", "").unwrap_err(), &[r#""body""#]);
+    let rows: String = (0..12).map(|n| format!("{n},hunter2 again\n")).collect();
+    for (name, table, column) in [
+        ("export.txt", "ID\tCustomer comment\n1\thunter2\n2\tb\n".into(), "Customer comment"),
+        ("export.txt", format!("Nº,Réponse du client\n{rows}"), "Réponse du client"),
+        ("export", "sentence1,label\nhunter2,a\nb,c\n".into(), "sentence1"),
+    ] {
+        assert_says(&read(name, table, "").unwrap_err(), &[column]);
+    }
+}
+
+#[test]
+fn a_few_sentences_with_a_comma_each_are_not_taken_for_a_table() {
+    let (messages, _) = read("a.txt", "Hi there, Jo\nYes, please\nNo, thanks\n", "").unwrap();
+    assert_eq!(messages.len(), 3);
 }
 
 #[test]
@@ -105,6 +123,8 @@ fn a_table_with_no_header_is_refused_without_quoting_it() {
     for table in [
         "a,my password is hunter2\nb,another message\n",
         "1,hunter2\n2,hi\n",
+        "it is hunter2\nwhere is my order\n",
+        "it is hunter2,billing\nwhere is my order,shipping\n",
         "hunter2,spam\nhi,spam\n",
         "Hi,hunter2@shop.example\nBye,jo@shop.example\n",
     ] {

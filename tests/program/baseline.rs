@@ -3,8 +3,8 @@
 use std::{fs, os::unix::fs::PermissionsExt};
 
 use crate::support::{
-    Desk, MARKER, assert_says,
-    kafka::Topic,
+    Desk, MARKER, TINY_MODEL, assert_says,
+    kafka::{SHARED_PORT, Topic},
     traffic::{json_lines, plain_lines, traffic},
     word,
 };
@@ -62,6 +62,23 @@ fn a_failure_leaves_the_old_baseline_and_quotes_no_text() {
     assert_says(&refusal, &["broken.jsonl", "JSON"]);
     assert_eq!(fs::read(desk.path("baseline.lexdrift")).unwrap(), before);
     assert_says(&desk.refusal("baseline training.txt -o training.txt"), &["both read and written"]);
+}
+
+#[test]
+fn a_new_normal_keeps_the_layer_and_context_of_a_model_that_has_moved() {
+    let desk = Desk::new();
+    desk.write("training.txt", plain_lines(&traffic(0, 0..1, 100)));
+    desk.run(
+        "baseline training.txt -o baseline.lexdrift --model TINY --word bank --layer 2 --context 5",
+    );
+    fs::create_dir(desk.path("moved")).unwrap();
+    for file in fs::read_dir(TINY_MODEL).unwrap().map(Result::unwrap) {
+        fs::copy(file.path(), desk.path("moved").join(file.file_name())).unwrap();
+    }
+    desk.configure(&Topic::absent(SHARED_PORT), "model: {name: moved/model.onnx}");
+    desk.run("baseline training.txt -c lexdrift.yaml -o new");
+    let found = &desk.compare("new training.txt")[0]["baseline"];
+    assert_eq!((&found["layer"], &found["context"]), (&2.into(), &5.into()));
 }
 
 #[test]

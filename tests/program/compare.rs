@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::support::{
     Desk, TINY_MODEL, assert_says,
-    traffic::{json_lines, plain_lines, traffic},
+    traffic::{HOUR, Message, START, json_lines, plain_lines, traffic},
     word,
 };
 
@@ -88,6 +88,7 @@ fn windows_are_cut_on_utc_boundaries_whatever_the_order_and_standard_input_is_a_
     );
 
     let in_order = desk.run(&format!("compare baseline.lexdrift now.jsonl {options}"));
+    messages.push(Message { time: START + 500 * 365 * 24 * HOUR, text: "a wrong clock".into() });
     messages.reverse();
     desk.write("reversed", json_lines(&messages));
     let mut piped = desk.command(&format!("compare baseline.lexdrift - {options}"));

@@ -8,7 +8,11 @@ mod crashes;
 mod demo;
 mod faults;
 mod formats;
+#[allow(dead_code, reason = "the tests of input use the rest")]
+#[path = "../input/http.rs"]
+mod http;
 mod languages;
 mod news;
 mod run;
+mod sources;
 mod support;

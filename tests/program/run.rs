@@ -177,6 +177,10 @@ fn a_reload_changes_the_words_and_keeps_the_open_window_and_a_bad_one_changes_no
     desk.write("baseline.lexdrift", baseline);
     daemon.signal(libc::SIGHUP);
     daemon.await_metric("reload_failed", 0.0);
+    desk.configure(&topic, "words_file: late.txt");
+    daemon.await_metric("reload_failed", 1.0);
+    desk.write("late.txt", "bank\nmorning\n");
+    daemon.await_metric("reload_failed", 0.0);
 
     topic.send(&messages[150..]);
     topic.pass(2);

@@ -56,7 +56,8 @@ state:
     size: 10Gi
     storageClassName: ""
     existingClaim: ""
-  # The config's `state.kafka`.
+  # The config's `state.retention` and `state.kafka`.
+  retention: ""
   kafka: {}
 
 # Existing Secrets, each mounted at /secrets/NAME/ for the config's `*_file` keys.

@@ -44,7 +44,7 @@ pub fn table<const N: usize>(
 }
 
 pub fn json_line(value: &impl Serialize) -> Result<()> {
-    Ok(writeln!(io::stdout(), "{}", serde_json::to_string(value)?)?)
+    Ok(writeln!(io::stdout(), "{}", crate::text::json_for_terminal(value)?)?)
 }
 
 /// The paths' file names, or the whole paths if two names are the same.

@@ -5,7 +5,7 @@
 //! only if its closing quote ends it: much TSV has no quoting, which cannot be known until a
 //! message starts with a quotation mark and would swallow the rows after it.
 
-use memchr::{memchr, memchr3};
+use memchr::{memchr, memchr_iter, memchr3};
 
 use super::stream::line_break;
 
@@ -31,6 +31,27 @@ enum Quoting {
 impl Cells {
     /// Reads the row that `input` starts with and returns its length, or `None` if it may go on.
     pub fn read(&mut self, input: &[u8], separator: u8, at_end: bool) -> Option<usize> {
+        let length = self.split(input, separator, at_end, quoting)?;
+        match separator == b'\t' && self.swallows_rows() {
+            true => self.split(input, separator, at_end, |_, _, _| Some(Quoting::Bare)),
+            false => Some(length),
+        }
+    }
+
+    /// Whether each line within its quotes has the tabs of a whole row. Then the marks were text.
+    fn swallows_rows(&self) -> bool {
+        let count = |byte| memchr_iter(byte, &self.bytes).count();
+        let tabs = count(b'\t');
+        tabs > 0 && tabs == count(b'\n') * (self.len() - 1)
+    }
+
+    fn split(
+        &mut self,
+        input: &[u8],
+        separator: u8,
+        at_end: bool,
+        quoting: impl Fn(&[u8], u8, bool) -> Option<Quoting>,
+    ) -> Option<usize> {
         self.bytes.clear();
         self.ends.clear();
         let mut rest = input;

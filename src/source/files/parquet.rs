@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, anyhow, ensure};
 use indicatif::ProgressBar;
 use parquet::{
-    basic::Compression,
+    basic::{Compression, LogicalType, TimeUnit},
     file::{
         metadata::ParquetMetaData,
         reader::{FileReader, SerializedFileReader},
@@ -40,12 +40,18 @@ pub(super) fn read(file: File, rows: &mut Rows, progress: &ProgressBar) -> anyho
     let unreadable = |number| {
         format!("row {number} is damaged, or of a type that cannot be read; export it again")
     };
+    let nanoseconds = columns_of_nanoseconds(&wanted);
     let mut records = guarded(|| reader.get_row_iter(Some(wanted)))
         .with_context(|| unreadable(1))?
         .with_batch_size(BATCH_ROWS);
     for number in 1.. {
         let next = guarded(|| records.next().transpose()).with_context(|| unreadable(number))?;
-        let Some(record) = next.as_ref().map(row_to_json) else { break };
+        let Some(mut record) = next.as_ref().map(row_to_json) else { break };
+        for column in &nanoseconds {
+            if let Some(time) = record[column].as_i64() {
+                record[column] = time::to_json(time.div_euclid(1_000_000));
+            }
+        }
         rows.take(number, |fields, out| fields.read_value(&record, out))?;
         rows.note_fields(|| record);
         progress.inc(1);
@@ -69,6 +75,15 @@ fn wanted_columns(schema: &Type, fields: &Fields) -> anyhow::Result<Type> {
     }
     let wanted = columns.iter().filter(|column| fields.paths().any(|path| holds(column, path)));
     Ok(Type::group_type_builder(schema.name()).with_fields(wanted.cloned().collect()).build()?)
+}
+
+/// The library gives these times as plain numbers, whose unit cannot be guessed before 1973.
+fn columns_of_nanoseconds(schema: &Type) -> Vec<String> {
+    let columns = schema.get_fields().iter().filter(|column| {
+        let kind = column.get_basic_info().logical_type_ref();
+        matches!(kind, Some(LogicalType::Timestamp(time)) if time.unit == TimeUnit::NANOS)
+    });
+    columns.map(|column| column.name().to_owned()).collect()
 }
 
 fn check_chunks(metadata: &ParquetMetaData, wanted: &Type) -> anyhow::Result<()> {

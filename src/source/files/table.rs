@@ -17,6 +17,8 @@ const SEPARATORS: [u8; 4] = *b",;\t|";
 const NO_SEPARATOR: u8 = 0xff;
 /// How far down a header is looked for.
 const PREVIEW_ROWS: usize = 50;
+/// Fewer sentences than this may all have the same number of commas by chance.
+const ROWS_BEYOND_CHANCE: usize = 10;
 
 pub(super) fn read(stream: &mut Stream, rows: &mut Rows) -> anyhow::Result<()> {
     let previews = Preview::all(stream);
@@ -49,13 +51,7 @@ pub(super) fn is_table(stream: &Stream, fields: &Fields) -> bool {
         return preview.heads_columns(position) || (position == 0 && preview.rows[0].len() == 1);
     }
     // A table without the wanted column must be refused, not read as sentences.
-    let is_identifier = |name: &[u8]| name.iter().all(|&b| b.is_ascii_alphabetic() || b == b'_');
-    previews.iter().any(|Preview { rows, .. }| {
-        rows.len() > 2
-            && rows[0].filled() > 1
-            && rows[0].iter().all(is_identifier)
-            && rows.iter().map(Cells::len).all_equal()
-    })
+    previews.iter().any(Preview::is_too_regular_for_prose)
 }
 
 /// The first rows that are not empty, as one separator splits them.
@@ -77,6 +73,18 @@ impl Preview {
             let rows = rows.filter(|row| row.filled() > 0).take(PREVIEW_ROWS).collect();
             Self { separator, rows }
         })
+    }
+
+    fn is_too_regular_for_prose(&self) -> bool {
+        let rows = &self.rows;
+        let [first, _, _, ..] = &rows[..] else { return false };
+        let has_header = || {
+            first.iter().all(is_identifier)
+                || (rows.len() >= ROWS_BEYOND_CHANCE && could_be_names(first, rows))
+        };
+        first.iter().filter(|cell| !cell.is_empty()).count() > 1
+            && rows.iter().map(Cells::len).all_equal()
+            && (self.separator == b'\t' || has_header())
     }
 
     /// Whether the rows below this one have its width. A sentence can have ", text," in it too.
@@ -114,15 +122,32 @@ fn no_header(previews: &[Preview], text: &FieldPath) -> anyhow::Error {
             no_column(text, row)
         ),
         _ => anyhow!(
-            "no row near the top names a column {:?}; add a header row, or --input-format text if \
-             each line is a message",
+            "no row near the top names a column {:?}; choose another with --text-field, add a header \
+             row, or add --input-format text if each line is a message",
             text.name
         ),
     }
 }
 
-/// A row of data gives itself away by a number, or by a cell that its column has again.
+/// Whether the row may be quoted in an error. Short phrases could be messages, so they need a
+/// column of numbers or dates below to show that they are not.
 fn looks_like_a_header(row: &Cells, rows: &[Cells]) -> bool {
+    let is_number = |cell: &[u8]| cell.first().is_some_and(u8::is_ascii_digit);
+    let heads_numbers = |column| {
+        let below = rows.iter().filter(|other| other.get(column).is_some_and(is_number));
+        !row.get(column).is_some_and(is_number) && below.count() * 2 >= rows.len()
+    };
+    could_be_names(row, rows)
+        && (row.iter().all(is_identifier) || (0..row.len()).any(heads_numbers))
+}
+
+fn is_identifier(name: &[u8]) -> bool {
+    !name.first().is_some_and(u8::is_ascii_digit)
+        && name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+/// A row of data gives itself away by a number, or by a cell that its column has again.
+fn could_be_names(row: &Cells, rows: &[Cells]) -> bool {
     names(row).enumerate().filter(|(_, name)| !name.is_empty()).all(|(column, name)| {
         let alike = rows.iter().filter(|other| other.get(column) == row.get(column));
         looks_like_a_name(&name) && name.parse::<f64>().is_err() && alike.count() == 1

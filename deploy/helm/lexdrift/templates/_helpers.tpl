@@ -65,6 +65,9 @@ resources:
 {{- else -}}
   {{- $_ = set $config "state" (dict "dir" "/data/state") -}}
 {{- end -}}
+{{- with .Values.state.retention -}}
+  {{- $_ = set $config.state "retention" . -}}
+{{- end -}}
 
 {{- $listen := dict "metrics" "0.0.0.0:9464" "page" (ternary "0.0.0.0:9465" "127.0.0.1:9465" .Values.page.expose) -}}
 {{- $hosts := .Values.page.hosts -}}

@@ -3,13 +3,11 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::{
-    text::Tokens,
-    window::{Draw, Use},
-};
+use super::{Draw, Use};
+use crate::text::Tokens;
 
 /// Drops, in rank order, each use that shares half of its word pairs (Jaccard) with an earlier one.
-pub(super) fn without_near_copies(mut draw: Draw) -> Draw {
+pub fn without_near_copies(mut draw: Draw) -> Draw {
     let drawn = draw.uses.len();
     let mut tokens = Tokens::default();
     let mut holders: FxHashMap<(u64, u64), Vec<usize>> = FxHashMap::default();
