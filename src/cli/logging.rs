@@ -6,7 +6,7 @@ use anyhow::Context;
 use itertools::Itertools;
 use tracing_subscriber::{
     EnvFilter, Layer,
-    filter::{LevelFilter, Targets},
+    filter::{FilterExt, LevelFilter, Targets},
     layer::SubscriberExt,
     util::SubscriberInitExt,
 };
@@ -36,7 +36,8 @@ pub fn start(format: Format, timestamps: bool) -> anyhow::Result<()> {
         Format::Text => lines.with_ansi(has_colour).without_time().boxed(),
         Format::Json => lines.json().flatten_event(true).boxed(),
     };
-    Ok(tracing_subscriber::registry().with(wanted).with(private).with(lines).try_init()?)
+    // As one filter they have one highest level, so what rdkafka traces for each record costs nothing.
+    Ok(tracing_subscriber::registry().with(lines.with_filter(wanted.and(private))).try_init()?)
 }
 
 /// The error that ends the program.

@@ -15,11 +15,15 @@ use super::{Log, PartitionId, Read, Share, StoreError};
 const FILE: &str = "state.redb";
 const DAMAGED_FILE: &str = "state.redb.damaged";
 const LOCK_FILE: &str = "lock";
-/// Row 0 is the snapshot, and the batches follow it from row 1.
-const LOG: TableDefinition<u64, &[u8]> = TableDefinition::new("log");
+/// Row 0 is the snapshot, and the batches follow it from row 1. A key is a row and a part of it.
+const LOG: TableDefinition<(u64, u32), &[u8]> = TableDefinition::new("log");
 const SNAPSHOT_ROW: u64 = 0;
+/// Just fits a page of 64 KiB. redb reads a value's neighbour to insert it, so large ones are slow.
+const PART_BYTES: usize = 65_000;
 /// Each row is read once, so a cache has little to give.
 const CACHE_BYTES: usize = 4 << 20;
+
+type Table<'a> = redb::Table<'a, (u64, u32), &'static [u8]>;
 
 pub struct EmbeddedLog {
     path: PathBuf,
@@ -97,7 +101,11 @@ impl Log for EmbeddedLog {
         let row = if self.database.is_none() { SNAPSHOT_ROW } else { self.next_row };
         let bytes = self.with_database(|database| {
             let table = database.begin_read()?.open_table(LOG)?;
-            Ok(table.get(row)?.map(|bytes| bytes.value().to_vec()))
+            let mut bytes = Vec::new();
+            for part in table.range((row, 0)..=(row, u32::MAX))? {
+                bytes.extend_from_slice(part?.1.value());
+            }
+            Ok((!bytes.is_empty()).then_some(bytes))
         })?;
         let read = match bytes {
             snapshot if row == SNAPSHOT_ROW => Read::Start(snapshot),
@@ -110,7 +118,7 @@ impl Log for EmbeddedLog {
 
     fn append(&mut self, batch: &[u8], _: &[(&PartitionId, i64)]) -> Result<(), StoreError> {
         let row = self.next_row;
-        self.with_database(|database| write(database, |table| table.insert(row, batch).map(drop)))
+        self.with_database(|database| write(database, |table| insert(table, row, batch)))
     }
 
     fn can_compact(&self) -> bool {
@@ -121,7 +129,7 @@ impl Log for EmbeddedLog {
         self.with_database(|database| {
             write(database, |table| {
                 table.retain(|_, _| false)?;
-                table.insert(SNAPSHOT_ROW, snapshot).map(drop)
+                insert(table, SNAPSHOT_ROW, snapshot)
             })
         })?;
         self.next_row = SNAPSHOT_ROW + 1;
@@ -135,11 +143,16 @@ impl Log for EmbeddedLog {
 
 fn write(
     database: &Database,
-    change: impl FnOnce(&mut redb::Table<u64, &'static [u8]>) -> redb::Result,
+    change: impl FnOnce(&mut Table) -> redb::Result,
 ) -> Result<(), redb::Error> {
     let transaction = database.begin_write()?;
     change(&mut transaction.open_table(LOG)?)?;
     Ok(transaction.commit()?)
+}
+
+fn insert(table: &mut Table, row: u64, bytes: &[u8]) -> redb::Result {
+    let mut parts = (0..).zip(bytes.chunks(PART_BYTES));
+    parts.try_for_each(|(number, part)| table.insert((row, number), part).map(drop))
 }
 
 fn open_private(path: &Path) -> io::Result<File> {

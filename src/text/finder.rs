@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{
-    Kind, Tokens,
+    Kind, Token, Tokens,
     tokens::hash_of,
     word::{Form, Word},
 };
@@ -27,6 +27,9 @@ pub struct Found {
 /// Looks each token up once, by its hash, so its cost does not grow with the number of words.
 #[derive(Clone, Debug, Default)]
 pub struct Finder {
+    /// The words for which looking a token up is all the matching, as for most. The table is kept
+    /// small, since it has to stay in the CPU's cache while messages stream through.
+    plain: FxHashMap<u64, usize>,
     by_first_token: FxHashMap<u64, Vec<Pattern>>,
     by_prefix: FxHashMap<u64, Vec<Pattern>>,
     prefix_lengths: Vec<usize>,
@@ -37,12 +40,16 @@ impl Finder {
         let mut finder = Self::default();
         for (index, word) in words.iter().enumerate() {
             for pattern in word.forms().iter().flat_map(|form| Pattern::spellings(index, form)) {
-                let is_bare_prefix = pattern.form.is_prefix && pattern.form.tokens.len() == 1;
                 let first = pattern.form.tokens[0].as_bytes();
-                finder.prefix_lengths.extend(is_bare_prefix.then_some(first.len()));
-                let table =
-                    if is_bare_prefix { &mut finder.by_prefix } else { &mut finder.by_first_token };
-                table.entry(hash_of(first)).or_default().push(pattern);
+                let hash = hash_of(first);
+                if pattern.form.is_prefix && pattern.form.tokens.len() == 1 {
+                    finder.prefix_lengths.push(first.len());
+                    finder.by_prefix.entry(hash).or_default().push(pattern);
+                } else if pattern.is_one_plain_token() && !finder.plain.contains_key(&hash) {
+                    finder.plain.insert(hash, index);
+                } else {
+                    finder.by_first_token.entry(hash).or_default().push(pattern);
+                }
             }
         }
         finder.prefix_lengths = finder.prefix_lengths.iter().copied().sorted().dedup().collect();
@@ -52,29 +59,33 @@ impl Finder {
     /// Fills `found` with one use of each word in `text`: the one with the smallest key.
     pub fn find(&self, text: &str, tokens: &Tokens, found: &mut Vec<Found>) {
         found.clear();
-        for (index, token) in tokens.iter().enumerate() {
-            let mut try_each = |patterns: &Vec<Pattern>| {
-                for pattern in patterns {
-                    let span = match pattern.is_one_plain_token {
-                        true => Some(token.span.clone()),
-                        false => pattern.span_at(index, text, tokens),
-                    };
-                    if let Some(span) = span.filter(|span| span.len() <= LONGEST_USE) {
-                        let key = tokens.key_around(index..index + pattern.form.tokens.len());
-                        found.push(Found { word: pattern.word, span, key });
-                    }
+        let mut keep = |word, indices, span: Option<Range<usize>>| {
+            if let Some(span) = span.filter(|span| span.len() <= LONGEST_USE) {
+                found.push(Found { word, span, key: tokens.key_around(indices) });
+            }
+        };
+        for (index, hash) in tokens.hashes().enumerate() {
+            if let Some(&word) = self.plain.get(&hash) {
+                keep(word, index..index + 1, tokens.span(index));
+            }
+        }
+        if !(self.by_first_token.is_empty() && self.by_prefix.is_empty()) {
+            for (index, token) in tokens.iter().enumerate() {
+                for pattern in self.patterns_starting_at(&token) {
+                    let indices = index..index + pattern.form.tokens.len();
+                    keep(pattern.word, indices, pattern.span_at(index, text, tokens));
                 }
-            };
-            self.by_first_token.get(&token.hash).into_iter().for_each(&mut try_each);
-            if token.kind != Kind::Address {
-                let stems = self.prefix_lengths.iter().filter_map(|&end| token.folded.get(..end));
-                stems
-                    .filter_map(|stem| self.by_prefix.get(&hash_of(stem.as_bytes())))
-                    .for_each(try_each);
             }
         }
         found.sort_unstable_by_key(|hit| (hit.word, hit.key, hit.span.start, hit.span.end));
         found.dedup_by_key(|hit| hit.word);
+    }
+
+    fn patterns_starting_at(&self, token: &Token) -> impl Iterator<Item = &Pattern> {
+        let lengths = if token.kind == Kind::Address { &[] } else { &self.prefix_lengths[..] };
+        let stems = lengths.iter().filter_map(|&end| token.folded.get(..end));
+        let prefixed = stems.filter_map(|stem| self.by_prefix.get(&hash_of(stem.as_bytes())));
+        self.by_first_token.get(&token.hash).into_iter().chain(prefixed).flatten()
     }
 }
 
@@ -84,8 +95,6 @@ struct Pattern {
     form: Form,
     /// For a form with Turkish `ı`: its letters `ı` and `i`, in order. Otherwise empty.
     turkish_is: Vec<char>,
-    /// Whether looking it up is all the matching that it needs, as for most words.
-    is_one_plain_token: bool,
 }
 
 impl Pattern {
@@ -93,13 +102,7 @@ impl Pattern {
     fn spellings(word: usize, form: &Form) -> Vec<Self> {
         let letters = form.tokens.concat();
         if !letters.contains('ı') {
-            let is_one_plain_token = form.tokens.len() == 1 && form.gaps.concat().is_empty();
-            return vec![Self {
-                word,
-                form: form.clone(),
-                turkish_is: Vec::new(),
-                is_one_plain_token,
-            }];
+            return vec![Self { word, form: form.clone(), turkish_is: Vec::new() }];
         }
         let turkish_is: Vec<char> = letters.chars().filter(|c| matches!(c, 'ı' | 'i')).collect();
         let respell = |change: fn(&str) -> String| Form {
@@ -111,14 +114,13 @@ impl Pattern {
         });
         let capitals = respell(|token| token.replace('ı', "i"));
         let forms = [form.clone(), title, capitals].into_iter().dedup();
-        forms
-            .map(|form| Self {
-                word,
-                form,
-                turkish_is: turkish_is.clone(),
-                is_one_plain_token: false,
-            })
-            .collect()
+        forms.map(|form| Self { word, form, turkish_is: turkish_is.clone() }).collect()
+    }
+
+    fn is_one_plain_token(&self) -> bool {
+        self.form.tokens.len() == 1
+            && self.form.gaps.concat().is_empty()
+            && self.turkish_is.is_empty()
     }
 
     /// The span matched from token `first` on, which the caller has already looked up.
@@ -183,6 +185,14 @@ mod tests {
         assert_eq!(found("mask=mask,masks", "two masks"), Some("masks"));
         assert_eq!(found("company", "the company’s plan"), Some("company"));
         assert_eq!(found("mask", "mask mask"), Some("mask"));
+    }
+
+    #[test]
+    fn two_words_may_share_a_form() {
+        let (words, mut found) =
+            (["mask", "cover=veil,mask"].map(|w| w.parse().unwrap()), Vec::new());
+        Finder::new(&words).find("a mask", &Tokens::of("a mask"), &mut found);
+        assert_eq!(found.iter().map(|hit| hit.word).collect_vec(), [0, 1]);
     }
 
     #[test]

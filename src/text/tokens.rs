@@ -76,7 +76,7 @@ impl Tokens {
         text.clone_into(&mut self.folded);
         self.folded.make_ascii_lowercase();
         self.shape.clear();
-        let mut at = 0;
+        let mut at = self.push_plain_words(text.as_bytes(), 0);
         while let Some(first) = text[at..].chars().next() {
             let after = at + first.len_utf8();
             at = match class_of(first) {
@@ -86,6 +86,7 @@ impl Tokens {
                 Class::Gap if matches!(first, '@' | '＠') => self.push_email(text, at..after),
                 Class::Mark | Class::Gap => after,
             };
+            at = self.push_plain_words(text.as_bytes(), at);
         }
     }
 
@@ -103,6 +104,15 @@ impl Tokens {
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Token<'_>> + ExactSizeIterator {
         self.entries.iter().map(|entry| self.token(entry))
+    }
+
+    /// Each token's [`Token::hash`].
+    pub fn hashes(&self) -> impl Iterator<Item = u64> {
+        self.entries.iter().map(|entry| entry.hash)
+    }
+
+    pub fn span(&self, index: usize) -> Option<Range<usize>> {
+        self.entries.get(index).map(|entry| entry.span.clone())
     }
 
     /// The indices of the tokens that overlap `span`.
@@ -169,13 +179,26 @@ impl Tokens {
         Token { span: entry.span.clone(), folded, hash: entry.hash, kind: entry.kind }
     }
 
+    /// A short cut through most of English: ASCII letters up to a space or a comma. Returns where
+    /// something else begins.
+    fn push_plain_words(&mut self, bytes: &[u8], mut start: usize) -> usize {
+        while let Some(ahead) = bytes[start..].first_chunk() {
+            let length = leading_letters(ahead);
+            if !matches!(ahead.get(length), Some(b' ' | b',')) {
+                break;
+            }
+            let end = start + length;
+            if length > 0 {
+                self.record(start..end, start..end, Kind::Word);
+            }
+            start = end + 1;
+        }
+        start
+    }
+
     fn push_word(&mut self, text: &str, start: usize) -> usize {
         let bytes = text.as_bytes();
-        let mut end = start + run_length(&bytes[start..], u8::is_ascii_alphabetic);
-        if matches!(bytes.get(end), None | Some(b' ' | b',')) {
-            return self.record(start..end, start..end, Kind::Word);
-        }
-        end += run_length(&bytes[end..], u8::is_ascii_alphanumeric);
+        let mut end = start + run_length(&bytes[start..], u8::is_ascii_alphanumeric);
         if bytes.get(end).is_some_and(|byte| !byte.is_ascii()) {
             end = run_end(text, end, |class| matches!(class, Class::Letter | Class::Mark));
         }
@@ -205,6 +228,9 @@ impl Tokens {
     }
 
     fn push(&mut self, text: &str, span: Range<usize>, kind: Kind) -> usize {
+        if text.as_bytes()[span.clone()].is_ascii() {
+            return self.record(span.clone(), span, kind);
+        }
         let start = self.folded.len();
         fold_into(&text[span.clone()], &mut self.folded);
         self.record(span, start..self.folded.len(), kind)
@@ -226,6 +252,7 @@ impl Tokens {
 }
 
 /// Stored keys are made of these.
+#[inline(always)]
 pub(super) fn hash_of(folded: &[u8]) -> u64 {
     xxh3_64(folded)
 }
@@ -245,6 +272,8 @@ fn class_of(c: char) -> Class {
         _ if c.is_ascii_alphanumeric() => Class::Letter,
         // The modifier-letter apostrophe counts as a letter in Unicode.
         '\0'..='\x7f' | 'ʼ' => Class::Gap,
+        // Dashes and quotation marks are too common to look up.
+        '\u{2010}'..='\u{2027}' => Class::Gap,
         // Half-width voicing marks and skin tones.
         '\u{ff9e}' | '\u{ff9f}' | '\u{1f3fb}'..='\u{1f3ff}' => Class::Mark,
         _ if is_combining_mark(c) || is_invisible(c) => Class::Mark,
@@ -278,6 +307,12 @@ fn is_katakana(c: char) -> bool {
 /// Hiragana; Thai, Lao, Tibetan and Burmese; Khmer.
 fn is_other_unspaced(c: char) -> bool {
     matches!(c, '\u{3041}'..='\u{309f}' | '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}')
+}
+
+/// Tests all the bytes at once, as a loop would mispredict the end of every word.
+fn leading_letters(bytes: &[u8; 16]) -> usize {
+    let letters = bytes.map(|byte| if byte.is_ascii_alphabetic() { u8::MAX } else { 0 });
+    u128::from_le_bytes(letters).trailing_ones() as usize / 8
 }
 
 fn run_length(bytes: &[u8], belongs: impl Fn(&u8) -> bool) -> usize {

@@ -138,7 +138,8 @@ impl Sample {
 
     pub fn insert(&mut self, new: Use) {
         if let Some(&held) = self.rank_of_key.get(&new.key) {
-            if self.by_rank.get(&(held, new.key)).is_some_and(|old| *old <= new) {
+            if held <= new.rank && self.by_rank.get(&(held, new.key)).is_some_and(|old| *old <= new)
+            {
                 return;
             }
             let old = self.by_rank.remove(&(held, new.key));
