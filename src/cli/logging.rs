@@ -6,7 +6,7 @@ use anyhow::Context;
 use itertools::Itertools;
 use tracing_subscriber::{
     EnvFilter, Layer,
-    filter::{FilterExt, LevelFilter, Targets},
+    filter::{LevelFilter, Targets},
     layer::SubscriberExt,
     util::SubscriberInitExt,
 };
@@ -25,9 +25,11 @@ pub fn start(format: Format, timestamps: bool) -> anyhow::Result<()> {
     let wanted = std::env::var("LEXDRIFT_LOG").or_else(|_| std::env::var("RUST_LOG"));
     let wanted = EnvFilter::try_new(wanted.as_deref().unwrap_or("info"))
         .context("LEXDRIFT_LOG is not a log filter; try debug, info or warn")?;
+    // The highest level of any filter is what libraries go by, and rdkafka traces each record.
+    let highest = wanted.max_level_hint().unwrap_or(LevelFilter::TRACE);
     // The tokenizer and the parsers quote their input when they trace, so no filter turns them up.
     let private = Targets::new()
-        .with_target("lexdrift", LevelFilter::TRACE)
+        .with_target("lexdrift", highest)
         .with_targets([("librdkafka", LevelFilter::WARN), ("rdkafka", LevelFilter::WARN)]);
     let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
     let has_colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
@@ -36,8 +38,8 @@ pub fn start(format: Format, timestamps: bool) -> anyhow::Result<()> {
         Format::Text => lines.with_ansi(has_colour).without_time().boxed(),
         Format::Json => lines.json().flatten_event(true).boxed(),
     };
-    // As one filter they have one highest level, so what rdkafka traces for each record costs nothing.
-    Ok(tracing_subscriber::registry().with(lines.with_filter(wanted.and(private))).try_init()?)
+    // Not as filters of the layer, which drop the line that follows a library's `log_enabled!`.
+    Ok(tracing_subscriber::registry().with(wanted).with(private).with(lines).try_init()?)
 }
 
 /// The error that ends the program.

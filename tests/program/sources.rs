@@ -73,9 +73,10 @@ fn a_registry_outage_fails_the_check_and_holds_messages_back_until_it_ends() {
         serde_json::from_str(include_str!("../input/fixtures/registry.json")).unwrap();
     let is_up = Arc::new(AtomicBool::new(false));
     let serves = Arc::clone(&is_up);
-    let url = serve(move |request| match serves.load(SeqCst) {
-        true => (200, answers[&request.path].to_string()),
-        false => (503, String::new()),
+    let url = serve(move |request| match (serves.load(SeqCst), answers.get(&request.path)) {
+        (true, Some(answer)) => (200, answer.to_string()),
+        (true, None) => (404, r#"{"error_code":40403,"message":"Schema not found"}"#.into()),
+        (false, _) => (503, String::new()),
     });
     let (desk, topic) = (Desk::with_baseline(), Topic::create(2));
     let source =
