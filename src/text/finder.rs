@@ -66,7 +66,7 @@ impl Finder {
         };
         for (index, hash) in tokens.hashes().enumerate() {
             if let Some(&word) = self.plain.get(&hash) {
-                keep(word, index..index + 1, tokens.span(index));
+                keep(word, index..index + 1, tokens.get(index).map(|token| token.span));
             }
         }
         if !(self.by_first_token.is_empty() && self.by_prefix.is_empty()) {

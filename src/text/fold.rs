@@ -7,18 +7,15 @@ use unicode_normalization::UnicodeNormalization;
 ///
 /// Turkish `İ` becomes `i`. `I` does too, and the finder lets it stand for `ı` as well.
 pub fn fold(word: &str) -> String {
+    if word.is_ascii() {
+        return word.to_ascii_lowercase();
+    }
     let mut folded = String::with_capacity(word.len());
     fold_into(word, &mut folded);
     folded
 }
 
 pub(super) fn fold_into(word: &str, folded: &mut String) {
-    if word.is_ascii() {
-        let start = folded.len();
-        folded.push_str(word);
-        folded[start..].make_ascii_lowercase();
-        return;
-    }
     let letters = word.chars().filter(|&c| !is_invisible(c)).nfkc();
     folded.extend(letters.map(|c| if c == 'İ' { 'i' } else { c }).default_case_fold().nfc());
 }

@@ -111,10 +111,6 @@ impl Tokens {
         self.entries.iter().map(|entry| entry.hash)
     }
 
-    pub fn span(&self, index: usize) -> Option<Range<usize>> {
-        self.entries.get(index).map(|entry| entry.span.clone())
-    }
-
     /// The indices of the tokens that overlap `span`.
     pub fn within(&self, span: &Range<usize>) -> Range<usize> {
         let first = self.entries.partition_point(|entry| entry.span.end <= span.start);

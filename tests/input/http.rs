@@ -6,6 +6,8 @@ use std::{
     thread,
 };
 
+use serde_json::Value;
+
 pub struct Request {
     pub path: String,
     pub authorization: Option<String>,
@@ -41,4 +43,13 @@ pub fn serve(answer: impl Fn(Request) -> (u16, String) + Send + 'static) -> Stri
         }
     });
     url
+}
+
+/// What a Schema Registry with the fixtures' schemas answers.
+pub fn registry_answer(path: &str) -> (u16, String) {
+    let answers: Value = serde_json::from_str(include_str!("fixtures/registry.json")).unwrap();
+    match answers.get(path) {
+        Some(answer) => (200, answer.to_string()),
+        None => (404, r#"{"error_code": 40403, "message": "Schema not found"}"#.into()),
+    }
 }

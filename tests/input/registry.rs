@@ -1,7 +1,6 @@
 //! Records written by Confluent's Python serializers, against a stand-in for the registry.
 
 use std::{
-    collections::HashMap,
     fs,
     net::TcpListener,
     sync::{
@@ -11,10 +10,9 @@ use std::{
 };
 
 use lexdrift::source::{DecodeError, Decoder, Rejection};
-use serde_json::Value;
 
 use crate::{
-    http::serve,
+    http::{registry_answer, serve},
     support::{
         EVENING, MIDNIGHT, PRIVATE, TEXTS, all_at, assert_says, decode, fixture, source, texts,
         with_file,
@@ -25,21 +23,12 @@ fn record(name: &str) -> Vec<u8> {
     fs::read(fixture(&format!("{name}.bin"))).unwrap()
 }
 
-fn answer(path: &str) -> (u16, String) {
-    let answers: HashMap<String, Value> =
-        serde_json::from_slice(&fs::read(fixture("registry.json")).unwrap()).unwrap();
-    match answers.get(path) {
-        Some(answer) => (200, answer.to_string()),
-        None => (404, r#"{"error_code": 40403, "message": "Schema not found"}"#.into()),
-    }
-}
-
 fn decoder_at(url: &str, format: &str, keys: &str) -> Decoder {
     Decoder::new(&source(&format!("format: {format}, registry: {{url: '{url}'}}, {keys}"))).unwrap()
 }
 
 fn decoder(format: &str, keys: &str) -> Decoder {
-    decoder_at(&serve(|request| answer(&request.path)), format, keys)
+    decoder_at(&serve(|request| registry_answer(&request.path)), format, keys)
 }
 
 #[test]
@@ -96,7 +85,7 @@ fn an_outage_holds_records_back_until_it_ends() {
             let served = Arc::clone(&status);
             let url = serve(move |request| match served.load(SeqCst) {
                 status @ 1.. if request.path.starts_with(failing) => (status, "<html>".into()),
-                _ => answer(&request.path),
+                _ => registry_answer(&request.path),
             });
             let mut decoder = decoder_at(&url, format, "text_field: turns.plain_text");
             let chat = record(&format!("{format}-chat"));
@@ -129,7 +118,7 @@ fn an_unknown_schema_is_rejected_and_asked_for_once() {
         let counted = Arc::clone(&requests);
         let url = serve(move |request| {
             counted.fetch_add(1, SeqCst);
-            answer(&request.path)
+            registry_answer(&request.path)
         });
         let mut decoder = decoder_at(&url, format, "");
         for _ in 0..3 {
@@ -185,7 +174,7 @@ fn an_endlessly_nested_avro_record_is_rejected() {
 fn the_registry_is_given_its_credentials() {
     let url = serve(|request| match request.authorization.as_deref() {
         // `printf me:hunter2 | base64`
-        Some("Basic bWU6aHVudGVyMg==" | "Bearer hunter2") => answer(&request.path),
+        Some("Basic bWU6aHVudGVyMg==" | "Bearer hunter2") => registry_answer(&request.path),
         _ => (401, r#"{"error_code": 401, "message": "Unauthorized"}"#.into()),
     });
     let probe = |login: &str| {

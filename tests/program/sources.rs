@@ -6,10 +6,9 @@ use std::sync::{
 };
 
 use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
-use serde_json::Value;
 
 use crate::{
-    http::serve,
+    http::{registry_answer, serve},
     support::{
         Desk, PATIENCE, assert_says,
         kafka::{SHARED_PORT, Topic},
@@ -69,14 +68,11 @@ fn an_aborted_transaction_is_not_read_and_its_gap_keeps_no_window_open() {
 #[test]
 #[ignore = "needs Kafka"]
 fn a_registry_outage_fails_the_check_and_holds_messages_back_until_it_ends() {
-    let answers: Value =
-        serde_json::from_str(include_str!("../input/fixtures/registry.json")).unwrap();
     let is_up = Arc::new(AtomicBool::new(false));
     let serves = Arc::clone(&is_up);
-    let url = serve(move |request| match (serves.load(SeqCst), answers.get(&request.path)) {
-        (true, Some(answer)) => (200, answer.to_string()),
-        (true, None) => (404, r#"{"error_code":40403,"message":"Schema not found"}"#.into()),
-        (false, _) => (503, String::new()),
+    let url = serve(move |request| match serves.load(SeqCst) {
+        true => registry_answer(&request.path),
+        false => (503, String::new()),
     });
     let (desk, topic) = (Desk::with_baseline(), Topic::create(2));
     let source =
