@@ -65,10 +65,12 @@ def drifted_words(title: str, about: str, kind: str) -> Json:
     drifted = f"{by_word('drifted', kind)} == 1"
     last_clean = f"max_over_time(timestamp({by_word('drifted', kind)} == 0)[$__range:])"
     first_seen = f"min_over_time(timestamp({drifted})[$__range:])"
+    # A subquery sees only whole steps, so it misses a word that was first scraped since the last.
+    since = f"{last_clean} or {first_seen} or timestamp({drifted})"
     columns: dict[str, tuple[str, Json]] = {
         "Shift": (by_word("shift_ratio", kind), SHARE),
         "Novelty": (by_word("novelty_ratio", kind), SHARE),
-        "Drifted since": (f"1000 * ({last_clean} or {first_seen})", {"unit": "dateTimeAsIso"}),
+        "Drifted since": (f"1000 * ({since})", {"unit": "dateTimeAsIso"}),
         "Uses": (by_word("sampled_uses", kind), {"decimals": 0}),
     }
     shown = {name: (f"{expr} and ({drifted})", how) for name, (expr, how) in columns.items()}

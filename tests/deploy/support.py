@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import time
@@ -21,6 +22,21 @@ LEXDRIFT = os.environ["LEXDRIFT_BIN"]
 KAFKA_PORT = int(os.environ.get("LEXDRIFT_KAFKA_PORT", "19092"))
 KAFKA = f"127.0.0.1:{KAFKA_PORT}"
 BOARDS = {path.stem: json.loads(path.read_text()) for path in ROOT.glob("dashboards/*.json")}
+PANELS = {
+    f"{name}: {panel['title']}": panel for name, it in BOARDS.items() for panel in it["panels"]
+}
+# As Grafana fills them in. The namespace is "All".
+VARIABLES = {
+    "job": "r-lexdrift",
+    "namespace": ".*",
+    "word": "hot spot",
+    "__range": "10m",
+    "__rate_interval": "1m",
+}
+
+
+def filled(query):
+    return re.sub(r"\$(\w+)", lambda found: VARIABLES[found[1]], query)
 
 
 def attempt(*command, **options):

@@ -15,19 +15,19 @@ import traffic
 import yaml
 from monitoring import monitoring
 from pod import Pod, file_server
-from support import BOARDS, KAFKA_PORT, ROOT, eventually, get, only, render, run, serving
-
-PANELS = {
-    f"{name}: {panel['title']}": panel for name, it in BOARDS.items() for panel in it["panels"]
-}
-# As Grafana fills them in. The namespace is "All".
-VARIABLES = {
-    "job": "r-lexdrift",
-    "namespace": ".*",
-    "word": "hot spot",
-    "__range": "10m",
-    "__rate_interval": "1m",
-}
+from support import (
+    BOARDS,
+    KAFKA_PORT,
+    PANELS,
+    ROOT,
+    eventually,
+    filled,
+    get,
+    only,
+    render,
+    run,
+    serving,
+)
 
 
 def replicas(folder, topic, baseline_url):
@@ -72,10 +72,6 @@ def stack(tmp_path_factory, files):
         quiet_at = time.time()
         play(traffic.AFTER)
         yield SimpleNamespace(monitor=monitor, pods=pods, topic=topic, quiet_at=quiet_at)
-
-
-def filled(query):
-    return re.sub(r"\$(\w+)", lambda found: VARIABLES[found[1]], query)
 
 
 def answer(stack, panel, target=0):
