@@ -96,6 +96,9 @@ fn a_missing_column_lists_those_present() {
         &read("a.csv", table, "").unwrap_err(),
         &["a.csv", r#""id", "body""#, "--text-field"],
     );
+    for alone in ["Reviews", "comment_text"] {
+        assert_says(&read("a.csv", format!("{alone}\nhunter2\n"), "").unwrap_err(), &[alone]);
+    }
     assert_says(&read("a.csv", CLEAN, "--time-field at").unwrap_err(), &[r#""at""#, r#""date""#]);
 }
 
@@ -123,6 +126,7 @@ fn a_table_with_no_header_is_refused_without_quoting_it() {
     for table in [
         "a,my password is hunter2\nb,another message\n",
         "1,hunter2\n2,hi\n",
+        "hunter2\nwhere is my order\n",
         "it is hunter2\nwhere is my order\n",
         "it is hunter2,billing\nwhere is my order,shipping\n",
         "hunter2,spam\nhi,spam\n",

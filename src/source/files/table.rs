@@ -19,6 +19,9 @@ const NO_SEPARATOR: u8 = 0xff;
 const PREVIEW_ROWS: usize = 50;
 /// Fewer sentences than this may all have the same number of commas by chance.
 const ROWS_BEYOND_CHANCE: usize = 10;
+/// What a column of text is usually called.
+const NAMES_FOR_TEXT: &str = "abstract answer body comment content description feedback headline \
+    input message msg post prompt query question review sentence summary text title tweet utterance";
 
 pub(super) fn read(stream: &mut Stream, rows: &mut Rows) -> anyhow::Result<()> {
     let previews = Preview::all(stream);
@@ -130,8 +133,11 @@ fn no_header(previews: &[Preview], text: &FieldPath) -> anyhow::Error {
 }
 
 /// Whether the row may be quoted in an error. Short phrases could be messages, so they need a
-/// column of numbers or dates below to show that they are not.
+/// column of numbers or dates below to show that they are not. So could a word with no other column.
 fn looks_like_a_header(row: &Cells, rows: &[Cells]) -> bool {
+    if row.filled() == 1 && !names(row).any(|name| is_a_name_for_text(&name)) {
+        return false;
+    }
     let is_number = |cell: &[u8]| cell.first().is_some_and(u8::is_ascii_digit);
     let heads_numbers = |column| {
         let below = rows.iter().filter(|other| other.get(column).is_some_and(is_number));
@@ -139,6 +145,11 @@ fn looks_like_a_header(row: &Cells, rows: &[Cells]) -> bool {
     };
     could_be_names(row, rows)
         && (row.iter().all(is_identifier) || (0..row.len()).any(heads_numbers))
+}
+
+fn is_a_name_for_text(name: &str) -> bool {
+    let is_usual = |part: &str| NAMES_FOR_TEXT.split(' ').any(|usual| same_name(part, usual));
+    name.split('_').any(|part| is_usual(part.strip_suffix(['s', 'S']).unwrap_or(part)))
 }
 
 fn is_identifier(name: &[u8]) -> bool {
