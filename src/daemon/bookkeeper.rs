@@ -75,6 +75,11 @@ impl Bookkeeper {
         {
             return vec![Entry::Subscription(self.subscription.clone()), Entry::Partitions(new)];
         }
+        let topics = survey.into_iter().flat_map(|survey| survey.topics.iter().cloned());
+        let new_topics: Vec<_> = topics.filter(|id| !ledger.knows(id)).map(Entry::Topic).collect();
+        if !new_topics.is_empty() {
+            return new_topics;
+        }
         let Some(end) = self.next_to_close(ledger) else { return Vec::new() };
         let (close, waiting) = (Entry::Close { end, at: now }, ledger.waiting());
         match waiting.get(1) {

@@ -15,6 +15,7 @@ mod reload;
 mod replica;
 mod scoring;
 mod survey;
+mod topic_ids;
 mod view;
 mod worker;
 mod yaml;

@@ -43,6 +43,8 @@ pub struct Replica {
     surveyor: Surveyor,
     /// The last one, unless it failed.
     survey: Option<Survey>,
+    /// Whether the first has ended, well or not.
+    has_surveyed: bool,
     /// Those of the delta on its way to the ledger.
     counts: Option<Counts>,
     next_survey: Instant,
@@ -82,6 +84,7 @@ impl Replica {
             viewer,
             surveyor,
             survey: None,
+            has_surveyed: false,
             counts: None,
             next_survey: Instant::now(),
             next_commit: Instant::now(),
@@ -132,9 +135,16 @@ impl Replica {
         }
 
         let is_urgent = !decisions.is_empty() || self.scoring.is_finished();
+        // What is read from an old topic's offsets would be read again, and count twice.
+        let trusts_offsets =
+            self.has_surveyed && self.survey.as_ref().is_none_or(|survey| !survey.outdates(ledger));
         let read = self.intake.steer(ledger, share).and_then(|()| match is_urgent {
             true => Ok(()),
-            false => self.intake.read(ledger, TURN, metrics),
+            false if trusts_offsets => self.intake.read(ledger, TURN, metrics),
+            false => {
+                thread::sleep(TURN);
+                Ok(())
+            }
         });
         if let Err(error) = read {
             metrics.fault(Fault::Kafka, explain_kafka_error(&error, ""));
@@ -220,11 +230,15 @@ impl Replica {
 
     fn look_at_brokers(&mut self) -> anyhow::Result<()> {
         let (ledger, metrics) = (self.store.ledger(), &self.board.metrics);
-        match self.surveyor.answer()? {
+        let answer = self.surveyor.answer()?;
+        self.has_surveyed |= answer.is_some();
+        match answer {
             Some(Ok(survey)) => {
                 report_survey(&survey, self.survey.is_none(), metrics);
                 self.bookkeeper.observe(&survey, ledger);
-                if let Err(error) = self.intake.reconcile(&survey, metrics) {
+                if !survey.outdates(ledger)
+                    && let Err(error) = self.intake.reconcile(&survey, metrics)
+                {
                     metrics.fault(Fault::Kafka, explain_kafka_error(&error, ""));
                 }
                 self.survey = Some(survey);
@@ -297,6 +311,13 @@ fn report(outcome: &Outcome, metrics: &Metrics) {
     if outcome.added > 0 {
         metrics.partitions_added.inc_by(outcome.added);
         tracing::info!(partitions = outcome.added, "found new partitions, and reading them");
+    }
+    for topic in &outcome.replaced {
+        let cause = format!(
+            "topic {topic} was deleted and made anew; reading it from its start, and open windows \
+             may lack or repeat messages"
+        );
+        metrics.fault(Fault::OffsetsLost, cause);
     }
     if outcome.discarded > 0 {
         let cause = format!(

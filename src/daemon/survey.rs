@@ -9,6 +9,7 @@ use std::{
 };
 
 use anyhow::anyhow;
+use itertools::Itertools;
 use rdkafka::{
     Offset,
     consumer::{BaseConsumer, Consumer},
@@ -16,11 +17,11 @@ use rdkafka::{
 };
 use regex::Regex;
 
-use super::{Config, now, worker::Worker};
+use super::{Config, now, topic_ids, worker::Worker};
 use crate::{
     engine::Position,
     source::explain_kafka_error,
-    store::{PartitionId, Reporter, offset_list},
+    store::{Ledger, PartitionId, Reporter, TopicId, offset_list},
 };
 
 const TIMEOUT: Duration = Duration::from_secs(5);
@@ -43,8 +44,16 @@ pub struct Survey {
     /// have taken messages that the survey did not see.
     pub positions: Positions,
     pub extents: BTreeMap<PartitionId, Extent>,
+    pub topics: Vec<TopicId>,
     /// Topics and patterns of the subscription that match nothing.
     pub missing: Vec<String>,
+}
+
+impl Survey {
+    /// Whether a topic was made anew, and the ledger still has the old one's offsets.
+    pub fn outdates(&self, ledger: &Ledger) -> bool {
+        self.topics.iter().any(|topic| ledger.is_outdated_by(topic))
+    }
 }
 
 /// Asked with the ledger's positions; answers with a survey, or why there is none.
@@ -103,12 +112,15 @@ impl Brokers {
         partitions.dedup();
         let lows = self.offsets(&partitions, Offset::Beginning)?;
         let ends = self.offsets(&partitions, Offset::End)?;
+        // After the offsets, so that those of a new topic never come with the old one's id.
+        let names = partitions.iter().map(|partition| partition.topic.as_str()).dedup();
+        let topics = topic_ids::ask(self.consumer.client(), names, TIMEOUT);
         let first_ends = self.first_ends.get_or_insert_with(|| ends.clone());
         let extents = lows.into_iter().zip(ends.into_values()).map(|((partition, low), end)| {
             let first_end = first_ends.get(&partition).copied();
             (partition, Extent { low, end, first_end })
         });
-        Ok(Survey { began, at, positions, extents: extents.collect(), missing })
+        Ok(Survey { began, at, positions, extents: extents.collect(), topics, missing })
     }
 
     /// The partitions of one topic or, for `None`, of all that match the pattern.

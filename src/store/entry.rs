@@ -23,6 +23,8 @@ pub enum Entry {
     Subscription(Vec<String>),
     /// Partitions seen for the first time, and where reading them starts.
     Partitions(Vec<(PartitionId, Position)>),
+    /// A topic that had another id before was made anew, and is read from its start.
+    Topic(TopicId),
     Delta(Delta),
     /// This window closes, and with it the empty ones before it. `at` is the clock.
     Close {
@@ -53,6 +55,12 @@ impl Entry {
             _ => &[],
         }
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct TopicId {
+    pub name: String,
+    pub uuid: [i64; 2],
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

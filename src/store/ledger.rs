@@ -1,13 +1,15 @@
 //! The fold: entries in, state out.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     sync::Arc,
 };
 
 use serde::{Deserialize, Serialize};
 
-use super::{Delta, Entry, Json, Layout, PartitionId, StoreError, Verdict, codec, history};
+use super::{
+    Delta, Entry, Json, Layout, PartitionId, StoreError, TopicId, Verdict, codec, history,
+};
 use crate::{
     engine::{Position, Timeline},
     result::SubjectResult,
@@ -37,6 +39,8 @@ pub struct Outcome {
     pub discarded: u64,
     /// Partitions that the ledger did not know.
     pub added: u64,
+    /// Topics that were made anew.
+    pub replaced: Vec<String>,
     pub scored: u64,
     /// Results that left the history before they had reached a results topic.
     pub unannounced: u64,
@@ -48,6 +52,8 @@ pub struct Outcome {
 pub struct Ledger {
     layout: Layout,
     subscription: Vec<String>,
+    /// Former ids too, so that a stale report of one changes nothing.
+    topics: BTreeSet<TopicId>,
     positions: BTreeMap<PartitionId, Position>,
     /// Its panes are stored beside the ledger, and the rest follows from the layout.
     #[serde(skip, default = "default_timeline")]
@@ -67,6 +73,7 @@ impl Default for Ledger {
         Self {
             layout: Layout::new(&WindowSettings::default(), None),
             subscription: Vec::new(),
+            topics: BTreeSet::new(),
             positions: BTreeMap::new(),
             timeline: default_timeline(),
             closed_until: None,
@@ -88,6 +95,15 @@ impl Ledger {
 
     pub fn subscription(&self) -> &[String] {
         &self.subscription
+    }
+
+    pub fn knows(&self, topic: &TopicId) -> bool {
+        self.topics.contains(topic)
+    }
+
+    /// Whether the positions are those of an earlier topic of that name.
+    pub fn is_outdated_by(&self, topic: &TopicId) -> bool {
+        !self.knows(topic) && self.topics.iter().any(|known| known.name == topic.name)
     }
 
     pub fn positions(&self) -> &BTreeMap<PartitionId, Position> {
@@ -145,6 +161,13 @@ impl Ledger {
                         outcome.added += u64::from(!self.positions.contains_key(&partition));
                         self.positions.entry(partition).or_insert(start);
                     }
+                }
+                Entry::Topic(topic) => {
+                    if self.is_outdated_by(&topic) {
+                        self.rewind(&topic.name);
+                        outcome.replaced.push(topic.name.clone());
+                    }
+                    self.topics.insert(topic);
                 }
                 Entry::Delta(delta) if self.continues(&delta) => {
                     outcome.closed_out += self.merge(delta);
@@ -205,6 +228,11 @@ impl Ledger {
         }
         (self.layout, self.timeline) = (layout, timeline);
         discarded
+    }
+
+    fn rewind(&mut self, topic: &str) {
+        let own = self.positions.iter_mut().filter(|(partition, _)| partition.topic == topic);
+        own.for_each(|(_, position)| position.offset = 0);
     }
 
     fn continues(&self, delta: &Delta) -> bool {

@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 pub use client::{Admin, Reporter, offset_list, set_defaults};
 pub use codec::Json;
 pub use embedded::EmbeddedLog;
-pub use entry::{Advance, Delta, Entry, Layout, PartitionId, Quoting, Verdict};
+pub use entry::{Advance, Delta, Entry, Layout, PartitionId, Quoting, TopicId, Verdict};
 pub use kafka::KafkaLog;
 pub use ledger::{Ledger, Outcome, Scores, Waiting};
 pub use log::{Log, Read, Share, StoreError};

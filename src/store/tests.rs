@@ -84,6 +84,20 @@ fn a_message_for_a_closed_window_is_counted_and_left_out() {
 }
 
 #[test]
+fn a_topic_is_read_anew_only_for_an_id_that_it_never_had() {
+    let id = |name: &str, serial| Entry::Topic(TopicId { name: name.into(), uuid: [0, serial] });
+    let mut ledger = Ledger::default();
+    let mut offset_after = |entries| {
+        let replaced = ledger.apply(entries).replaced;
+        (summary(&ledger).0, replaced.len())
+    };
+    assert_eq!(offset_after(vec![opening(), delta(0), id("comments", 1)]), (1, 0));
+    assert_eq!(offset_after(vec![id("other", 2), id("other", 3)]), (1, 1));
+    assert_eq!(offset_after(vec![id("comments", 4)]), (0, 1));
+    assert_eq!(offset_after(vec![delta(0), id("comments", 1), id("comments", 4)]), (1, 0));
+}
+
+#[test]
 fn another_seed_drops_the_open_panes_and_another_size_keeps_them() {
     let discarded_by = |yaml| {
         let settings: WindowSettings = serde_yaml::from_str(yaml).unwrap();

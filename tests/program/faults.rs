@@ -38,13 +38,33 @@ fn a_missing_topic_is_awaited_and_a_deleted_one_is_reported() {
 
     topic.delete();
     daemon.await_metric("topics_missing", 1.0);
-    let mut anew = Topic::absent(SHARED_PORT);
-    anew.name = topic.name;
-    let anew = anew.created(1);
+    let anew = topic.made_anew();
     anew.send(&messages[500..]);
     anew.pass(3);
     assert_says(&daemon.await_fault("offsets_lost"), &["made anew"]);
     daemon.assert_gives(&expected);
+}
+
+#[test]
+#[ignore = "needs Kafka"]
+fn a_topic_that_was_replaced_unseen_and_has_outgrown_the_old_one_is_read_from_its_start() {
+    for state in ["state: {dir: state}", "state: {kafka: {}}"] {
+        let (desk, topic) = (Desk::with_baseline(), Topic::create(1));
+        let messages = traffic(1, 0..2, 200);
+        desk.configure(&topic, state);
+        topic.send(&messages[..100]);
+        let daemon = desk.start();
+        daemon.await_metric("messages_total", 100.0);
+        daemon.stop();
+
+        topic.delete();
+        let anew = topic.made_anew();
+        anew.send(&messages[100..]);
+        anew.pass(2);
+        let daemon = desk.start();
+        assert_says(&daemon.await_fault("offsets_lost"), &[&anew.name, "made anew"]);
+        daemon.assert_gives(&desk.expected(&messages));
+    }
 }
 
 #[test]

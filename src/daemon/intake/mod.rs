@@ -155,7 +155,7 @@ impl Intake {
     }
 
     /// Moves past offsets that hold no record: those deleted by retention, transaction markers,
-    /// and those of a topic that was made anew.
+    /// and those of a topic that was cut, or made anew on brokers that tell no ids.
     pub fn reconcile(&mut self, survey: &Survey, metrics: &Metrics) -> KafkaResult<()> {
         let was_refused = self.out_of_range.is_some_and(|at| at + SETTLING < survey.began);
         let fetched = self.consumer.position()?.to_topic_map();

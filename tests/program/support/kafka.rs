@@ -100,6 +100,11 @@ impl Topic {
         block_on(self.admin().delete_topics(&[&self.name], &options())).unwrap().remove(0).unwrap();
     }
 
+    /// After `delete`. It has a new producer, since the old one remembers the old topic.
+    pub fn made_anew(self) -> Self {
+        Self { name: self.name, ..Self::absent(SHARED_PORT) }.created(self.partitions)
+    }
+
     /// The first `count` payloads of partition 0.
     pub fn read(&self, count: usize) -> Vec<Vec<u8>> {
         let consumer = self.reader();
