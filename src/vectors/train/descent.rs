@@ -130,8 +130,27 @@ impl<'a, S: Simd> Learner<'a, S> {
 
     #[inline(always)]
     fn learn_position(&mut self, words: &[u32], centre: usize) {
+        self.load_targets(words[centre]);
+        // A random reach weighs near neighbours above far ones.
+        let reach = self.random.gen_range(1..=self.model.settings.context);
+        let window = centre.saturating_sub(reach)..words.len().min(centre + reach + 1);
+        for (nth, position) in window.filter(|&position| position != centre).enumerate() {
+            // N-grams learn less from shared negatives, so there each pair draws its own.
+            if nth > 0 && self.model.settings.ngrams.is_some() {
+                self.store_targets();
+                self.load_targets(words[centre]);
+            }
+            for first in (0..self.targets.len()).step_by(GROUP) {
+                self.learn_pair(self.slot(position), first);
+            }
+        }
+        self.store_targets();
+    }
+
+    #[inline(always)]
+    fn load_targets(&mut self, word: u32) {
         self.targets.clear();
-        self.targets.push(words[centre]);
+        self.targets.push(word);
         for next in &mut self.next_negatives {
             let negative = mem::replace(next, self.model.negatives.draw(&mut self.random));
             self.model.output.prefetch(*next);
@@ -142,15 +161,10 @@ impl<'a, S: Simd> Learner<'a, S> {
         for (index, &target) in self.targets.iter().enumerate() {
             self.model.output.load(target, self.outputs.row(index));
         }
-        // A random reach weighs near neighbours above far ones.
-        let reach = self.random.gen_range(1..=self.model.settings.context);
-        for position in centre.saturating_sub(reach)..words.len().min(centre + reach + 1) {
-            if position != centre {
-                for first in (0..self.targets.len()).step_by(GROUP) {
-                    self.learn_pair(self.slot(position), first);
-                }
-            }
-        }
+    }
+
+    #[inline(always)]
+    fn store_targets(&mut self) {
         for (index, &target) in self.targets.iter().enumerate() {
             self.model.output.store(target, self.outputs.row(index));
         }
