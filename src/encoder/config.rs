@@ -42,7 +42,7 @@ struct Fields {
 impl Config {
     /// Reads the config if there is one, and refuses other architectures.
     pub fn find(files: &ModelFiles) -> Result<Option<Self>, Fault> {
-        let Some(path) = files.find("config.json")? else { return Ok(None) };
+        let Some(path) = files.find("config.json") else { return Ok(None) };
         let fields: Fields = files::read_json(&path)?;
         let family = match fields.model_type.as_deref() {
             // Early BERT checkpoints name no type.

@@ -1,6 +1,14 @@
 //! What can go wrong with a model, and the way out of each.
 
-use std::{fmt::Display, path::Path};
+use std::{
+    fmt::Display,
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use reqwest::StatusCode;
 
 /// A fault, and the model that has it.
 #[derive(Debug, thiserror::Error)]
@@ -32,12 +40,12 @@ pub(super) enum Fault {
         "{file} is not in the cache at {cache}, and HF_HUB_OFFLINE is set; unset it for one run, \
          or give a folder that holds the model"
     )]
-    Offline { file: String, cache: String },
+    Offline { file: String, cache: PathBuf },
     #[error(
         "cannot download {file}: {cause}; check the network and HF_ENDPOINT, and that HF_HOME is \
          writable, or give a folder that holds the model"
     )]
-    Download { file: String, cause: String },
+    Download { file: String, cause: Arc<HubError> },
 
     #[error("unsupported architecture: {0}; use a BERT, DistilBERT, RoBERTa or XLM-R model")]
     Unsupported(String),
@@ -92,5 +100,46 @@ impl Fault {
 
     pub fn unreadable(file: &Path, cause: impl Display) -> Self {
         Self::Unreadable { file: file.display().to_string(), cause: cause.to_string() }
+    }
+}
+
+/// Why a request to the hub failed.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum HubError {
+    #[error("HF_ENDPOINT is not a URL that starts with https:// or http://")]
+    Endpoint,
+    #[error("the hub was silent for {} s", .0.as_secs())]
+    Silent(Duration),
+    /// Only the innermost cause is shown. It is the readable one, and holds no signed URL.
+    #[error("{}", .0.root_cause())]
+    Connection(anyhow::Error),
+    #[error("the hub answered {0}")]
+    Status(StatusCode),
+    #[error("the answer names no commit or no ETag, so it is not the hub's")]
+    NotTheHub,
+    #[error("the hub answered {status}, and sent {received} bytes of {size}")]
+    WrongContent { status: StatusCode, received: u64, size: u64 },
+    #[error("cannot write to the cache: {0}")]
+    Cache(#[from] io::Error),
+}
+
+impl HubError {
+    /// Whether asking again at once may help.
+    pub fn is_transient(&self) -> bool {
+        match self {
+            Self::Connection(_) => true,
+            Self::Status(status) | Self::WrongContent { status, .. } => {
+                status.is_server_error() || *status == StatusCode::TOO_MANY_REQUESTS
+            }
+            _ => false,
+        }
+    }
+
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::Status(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN))
+    }
+
+    pub fn from_request(error: reqwest::Error, timeout: Duration) -> Self {
+        if error.is_timeout() { Self::Silent(timeout) } else { Self::Connection(error.into()) }
     }
 }

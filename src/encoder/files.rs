@@ -63,13 +63,13 @@ impl ModelFiles {
         }
     }
 
-    pub fn find(&self, name: &str) -> Result<Option<PathBuf>, Fault> {
+    pub fn find(&self, name: &str) -> Option<PathBuf> {
         match self {
             Self::Local { folder, .. } => {
                 // Hub repositories keep exports in `onnx/`, and the tokenizer one level up.
                 let above = folder.parent().filter(|_| folder.ends_with("onnx"));
                 let folders = [Some(folder.as_path()), above].into_iter().flatten();
-                Ok(folders.map(|folder| folder.join(name)).find(|path| path.is_file()))
+                folders.map(|folder| folder.join(name)).find(|path| path.is_file())
             }
             Self::Hub(repository) => repository.fetch(name),
         }
@@ -88,16 +88,13 @@ impl ModelFiles {
         if let Self::Local { weights: Some(weights), .. } = self {
             return Ok(weights.clone());
         }
-        for name in WEIGHT_FILES {
-            if let Some(path) = self.find(name)? {
-                return Ok(path);
-            }
-        }
-        Err(self.missing(
-            "model.safetensors or model.onnx",
-            "give the weights file's own path if it has another name; pytorch_model.bin is not \
+        WEIGHT_FILES.iter().find_map(|name| self.find(name)).ok_or_else(|| {
+            self.missing(
+                "model.safetensors or model.onnx",
+                "give the weights file's own path if it has another name; pytorch_model.bin is not \
              read, so save such a model again with save_pretrained",
-        ))
+            )
+        })
     }
 
     /// A file that the weights file refers to: a shard, or an ONNX graph's external data.
@@ -110,9 +107,9 @@ impl ModelFiles {
         let found = match self {
             Self::Local { .. } => Some(weights.with_file_name(name)).filter(|path| path.is_file()),
             Self::Hub(repository) if weights.ends_with("onnx/model.onnx") => {
-                repository.fetch(&format!("onnx/{name}"))?
+                repository.fetch(&format!("onnx/{name}"))
             }
-            Self::Hub(repository) => repository.fetch(name)?,
+            Self::Hub(repository) => repository.fetch(name),
         };
         found.ok_or_else(|| {
             self.missing(&format!("{name:?}"), "it holds weights, so copy it beside the model file")

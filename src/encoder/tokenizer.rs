@@ -35,7 +35,7 @@ struct Options {
 /// The tokenizer, and a hash of everything it was made from.
 pub fn load(files: &ModelFiles) -> Result<(Tokenizer, String), Fault> {
     let mut hasher = blake3::Hasher::new();
-    let mut tokenizer = match files.find("tokenizer.json")? {
+    let mut tokenizer = match files.find("tokenizer.json") {
         Some(path) => {
             let bytes = files::read(&path)?;
             hasher.update(&bytes);
@@ -70,7 +70,7 @@ fn from_json(bytes: &[u8]) -> tokenizers::Result<Tokenizer> {
 }
 
 fn from_vocabulary(files: &ModelFiles, hasher: &mut blake3::Hasher) -> Result<Tokenizer, Fault> {
-    let options: Options = match files.find("tokenizer_config.json")? {
+    let options: Options = match files.find("tokenizer_config.json") {
         Some(path) => files::read_json(&path)?,
         None => Options::default(),
     };
@@ -85,13 +85,12 @@ fn from_vocabulary(files: &ModelFiles, hasher: &mut blake3::Hasher) -> Result<To
     let flags = [do_lower_case, strip_accents, tokenize_chinese_chars, add_prefix_space];
     hasher.update(&flags.map(|flag| flag.map_or(2, u8::from)));
 
-    if let Some(path) = files.find("vocab.txt")? {
+    if let Some(path) = files.find("vocab.txt") {
         let vocabulary = files::read(&path)?;
         hasher.update(&vocabulary);
         return word_piece(&vocabulary, &options).map_err(|cause| Fault::unreadable(&path, cause));
     }
-    if let (Some(vocabulary), Some(merges)) = (files.find("vocab.json")?, files.find("merges.txt")?)
-    {
+    if let (Some(vocabulary), Some(merges)) = (files.find("vocab.json"), files.find("merges.txt")) {
         hasher.update(&files::read(&vocabulary)?).update(&files::read(&merges)?);
         return byte_pairs(&vocabulary, &merges, &options)
             .map_err(|cause| Fault::unreadable(&vocabulary, cause));

@@ -2,25 +2,10 @@
 
 use super::{
     Format, Message, Rejection, SourceSettings,
+    decode_error::DecodeError,
     fields::Fields,
-    registry::{self, Registry},
+    registry::{self, Avro, Protobuf, Registry},
 };
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum DecodeError {
-    /// The record is at fault: count it and go on.
-    #[error("{}", .0.cause())]
-    Rejected(Rejection),
-    /// The Schema Registry is at fault: hold the record and try again.
-    #[error("{0}")]
-    Unavailable(String),
-}
-
-impl From<Rejection> for DecodeError {
-    fn from(reason: Rejection) -> Self {
-        Self::Rejected(reason)
-    }
-}
 
 /// Decodes records. It may wait for the Schema Registry, so keep it off async threads.
 pub struct Decoder {
@@ -31,8 +16,8 @@ pub struct Decoder {
 enum Payload {
     Text,
     Json,
-    Avro(Box<Registry>),
-    Protobuf(Box<Registry>),
+    Avro(Box<Registry<Avro>>),
+    Protobuf(Box<Registry<Protobuf>>),
 }
 
 impl Decoder {
@@ -53,8 +38,15 @@ impl Decoder {
     pub fn probe(&self) -> anyhow::Result<()> {
         match &self.payload {
             Payload::Text | Payload::Json => Ok(()),
-            Payload::Avro(registry) | Payload::Protobuf(registry) => Ok(registry.probe()?),
+            Payload::Avro(registry) => Ok(registry.probe()?),
+            Payload::Protobuf(registry) => Ok(registry.probe()?),
         }
+    }
+
+    /// The schema id in a record's frame, for the log line about a record that failed.
+    pub fn schema_id(&self, payload: Option<&[u8]>) -> Option<u32> {
+        let uses_registry = matches!(self.payload, Payload::Avro(_) | Payload::Protobuf(_));
+        registry::unframe(payload.filter(|_| uses_registry)?).map(|(id, _)| id)
     }
 
     /// Appends the record's messages: none if the filter drops it, and none on an error.
@@ -82,8 +74,8 @@ impl Decoder {
                 let json = registry::unframe(bytes).map_or(bytes, |(_, body)| body);
                 self.fields.read_json(json, out)
             }
-            Payload::Avro(registry) => self.fields.read_value(&registry.avro(bytes)?, out),
-            Payload::Protobuf(registry) => self.fields.read_value(&registry.protobuf(bytes)?, out),
+            Payload::Avro(registry) => self.fields.read_value(&registry.decode(bytes)?, out),
+            Payload::Protobuf(registry) => self.fields.read_value(&registry.decode(bytes)?, out),
         }?;
         for message in &mut out[start..] {
             message.time = message.time.or(record_time);

@@ -3,6 +3,7 @@
 //! Every structured format ends in the same place, [`fields`], so a field path, a filter or a date
 //! means the same in a topic as in a file. No error or report from here holds message text.
 
+mod decode_error;
 mod decoder;
 mod fields;
 mod files;
@@ -16,7 +17,8 @@ mod settings;
 mod time;
 mod walk;
 
-pub use decoder::{DecodeError, Decoder};
+pub use decode_error::DecodeError;
+pub use decoder::Decoder;
 pub use fields::Filter;
 pub use files::{FileFormat, FileSettings, read_corpus, read_text_file, read_word_list};
 pub use kafka::{KafkaSettings, Start, explain_kafka_error, read_topic};

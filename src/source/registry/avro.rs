@@ -1,16 +1,14 @@
 //! Avro bodies, as JSON values.
 
-use std::{collections::HashSet, io, ptr};
+use std::{io, ptr, sync::Once};
 
-use apache_avro::{Schema, reader::datum::GenericDatumReader, types::Value as Avro};
-use schema_registry_converter::{
-    blocking::schema_registry::{SrSettings, get_referenced_schema, get_schema_by_id_and_type},
-    error::SRCError,
-    schema_registry_common::{RegisteredReference, SchemaType},
+use apache_avro::{
+    AvroResult, Schema, reader::datum::GenericDatumReader, types::Value as Datum, validator,
 };
 use serde_json::Value;
 
-use crate::source::time;
+use super::schema::{Definition, WriterSchema};
+use crate::source::{rejection::Rejection, time};
 
 /// The most that a length in a damaged body can make the reader allocate at once.
 const MAX_ALLOCATION_BYTES: usize = 64 << 20;
@@ -18,24 +16,26 @@ const MAX_ALLOCATION_BYTES: usize = 64 << 20;
 const MAX_STACK_BYTES: usize = 512 << 10;
 
 /// A writer's schema, and those that it refers to.
-pub(super) struct Schemas {
+pub struct Avro {
     root: Schema,
     /// Each comes after those that it needs.
     referenced: Vec<Schema>,
 }
 
-impl Schemas {
-    pub fn fetch(id: u32, client: &SrSettings) -> Result<Self, SRCError> {
-        apache_avro::util::max_allocation_bytes(MAX_ALLOCATION_BYTES);
-        let root = get_schema_by_id_and_type(id, client, SchemaType::Avro)?;
-        let mut texts = Vec::new();
-        fetch_references(&root.references, client, &mut HashSet::new(), &mut texts)?;
-        let (root, referenced) = Schema::parse_str_with_list(&root.schema, &texts)
-            .map_err(|error| SRCError::non_retryable_with_cause(error, "not an Avro schema"))?;
+impl WriterSchema for Avro {
+    const TYPE: &str = "AVRO";
+    const MISFIT: Rejection = Rejection::NotAvro;
+
+    fn parse(definition: Definition) -> anyhow::Result<Self> {
+        configure_library();
+        let references = definition.references.iter().map(|(_, text)| simplified(text));
+        let references: Vec<_> = references.collect::<Result<_, _>>()?;
+        let (root, referenced) =
+            Schema::parse_str_with_list(&simplified(&definition.text)?, references)?;
         Ok(Self { root, referenced })
     }
 
-    pub fn decode(&self, body: &[u8]) -> Option<Value> {
+    fn decode(&self, body: &[u8]) -> Option<Value> {
         let all = self.referenced.iter().chain([&self.root]).collect();
         let reader = GenericDatumReader::builder(&self.root).writer_schemata(all).ok()?;
         let mut body = Body { rest: body, stack_start: stack_position(), cut_short: false };
@@ -44,20 +44,66 @@ impl Schemas {
     }
 }
 
-fn fetch_references(
-    references: &[RegisteredReference],
-    client: &SrSettings,
-    seen: &mut HashSet<String>,
-    texts: &mut Vec<String>,
-) -> Result<(), SRCError> {
-    for reference in references {
-        if seen.insert(reference.name.clone()) {
-            let schema = get_referenced_schema(client, reference)?;
-            fetch_references(&schema.references, client, seen, texts)?;
-            texts.push(schema.schema);
+/// The schema without what the library checks and Confluent's clients do not. None of it bears
+/// on how a writer's bytes are laid out.
+fn simplified(schema: &str) -> serde_json::Result<String> {
+    fn simplify(schema: &mut Value) {
+        match schema {
+            Value::Array(parts) => parts.iter_mut().for_each(simplify),
+            Value::Object(attributes) => {
+                attributes.remove("default");
+                // A `uuid` is the only logical type of a string, and often holds some other id.
+                if attributes.get("type").is_some_and(|kind| kind == "string") {
+                    attributes.remove("logicalType");
+                }
+                attributes.values_mut().for_each(simplify);
+            }
+            _ => {}
         }
     }
-    Ok(())
+    let mut schema = serde_json::from_str(schema)?;
+    simplify(&mut schema);
+    Ok(schema.to_string())
+}
+
+/// The library's settings are global, and can be set once.
+fn configure_library() {
+    static CONFIGURED: Once = Once::new();
+    CONFIGURED.call_once(|| {
+        apache_avro::util::max_allocation_bytes(MAX_ALLOCATION_BYTES);
+        let _ = validator::set_schema_name_validator(Box::new(AnyName));
+        let _ = validator::set_schema_namespace_validator(Box::new(AnyName));
+        let _ = validator::set_record_field_name_validator(Box::new(AnyName));
+        let _ = validator::set_enum_symbol_name_validator(Box::new(AnyName));
+    });
+}
+
+/// Registries hold names that the specification forbids, such as those with a hyphen.
+struct AnyName;
+
+impl validator::SchemaNameValidator for AnyName {
+    /// Where the name starts, after its namespace.
+    fn validate(&self, full_name: &str) -> AvroResult<usize> {
+        Ok(full_name.rfind('.').map_or(0, |dot| dot + 1))
+    }
+}
+
+impl validator::SchemaNamespaceValidator for AnyName {
+    fn validate(&self, _: &str) -> AvroResult<()> {
+        Ok(())
+    }
+}
+
+impl validator::RecordFieldNameValidator for AnyName {
+    fn validate(&self, _: &str) -> AvroResult<()> {
+        Ok(())
+    }
+}
+
+impl validator::EnumSymbolNameValidator for AnyName {
+    fn validate(&self, _: &str) -> AvroResult<()> {
+        Ok(())
+    }
 }
 
 /// A body that stops a runaway read. The Avro library recurses without limit on a recursive
@@ -85,18 +131,18 @@ fn stack_position() -> usize {
 }
 
 /// Unlike the library's conversion, this keeps the unit of a time and accepts a NaN.
-fn to_json(value: Avro) -> Value {
+fn to_json(value: Datum) -> Value {
     let entry = |(key, value)| (key, to_json(value));
     match value {
-        Avro::Record(fields) => Value::Object(fields.into_iter().map(entry).collect()),
-        Avro::Map(entries) => Value::Object(entries.into_iter().map(entry).collect()),
-        Avro::Array(items) => items.into_iter().map(to_json).collect(),
-        Avro::Union(_, value) => to_json(*value),
-        Avro::Bytes(bytes) => String::from_utf8(bytes).ok().into(),
-        Avro::Date(days) => time::to_json(i64::from(days) * 86_400_000),
-        Avro::TimestampMillis(t) | Avro::LocalTimestampMillis(t) => time::to_json(t),
-        Avro::TimestampMicros(t) | Avro::LocalTimestampMicros(t) => time::to_json(t / 1_000),
-        Avro::TimestampNanos(t) | Avro::LocalTimestampNanos(t) => time::to_json(t / 1_000_000),
+        Datum::Record(fields) => Value::Object(fields.into_iter().map(entry).collect()),
+        Datum::Map(entries) => Value::Object(entries.into_iter().map(entry).collect()),
+        Datum::Array(items) => items.into_iter().map(to_json).collect(),
+        Datum::Union(_, value) => to_json(*value),
+        Datum::Bytes(bytes) => String::from_utf8(bytes).ok().into(),
+        Datum::Date(days) => time::to_json(i64::from(days) * 86_400_000),
+        Datum::TimestampMillis(t) | Datum::LocalTimestampMillis(t) => time::to_json(t),
+        Datum::TimestampMicros(t) | Datum::LocalTimestampMicros(t) => time::to_json(t / 1_000),
+        Datum::TimestampNanos(t) | Datum::LocalTimestampNanos(t) => time::to_json(t / 1_000_000),
         other => Value::try_from(other).unwrap_or_default(),
     }
 }
