@@ -10,7 +10,7 @@ use anyhow::{Context, ensure};
 use itertools::{Either, Itertools};
 use lexdrift::{
     encoder::has_bf16,
-    result::{Status, SubjectResult, WindowResult},
+    result::{Scores, Status, WindowResult},
 };
 
 use crate::uses;
@@ -52,24 +52,27 @@ fn print_row(exact: &WindowResult, rounded: &WindowResult) -> usize {
     let pairs = exact.subjects().zip_eq(rounded.subjects()).collect_vec();
     let count = |status| {
         let count = |window: &WindowResult| {
-            window.subjects().filter(|subject| subject.status == status).count()
+            window.subjects().filter(|subject| subject.status() == status).count()
         };
         format!("{} and {}", count(exact), count(rounded))
     };
-    let gap = |score: fn(&SubjectResult) -> Option<f64>| {
-        pairs.iter().filter_map(|(a, b)| Some((score(a)? - score(b)?).abs())).fold(0.0, f64::max)
+    let gap = |score: fn(&Scores) -> f64| {
+        pairs
+            .iter()
+            .filter_map(|(a, b)| Some((score(a.scores()?) - score(b.scores()?)).abs()))
+            .fold(0.0, f64::max)
     };
     // The gravest status sorts first.
-    let raised = pairs.iter().filter(|(a, b)| b.status < a.status).count();
-    let lowered = pairs.iter().filter(|(a, b)| b.status > a.status).count();
+    let raised = pairs.iter().filter(|(a, b)| b.status() < a.status()).count();
+    let lowered = pairs.iter().filter(|(a, b)| b.status() > a.status()).count();
     println!(
         "| {} | {} | {} | {} | {raised} | {lowered} | {:.3} | {:.3} |",
         exact.window.name,
-        exact.subjects().filter(|subject| subject.status != Status::Insufficient).count(),
+        exact.subjects().filter(|subject| subject.status() != Status::Insufficient).count(),
         count(Status::Drifted),
         count(Status::Minor),
-        gap(|subject| subject.shift),
-        gap(|subject| subject.novelty),
+        gap(|scores| scores.shift.size),
+        gap(|scores| scores.novelty.size),
     );
     raised
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use lexdrift::{
-    result::{Status, SubjectResult},
+    result::{Scores, Status, SubjectResult},
     source::Message,
     text::Tokens,
 };
@@ -65,17 +65,17 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
 }
 
 fn print_row(report: &Report, name: &str, verdicts: &[SubjectResult]) -> usize {
-    let scored = verdicts.iter().filter(|verdict| verdict.status != Status::Insufficient).count();
+    let scored = verdicts.iter().filter(|verdict| verdict.status() != Status::Insufficient).count();
     let words = drifted(verdicts);
     let alarms = words.len();
-    let effect = |of: fn(&SubjectResult) -> Option<f64>| {
-        format!("{:.2}", mean(verdicts.iter().filter_map(of)))
+    let effect = |of: fn(&Scores) -> f64| {
+        format!("{:.2}", mean(verdicts.iter().filter_map(SubjectResult::scores).map(of)))
     };
     report.row(&[
         name.into(),
         format!("{alarms} of {scored} {}", words.iter().unique().join(" ")),
-        effect(|v| v.shift),
-        effect(|v| v.novelty),
+        effect(|scores| scores.shift.size),
+        effect(|scores| scores.novelty.size),
     ]);
     alarms
 }

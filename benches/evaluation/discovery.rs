@@ -53,8 +53,8 @@ pub fn in_2020(report: &mut Report) -> anyhow::Result<()> {
     let positive = result
         .words
         .iter()
-        .find(|word| word.word == "positive")
-        .and_then(|word| word.senses.first());
+        .find(|word| word.subject.word() == Some("positive"))
+        .and_then(|word| word.senses().first());
     let Sense { reference_share, current_share, keywords, current_examples, .. } =
         positive.cloned().unwrap_or_default();
     let about_tests = current_examples
@@ -129,7 +129,7 @@ pub fn of_intents(report: &mut Report) -> anyhow::Result<()> {
         let (window, baseline) = usual.split_at(900);
         let trial = Trial::new(&model, &[], baseline, trial::defaults())?;
         let messages = trial.score(&trial.window(window.iter().chain(&new[..100])))?.messages;
-        let grown = messages.senses.first().cloned().unwrap_or_default();
+        let grown = messages.senses().first().cloned().unwrap_or_default();
         let is_new = |text: &str| {
             new.iter().any(|message| message.text.starts_with(text.trim_end_matches('…')))
         };
@@ -138,7 +138,7 @@ pub fn of_intents(report: &mut Report) -> anyhow::Result<()> {
         explained += usize::from(2 * right > grown.current_examples.len());
         report.row(&[
             intent.to_string(),
-            messages.status.label().into(),
+            messages.status().label().into(),
             format!("{:.2}, {:.2}", grown.reference_share, grown.current_share),
             format!("{right} of {}", grown.current_examples.len()),
         ]);

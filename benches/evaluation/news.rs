@@ -35,7 +35,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
         let results: Vec<_> =
             trial.windows_by_time(&calm)?.iter().map(|window| trial.score(window)).try_collect()?;
         let ordinary = results.iter().flat_map(|result| &result.words[..ORDINARY.len()]);
-        let ordinary = ordinary.filter(|word| word.status != Status::Insufficient).collect_vec();
+        let ordinary = ordinary.filter(|word| word.status() != Status::Insufficient).collect_vec();
         let alarms = drifted(ordinary.iter().copied());
         let is_as_asked =
             |word: &&&SubjectResult| (word.floors.source == FloorSource::Learned) == learns;
@@ -52,7 +52,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
             if learns { "learned" } else { "fixed" }.into(),
             format!("{:.2}", Data::new(floors).median()),
             format!("{} of {} {}", alarms.len(), ordinary.len(), alarms.join(" ")),
-            ordinary.iter().filter(|word| word.status == Status::Minor).count().to_string(),
+            ordinary.iter().filter(|word| word.status() == Status::Minor).count().to_string(),
             format!(
                 "{} of {}",
                 drifted(results.iter().map(|result| &result.messages)).len(),

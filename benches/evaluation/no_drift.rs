@@ -38,7 +38,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
         let p_values = results
             .iter()
             .flat_map(|result| &result.words)
-            .filter_map(|word| word.p_value)
+            .filter_map(|word| Some(word.scores()?.p_value))
             .collect_vec();
         let small = p_values.iter().filter(|&&p| p <= 0.05).count() as f64 / p_values.len() as f64;
         let alarms = results.iter().filter(|result| !drifted(&result.words).is_empty()).count();

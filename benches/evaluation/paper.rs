@@ -92,7 +92,7 @@ fn correlations(
                 let [bad, good] = [&hate, &rest]
                     .map(|part| data::holding(word, part.iter().copied(), size).len());
                 for (name, distance) in
-                    score.distances.iter().flat_map(|distances| distances.named())
+                    score.scores().iter().flat_map(|scores| scores.distances.named())
                 {
                     let (distances, shares) = series.entry((name, run, word.name())).or_default();
                     distances.push(distance);

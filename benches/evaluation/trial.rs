@@ -6,8 +6,8 @@ use lexdrift::{
     baseline::BaselineBuilder,
     encoder::Embed,
     engine::Timeline,
-    monitor::{Monitor, MonitorSettings, Subject, train},
-    result::{Status, SubjectResult, WindowResult},
+    monitor::{Monitor, MonitorSettings, PlannedSubject, train},
+    result::{Measurement, Status, SubjectResult, WindowResult},
     source::Message,
     text::Watchlist,
     window::{Moment, Pane, Sampler, Window},
@@ -38,8 +38,8 @@ pub fn defaults() -> MonitorSettings {
 }
 
 pub fn drifted<'a>(words: impl IntoIterator<Item = &'a SubjectResult>) -> Vec<&'a str> {
-    let drifted = words.into_iter().filter(|word| word.status == Status::Drifted);
-    drifted.map(|word| word.word.as_str()).collect()
+    let drifted = words.into_iter().filter(|word| word.status() == Status::Drifted);
+    drifted.filter_map(|word| word.subject.word()).collect()
 }
 
 pub struct Trial {
@@ -118,9 +118,9 @@ impl Trial {
     /// Leaves the whole message unscored. It is a family of its own, so no word's verdict changes.
     pub fn score_words(&self, window: &Window) -> anyhow::Result<WindowResult> {
         let plan = self.monitor.plan(window);
-        let score = |subject: &Subject| match subject {
-            Subject::Messages => Ok(SubjectResult::default()),
-            word => self.monitor.score_subject(window, word),
+        let score = |subject: &PlannedSubject| match subject {
+            PlannedSubject::WholeMessage => Ok(Measurement::default()),
+            word => self.monitor.measure(window, word),
         };
         let scores = plan.subjects.par_iter().map(score).collect::<anyhow::Result<_>>()?;
         Ok(self.monitor.conclude(window, plan, scores).without_evidence())

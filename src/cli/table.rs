@@ -1,11 +1,11 @@
 //! Results as a person reads them in a terminal.
 
 use comfy_table::{CellAlignment, Table, presets};
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use crate::{
     baseline::Baseline,
-    result::{Example, Sense, Status, SubjectResult, WindowResult},
+    result::{Example, Finding, Sense, Status, Subject, SubjectResult, WindowResult},
     text::{Word, for_terminal},
     window::Draw,
 };
@@ -39,7 +39,7 @@ pub fn of_baseline(baseline: &Baseline, draws: &[Draw]) -> String {
 
 pub fn of_window(result: &WindowResult) -> String {
     let by_urgency = |a: &&SubjectResult, b: &&SubjectResult| {
-        a.status.cmp(&b.status).then(b.severity().total_cmp(&a.severity()))
+        a.status().cmp(&b.status()).then(b.severity().total_cmp(&a.severity()))
     };
     let subjects =
         result.words.iter().sorted_by(by_urgency).chain([&result.messages]).collect_vec();
@@ -50,10 +50,7 @@ pub fn of_window(result: &WindowResult) -> String {
         layout(&header, 2, subjects.iter().map(|subject| row(subject))),
     ];
     paragraphs.extend(
-        subjects
-            .iter()
-            .filter(|subject| subject.status < Status::Stable)
-            .filter_map(|subject| gist(subject)),
+        subjects.iter().filter(|subject| subject.has_changed()).filter_map(|subject| gist(subject)),
     );
     paragraphs.extend(reaching_back(&subjects));
     paragraphs.extend(new_words(result));
@@ -73,38 +70,34 @@ fn layout(header: &[&str], text_columns: usize, rows: impl Iterator<Item = Vec<S
     table.trim_fmt()
 }
 
-fn name(subject: &SubjectResult) -> String {
-    match subject.word.as_str() {
-        "" => "(whole message)".into(),
-        word if subject.discovered => format!("{} (discovered)", for_terminal(word)),
-        word => for_terminal(word),
+fn name(result: &SubjectResult) -> String {
+    match &result.subject {
+        Subject::WholeMessage => "(whole message)".into(),
+        Subject::Listed(word) => for_terminal(word),
+        Subject::Discovered(word) => format!("{} (discovered)", for_terminal(word)),
     }
 }
 
-fn row(subject: &SubjectResult) -> Vec<String> {
-    let number = |value: Option<f64>, digits: usize| {
-        value.map_or("-".into(), |value| format!("{value:.digits$}"))
+fn row(result: &SubjectResult) -> Vec<String> {
+    let figures = match &result.finding {
+        Finding::Insufficient => ["-"; 6].map(String::from),
+        Finding::Scored { scores, q_value, .. } => [
+            format!("{:.2}", scores.shift.size),
+            format!("{:.2}", scores.novelty.size),
+            if *q_value < 0.001 { format!("{q_value:.0e}") } else { format!("{q_value:.3}") },
+            format!("{:.3}", scores.distances.kmeans_jsd),
+            format!("{:.3}", scores.distances.mmd),
+            format!("{:.3}", scores.distances.ks),
+        ],
     };
-    vec![
-        name(subject),
-        subject.status.label().into(),
-        subject.reference_uses.to_string(),
-        subject.current_uses.to_string(),
-        number(subject.shift, 2),
-        number(subject.novelty, 2),
-        subject
-            .q_value
-            .filter(|&q| q < 0.001)
-            .map_or(number(subject.q_value, 3), |q| format!("{q:.0e}")),
-        number(subject.distances.map(|distances| distances.kmeans_jsd), 3),
-        number(subject.distances.map(|distances| distances.mmd), 3),
-        number(subject.distances.map(|distances| distances.ks), 3),
-    ]
+    let uses = [result.samples.reference_uses, result.samples.current_uses];
+    let uses = uses.map(|uses| uses.to_string());
+    chain!([name(result), result.status().to_string()], uses, figures).collect()
 }
 
 /// The sense that grew most and, for a drifted word, the one that shrank most and an example of each.
 fn gist(subject: &SubjectResult) -> Option<String> {
-    let is_drifted = subject.status == Status::Drifted;
+    let is_drifted = subject.status() == Status::Drifted;
     let describe = |sense: &Sense| {
         let (verb, examples) = match sense.grew() {
             true => ("grew  ", &sense.current_examples),
@@ -121,8 +114,8 @@ fn gist(subject: &SubjectResult) -> Option<String> {
             .map(|example| format!("    {}", shorten(example)));
         [summary.trim_end().to_owned()].into_iter().chain(example)
     };
-    let grown = subject.senses.iter().find(|sense| sense.grew());
-    let shrunk = subject.senses.iter().find(|sense| !sense.grew() && is_drifted);
+    let grown = subject.senses().iter().find(|sense| sense.grew());
+    let shrunk = subject.senses().iter().find(|sense| !sense.grew() && is_drifted);
     let lines = grown.into_iter().chain(shrunk).flat_map(describe).join("\n");
     (!lines.is_empty()).then(|| format!("{}\n{lines}", name(subject)))
 }
@@ -145,7 +138,7 @@ fn shorten(example: &Example) -> String {
 fn reaching_back(subjects: &[&SubjectResult]) -> Option<String> {
     let reached = subjects
         .iter()
-        .filter_map(|subject| Some(format!("{} since {}", name(subject), subject.since?)));
+        .filter_map(|subject| Some(format!("{} since {}", name(subject), subject.samples.since?)));
     let reached = reached.collect_vec();
     (!reached.is_empty())
         .then(|| format!("Rare, so sampled from earlier windows too: {}", reached.join(", ")))

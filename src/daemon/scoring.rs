@@ -20,7 +20,7 @@ use super::{judge::Judge, worker::Worker};
 use crate::{
     export::{Fault, Metrics},
     monitor::Plan,
-    result::SubjectResult,
+    result::Measurement,
     store::{Entry, Ledger, Scores, Share, Verdict},
     window::Window,
 };
@@ -184,7 +184,7 @@ impl Scorer {
             && plan.subjects.iter().all(|subject| scores.contains_key(&subject.id()))
         {
             let scores = plan.subjects.iter().map(|subject| &*scores[&subject.id()].0);
-            let scores: Vec<SubjectResult> = scores.cloned().collect();
+            let scores: Vec<Measurement> = scores.cloned().collect();
             let result = monitor.conclude(window, plan, scores).into();
             let scoring_seconds = order.began.elapsed().as_secs_f64();
             let verdict = Verdict { end, result, quoting: judge.quoting, scoring_seconds };
@@ -196,7 +196,7 @@ impl Scorer {
         let missing = own.filter(|(_, subject)| !scores.contains_key(&subject.id()));
         missing.par_bridge().try_for_each(|(_, subject)| {
             if !order.is_cancelled.load(Ordering::Relaxed) {
-                let result = monitor.score_subject(window, subject)?.into();
+                let result = monitor.measure(window, subject)?.into();
                 let score = Entry::Score { end, judge: judge.id, subject: subject.id(), result };
                 self.entries.lock().push(score);
             }

@@ -98,14 +98,16 @@ fn lag(ledger: &Ledger, survey: &Survey) -> i64 {
 
 /// Names only listed words: the others were taken from messages.
 fn log_result(result: &WindowResult, seconds: f64) {
-    let drifted = result.words.iter().filter(|word| word.status == Status::Drifted);
-    let (discovered, listed): (Vec<_>, Vec<_>) = drifted.partition(|word| word.discovered);
+    let drifted = result.words.iter().filter(|word| word.status() == Status::Drifted);
+    let (discovered, listed): (Vec<_>, Vec<_>) =
+        drifted.partition(|word| word.subject.is_discovered());
     tracing::info!(
         window = result.window.name,
         messages = result.window.messages,
-        whole_message = result.messages.status.label(),
+        whole_message = result.messages.status().label(),
         drifted = listed.len(),
-        words = listed.iter().take(MOST_WORDS_LOGGED).map(|word| &word.word).join(", "),
+        words =
+            listed.iter().take(MOST_WORDS_LOGGED).filter_map(|word| word.subject.word()).join(", "),
         discovered = discovered.len(),
         seconds = (seconds * 10.0).round() / 10.0,
         "scored a window"

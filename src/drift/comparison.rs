@@ -18,25 +18,7 @@ use super::{
     permutation::{Permutations, Statistics},
     shift,
 };
-use crate::result::Distances;
-
-/// A share of uses, with its standard error.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Effect {
-    pub size: f64,
-    pub error: f64,
-}
-
-impl Effect {
-    /// Rescales a share so that what `chance` gives is 0 and everything is 1.
-    pub(super) fn beyond_chance(share: f64, chance: f64, variance: f64) -> Self {
-        let room = (1.0 - chance).max(f64::EPSILON);
-        Self {
-            size: ((share - chance) / room).clamp(0.0, 1.0),
-            error: variance.max(0.0).sqrt() / room,
-        }
-    }
-}
+use crate::result::{Distances, Effect};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Effort {

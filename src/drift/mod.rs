@@ -6,6 +6,7 @@ mod axes;
 mod clusters;
 mod comparison;
 mod correction;
+mod effect;
 mod geometry;
 mod groups;
 mod kernel;
@@ -19,7 +20,7 @@ mod shift;
 mod tests;
 
 pub use clusters::{ClusterCount, jsd_bits};
-pub use comparison::{Comparison, Effect, Effort};
+pub use comparison::{Comparison, Effort};
 pub use correction::q_values;
 pub use groups::{Group, likelihood_ratio};
 pub use pool::Pool;

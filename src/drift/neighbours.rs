@@ -1,10 +1,12 @@
 //! What nearest neighbours tell: a small new group barely moves any average, but it sticks together.
 
 use super::{
-    Effect, Pool,
+    Pool,
+    effect::beyond_chance,
     labels::{LANES, Labels, Lanes},
     quantile,
 };
+use crate::result::Effect;
 
 const TEST_NEIGHBOURS: usize = 10;
 const NOVELTY_NEIGHBOURS: usize = 5;
@@ -58,5 +60,5 @@ pub(super) fn novelty(pool: &Pool) -> Effect {
     // The limit is itself an estimate, so the reference's size counts too.
     let variance = share * (1.0 - share) / currents
         + (1.0 - share).powi(2) * OUTLYING / (1.0 - OUTLYING) / references;
-    Effect::beyond_chance(share, OUTLYING, variance)
+    beyond_chance(share, OUTLYING, variance)
 }

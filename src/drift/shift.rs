@@ -3,10 +3,11 @@
 use itertools::Itertools;
 
 use super::{
-    Effect,
+    effect::beyond_chance,
     kernel::Kernel,
     labels::{LANES, Labels},
 };
+use crate::result::Effect;
 
 /// How well the kernel's witness function tells the samples apart, beyond what it manages by
 /// chance. `labels` holds the true split in its first lane.
@@ -18,7 +19,7 @@ pub(super) fn shift(kernel: &Kernel, labels: &Labels) -> Effect {
     let variance = |share: f64, size: usize| share * (1.0 - share) / size as f64;
     let variance = variance(observed.reference, labels.references)
         + variance(observed.current, labels.currents);
-    Effect::beyond_chance(observed.gap(), chance, variance)
+    beyond_chance(observed.gap(), chance, variance)
 }
 
 /// The share of each sample that scores at or below some threshold.

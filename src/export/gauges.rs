@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use prometheus::proto::{Gauge, LabelPair, Metric, MetricFamily, MetricType};
+use strum::VariantArray;
 
 use super::{MetricSettings, View};
 use crate::result::{Status, SubjectResult, WindowResult};
@@ -70,19 +71,22 @@ impl Gauges {
         ] {
             self.add(name, help, &[], value);
         }
-        for status in [Status::Drifted, Status::Minor, Status::Stable, Status::Insufficient] {
-            let words =
-                result.words.iter().filter(|word| !word.discovered && word.status == status);
+        for &status in Status::VARIANTS {
+            let words = result
+                .words
+                .iter()
+                .filter(|word| !word.subject.is_discovered() && word.status() == status);
             let (labels, count) = ([("status", status.label())], words.count() as f64);
             self.add("listed_words", "Listed words by status.", &labels, Some(count));
         }
     }
 
     fn add_word(&mut self, word: &SubjectResult, settings: &MetricSettings) {
-        let labels = [("word", word.word.as_str()), ("discovered", "true")];
-        let labels = &labels[..if word.discovered { 2 } else { 1 }];
+        let labels = [("word", word.subject.word().unwrap_or_default()), ("discovered", "true")];
+        let labels = &labels[..if word.subject.is_discovered() { 2 } else { 1 }];
         self.add_subject("word", labels, word, settings);
-        let (now, before) = (word.frequency.current_share, word.frequency.reference_share);
+        let (now, before) =
+            (word.samples.frequency.current_share, word.samples.frequency.reference_share);
         self.add("word_frequency_ratio", "Share of messages that hold the word.", labels, now);
         self.add("word_baseline_frequency_ratio", "The same in the baseline.", labels, before);
     }
@@ -94,22 +98,23 @@ impl Gauges {
         subject: &SubjectResult,
         settings: &MetricSettings,
     ) {
-        let is_scored = subject.status != Status::Insufficient;
-        let drifted = is_scored.then_some(f64::from(subject.status == Status::Drifted));
-        let (floors, uses) = (subject.floors, [subject.current_uses, subject.reference_uses]);
+        let (scores, floors) = (subject.scores(), subject.floors);
+        let drifted = scores.map(|_| f64::from(subject.status() == Status::Drifted));
+        let (shift, novelty) = scores.map(|it| (it.shift.size, it.novelty.size)).unzip();
+        let uses = [subject.samples.current_uses, subject.samples.reference_uses];
         for (name, value, help) in [
             ("drifted", drifted, "1 if the change is real and above its floor."),
-            ("shift_ratio", subject.shift, "Share of uses that moved."),
-            ("novelty_ratio", subject.novelty, "Share of uses unlike any in the baseline."),
+            ("shift_ratio", shift, "Share of uses that moved."),
+            ("novelty_ratio", novelty, "Share of uses unlike any in the baseline."),
             ("shift_floor_ratio", Some(floors.shift), "The floor in force for shift."),
             ("novelty_floor_ratio", Some(floors.novelty), "The floor in force for novelty."),
-            ("q_value", subject.q_value, "The p-value, corrected for the number of words."),
+            ("q_value", subject.q_value(), "The p-value, corrected for the number of words."),
             ("sampled_uses", Some(uses[0] as f64), "The window's uses that were compared."),
             ("baseline_uses", Some(uses[1] as f64), "The baseline's uses that were compared."),
         ] {
             self.add(&format!("{prefix}_{name}"), help, labels, value);
         }
-        for (name, value) in subject.distances.iter().flat_map(|distances| distances.named()) {
+        for (name, value) in scores.iter().flat_map(|scores| scores.distances.named()) {
             if settings.exports(name) {
                 let help = format!("The {name} distance from the baseline.");
                 self.add(&format!("{prefix}_{name}"), &help, labels, Some(value));
@@ -151,10 +156,13 @@ mod tests {
     use prometheus::TextEncoder;
 
     use super::*;
+    use crate::result::{Finding, Subject, Verdict};
 
     fn scrape(word: &str, is_fresh: bool) -> String {
-        let (word, status) = (word.to_owned(), Status::Drifted);
-        let words = vec![SubjectResult { word, status, ..SubjectResult::default() }];
+        let subject = Subject::Listed(word.into());
+        let finding =
+            Finding::Scored { scores: Box::default(), q_value: 0.0, verdict: Verdict::Drifted };
+        let words = vec![SubjectResult { subject, finding, ..SubjectResult::default() }];
         let history = vec![WindowResult { words, ..WindowResult::default() }.into()];
         let gauges = of(&View { history, is_fresh, ..View::default() }, &MetricSettings::default());
         TextEncoder::new().encode_to_string(&gauges).unwrap()

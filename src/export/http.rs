@@ -112,9 +112,7 @@ fn json(status: StatusCode, body: &impl Serialize) -> Response {
 fn page(view: &View, uri: &Uri, notice: Option<&str>) -> Response {
     let site =
         Site { history: &view.history, next_window: view.next_window.map(timestamp), notice };
-    let Some(page) = page::respond(&site, uri.path(), uri.query()) else {
-        return (StatusCode::NOT_FOUND, "Not found. The overview is at /.\n").into_response();
-    };
+    let page = page::respond(&site, uri.path(), uri.query());
     let status = StatusCode::from_u16(page.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
     let mut response = (status, page.body).into_response();
     for (name, value) in page.headers {

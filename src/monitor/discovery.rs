@@ -6,11 +6,11 @@ use std::cmp::Reverse;
 use itertools::{Itertools, izip};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Monitor, Subject};
+use super::{plan::PlannedSubject, settings::MonitorSettings};
 use crate::{
     baseline::COMMON_ENOUGH_TO_NAME,
     drift::likelihood_ratio,
-    text::{TermId, Vocabulary, Word, is_function_word},
+    text::{TermId, Vocabulary, Watchlist, Word, is_function_word},
     window::{Messages, WindowSettings, without_near_copies},
 };
 
@@ -28,35 +28,33 @@ pub(super) fn sample_sizes(settings: &WindowSettings) -> (usize, usize) {
     (at_most(300, settings.baseline_uses), at_most(100, settings.max_uses))
 }
 
-impl Monitor {
-    /// How many words were screened, and the candidates among them.
-    pub(super) fn discover(
-        &self,
-        messages: Messages,
-        current: &Vocabulary,
-    ) -> (usize, Vec<Subject>) {
-        let min_uses = self.settings.window.min_uses;
-        let is_testable = |&(term, now): &(&str, usize)| {
-            now >= min_uses
-                && self.vocabulary.messages_with(term) >= min_uses.max(COMMON_ENOUGH_TO_NAME)
-                && !is_function_word(term)
-                && !self.words.iter().any(|word| word.covers(term) || word.name() == term)
-        };
-        let terms =
-            current.terms().filter(is_testable).map(|(term, _)| term).sorted().collect_vec();
-        let ranked = Screen::new(&self.vocabulary, current).rank(&terms);
-        let words = ranked.into_iter().filter_map(|term| term.parse().ok());
-        let words: Vec<Word> = words.take(self.settings.discovery.candidates).collect();
+/// How many words were screened, and the candidates among them. The baseline's side comes first.
+pub(super) fn discover(
+    (reference, before): (Messages, &Vocabulary),
+    (current, now): (Messages, &Vocabulary),
+    listed: &Watchlist,
+    settings: &MonitorSettings,
+) -> (usize, Vec<PlannedSubject>) {
+    let min_uses = settings.window.min_uses;
+    let is_testable = |&(term, messages): &(&str, usize)| {
+        messages >= min_uses
+            && before.messages_with(term) >= min_uses.max(COMMON_ENOUGH_TO_NAME)
+            && !is_function_word(term)
+            && !listed.iter().any(|word| word.covers(term) || word.name() == term)
+    };
+    let terms = now.terms().filter(is_testable).map(|(term, _)| term).sorted().collect_vec();
+    let ranked = Screen::new(before, now).rank(&terms);
+    let words = ranked.into_iter().filter_map(|term| term.parse().ok());
+    let words: Vec<Word> = words.take(settings.discovery.candidates).collect();
 
-        let (reference_uses, current_uses) = sample_sizes(&self.settings.window);
-        let references = self.baseline.messages().openings().draw_words(&words, reference_uses);
-        let currents = messages.draw_words(&words, current_uses);
-        let candidates = izip!(words, references, currents).map(|(word, reference, current)| {
-            let [reference, current] = [reference, current].map(without_near_copies);
-            Subject::Discovered { word, reference, current }
-        });
-        (terms.len(), candidates.collect())
-    }
+    let (reference_uses, current_uses) = sample_sizes(&settings.window);
+    let references = reference.draw_words(&words, reference_uses);
+    let currents = current.draw_words(&words, current_uses);
+    let candidates = izip!(words, references, currents).map(|(word, reference, current)| {
+        let [reference, current] = [reference, current].map(without_near_copies);
+        PlannedSubject::Discovered { word, reference, current }
+    });
+    (terms.len(), candidates.collect())
 }
 
 struct Screen<'a> {

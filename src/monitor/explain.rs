@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::{Examples, keywords::Keywords};
+use super::{keywords::Keywords, settings::Examples};
 use crate::{
     drift::{Comparison, Group},
     result::{Evidence, Example, MapPoint, SampledUse, Sense},

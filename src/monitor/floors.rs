@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use tracing::{info, warn};
 
-use super::{FloorSettings, VerdictSettings};
+use super::settings::{FloorSettings, VerdictSettings};
 use crate::{
     baseline::{LearnedFloor, LearnedFloors},
     result::{FloorSource, Floors},

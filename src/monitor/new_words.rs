@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::{Monitor, names_with_digits_in};
+use super::settings::Examples;
 use crate::{
     baseline::COMMON_ENOUGH_TO_NAME,
+    encoder::Embed,
     result::NewWord,
     text::{Vocabulary, Word},
     window::{Draw, Messages},
@@ -19,36 +20,45 @@ const SMALLEST_SHARE: f64 = 0.001;
 /// Times as frequent as in the baseline, with that given one message more than it has.
 const GROWTH: f64 = 10.0;
 
-impl Monitor {
-    /// How many there are, and the most frequent of them.
-    pub(super) fn new_words(
-        &self,
-        messages: Messages,
-        current: &Vocabulary,
-    ) -> (usize, Vec<NewWord>) {
-        let names_with_digits = names_with_digits_in(messages);
-        let new = new_terms(&self.vocabulary, current)
-            .chain(new_terms(&self.names_with_digits, &names_with_digits))
-            .sorted_by_key(|new| (Reverse(new.now), new.term));
-        let count = new.len();
-        let (shown, words): (Vec<_>, Vec<Word>) =
-            new.filter_map(|new| Some((new, new.term.parse::<Word>().ok()?))).take(SHOWN).unzip();
-        let describe = |(new, draw): (&Counted, Draw)| {
-            let written = draw.uses.first().and_then(|kept| kept.text.get(kept.span()?));
-            NewWord {
-                word: new.term.into(),
-                messages: new.now as u64,
-                reference_messages: new.before as u64,
-                pieces: self.vectors.encoder().count_pieces(written.unwrap_or(new.term)).total,
-                examples: draw
-                    .uses
-                    .iter()
-                    .filter_map(|kept| self.settings.examples.excerpt(kept))
-                    .collect(),
-            }
-        };
-        (count, shown.iter().zip(messages.draw_words(&words, EXAMPLES)).map(describe).collect())
+/// The terms of one side's messages.
+pub(super) struct Vocabularies {
+    pub words: Vocabulary,
+    names_with_digits: Vocabulary,
+}
+
+impl Vocabularies {
+    pub fn of(messages: Messages) -> Self {
+        let texts = || messages.openings().texts().map(|(_, text)| text);
+        let names_with_digits = Vocabulary::of_names_with_digits(texts());
+        Self { words: Vocabulary::of(texts()), names_with_digits }
     }
+}
+
+/// How many there are, and the most frequent of them. `messages` are those of `current`.
+pub(super) fn find(
+    reference: &Vocabularies,
+    current: &Vocabularies,
+    messages: Messages,
+    encoder: &dyn Embed,
+    examples: Examples,
+) -> (usize, Vec<NewWord>) {
+    let new = new_terms(&reference.words, &current.words)
+        .chain(new_terms(&reference.names_with_digits, &current.names_with_digits))
+        .sorted_by_key(|new| (Reverse(new.now), new.term));
+    let count = new.len();
+    let (shown, words): (Vec<_>, Vec<Word>) =
+        new.filter_map(|new| Some((new, new.term.parse::<Word>().ok()?))).take(SHOWN).unzip();
+    let describe = |(new, draw): (&Counted, Draw)| {
+        let written = draw.uses.first().and_then(|kept| kept.text.get(kept.span()?));
+        NewWord {
+            word: new.term.into(),
+            messages: new.now as u64,
+            reference_messages: new.before as u64,
+            pieces: encoder.count_pieces(written.unwrap_or(new.term)).total,
+            examples: draw.uses.iter().filter_map(|kept| examples.excerpt(kept)).collect(),
+        }
+    };
+    (count, shown.iter().zip(messages.draw_words(&words, EXAMPLES)).map(describe).collect())
 }
 
 /// A term, and how many messages hold it on each side.

@@ -1,13 +1,16 @@
 //! Whole windows scored on synthetic vectors, where the truth is known.
 
-use std::sync::atomic::Ordering;
+use std::sync::{Arc, atomic::Ordering};
+
+use itertools::Itertools;
 
 use super::*;
 use crate::{
-    baseline::BaselineBuilder,
-    result::{FloorSource, Status},
+    baseline::{Baseline, BaselineBuilder},
+    result::{Finding, FloorSource, Status, Subject, SubjectResult, WindowResult},
     testing::{SenseReader, SenseWriter, model},
-    window::{DEFAULT_SEED, Grid, Moment, Pane, Sampler},
+    text::Watchlist,
+    window::{DEFAULT_SEED, Grid, Moment, Pane, Sampler, Window, WindowSettings},
 };
 
 fn quiet() -> MonitorSettings {
@@ -28,7 +31,8 @@ fn monitor_of(words: &[&str], texts: &[String], settings: MonitorSettings) -> Mo
 }
 
 fn window_of(monitor: &Monitor, texts: &[String]) -> Window {
-    let mut sampler = Sampler::new(monitor.words(), monitor.settings.window.max_uses, DEFAULT_SEED);
+    let mut sampler =
+        Sampler::new(monitor.words(), WindowSettings::default().max_uses, DEFAULT_SEED);
     let mut pane = Pane::default();
     (0..)
         .zip(texts)
@@ -42,9 +46,9 @@ fn score(monitor: &Monitor, texts: &[String]) -> WindowResult {
 
 /// The verdict on the first word alone, which spares scoring the whole message.
 fn score_word(monitor: &Monitor, texts: &[String]) -> SubjectResult {
-    let subject = Subject::Listed(monitor.words()[0].clone());
-    let score = monitor.score_subject(&window_of(monitor, texts), &subject).unwrap();
-    verdict::judge(vec![score], 0, 0.01).0
+    let subject = PlannedSubject::Listed(monitor.words()[0].clone());
+    let measured = monitor.measure(&window_of(monitor, texts), &subject).unwrap();
+    verdict::judge(vec![measured], 0, 0.01).0
 }
 
 fn mixed(writer: &mut SenseWriter, word: &str, counts: &[usize]) -> Vec<String> {
@@ -59,9 +63,9 @@ fn two_hundred_windows_from_the_baselines_own_distribution_stay_within_the_state
         let monitor = monitor_of(&["mask"], &writer.messages("mask", 0, 60), quiet());
         verdicts.extend((0..10).map(|_| score_word(&monitor, &writer.messages("mask", 0, 25))));
     }
-    let small = verdicts.iter().filter(|word| word.p_value.unwrap() <= 0.05).count();
+    let small = verdicts.iter().filter(|word| word.scores().unwrap().p_value <= 0.05).count();
     assert!((4..=14).contains(&small), "{small} of 200 have p <= 0.05");
-    assert!(verdicts.iter().filter(|word| word.status == Status::Drifted).count() <= 4);
+    assert!(verdicts.iter().filter(|word| word.status() == Status::Drifted).count() <= 4);
 }
 
 #[test]
@@ -73,7 +77,7 @@ fn five_hundred_unchanged_words_raise_no_alarm() {
     let mut traffic = || names.iter().flat_map(|name| writer.messages(name, 0, 20)).collect_vec();
     let monitor = monitor_of(&names.iter().map(String::as_str).collect_vec(), &traffic(), quiet());
     let result = score(&monitor, &traffic());
-    assert_eq!(result.words.iter().filter(|word| word.status == Status::Stable).count(), 500);
+    assert_eq!(result.words.iter().filter(|word| word.status() == Status::Stable).count(), 500);
 }
 
 #[test]
@@ -84,8 +88,8 @@ fn a_new_sense_in_15_percent_of_uses_drifts_and_novelty_reads_its_share() {
         score_word(&monitor, &mixed(&mut writer, "mask", &[212, 38]))
     };
     let trials = (0..10).map(trial).collect_vec();
-    assert!(trials.iter().filter(|word| word.status == Status::Drifted).count() >= 9);
-    let novelty = trials.iter().map(|word| word.novelty.unwrap()).sum::<f64>() / 10.0;
+    assert!(trials.iter().filter(|word| word.status() == Status::Drifted).count() >= 9);
+    let novelty = trials.iter().map(|word| word.scores().unwrap().novelty.size).sum::<f64>() / 10.0;
     assert!((novelty - 0.15).abs() < 0.04, "novelty {novelty}");
 }
 
@@ -94,7 +98,7 @@ fn a_small_real_change_in_large_samples_is_minor() {
     let mut writer = SenseWriter::new(4);
     let monitor = monitor_of(&["mask"], &mixed(&mut writer, "mask", &[250, 250]), quiet());
     assert_eq!(
-        score_word(&monitor, &mixed(&mut writer, "mask", &[105, 195])).status,
+        score_word(&monitor, &mixed(&mut writer, "mask", &[105, 195])).status(),
         Status::Minor
     );
 }
@@ -106,8 +110,7 @@ fn a_handful_of_uses_or_one_repeated_message_is_insufficient() {
     let storm = vec![writer.messages("mask", 1, 1).remove(0); 10_000];
     for (texts, uses) in [(writer.messages("mask", 1, 19), 19), (storm, 1), (vec![], 0)] {
         let word = score(&monitor, &texts).words.remove(0);
-        assert_eq!((word.status, word.current_uses), (Status::Insufficient, uses));
-        assert_eq!((word.shift, word.q_value, word.distances), (None, None, None));
+        assert_eq!((word.finding, word.samples.current_uses), (Finding::Insufficient, uses));
     }
 }
 
@@ -115,7 +118,7 @@ fn a_handful_of_uses_or_one_repeated_message_is_insufficient() {
 fn a_window_that_is_the_baseline_is_stable() {
     let texts = mixed(&mut SenseWriter::new(6), "mask", &[40, 40]);
     let result = score(&monitor_of(&["mask"], &texts, quiet()), &texts);
-    assert!(result.subjects().all(|subject| subject.status == Status::Stable));
+    assert!(result.subjects().all(|subject| subject.status() == Status::Stable));
 }
 
 #[test]
@@ -138,15 +141,15 @@ fn the_grown_sense_has_its_share_its_keyword_and_marked_examples() {
     let mut writer = SenseWriter::new(8);
     let monitor = monitor_of(&["mask"], &mixed(&mut writer, "mask", &[90, 10]), quiet());
     let word = score_word(&monitor, &mixed(&mut writer, "mask", &[15, 35]));
-    let grown = &word.senses[0];
+    let grown = &word.senses()[0];
     assert!((grown.current_share - 0.7).abs() <= 0.05 && grown.reference_share <= 0.1, "{grown:?}");
     assert_eq!(grown.keywords, ["senseb"]);
     assert!(
         grown.current_examples.iter().all(|example| example.as_str().contains("⟦mask⟧ senseb"))
     );
-    assert_eq!(word.senses.iter().find(|sense| !sense.grew()).unwrap().keywords, ["sensea"]);
+    assert_eq!(word.senses().iter().find(|sense| !sense.grew()).unwrap().keywords, ["sensea"]);
     assert!(
-        word.evidence.unwrap().uses[..35].iter().all(|sampled| sampled.text.contains("senseb"))
+        word.evidence().unwrap().uses[..35].iter().all(|sampled| sampled.text.contains("senseb"))
     );
 }
 
@@ -181,10 +184,13 @@ fn discovery_finds_an_unlisted_word_and_new_words_need_no_history() {
         &monitor_of(&["film"], &reference, MonitorSettings::default()),
         &current.collect_vec(),
     );
-    let words = result.words.iter().map(|word| (word.word.as_str(), word.discovered, word.status));
+    let words = result.words.iter().map(|word| (word.subject.clone(), word.status()));
     assert_eq!(
         words.collect_vec(),
-        [("film", false, Status::Stable), ("remote", true, Status::Drifted)]
+        [
+            (Subject::Listed("film".into()), Status::Stable),
+            (Subject::Discovered("remote".into()), Status::Drifted)
+        ]
     );
     let new = result.new_words.iter().map(|new| (new.word.as_str(), new.messages));
     assert_eq!(new.collect_vec(), [("senseb", 60), ("covid", 15)]);
@@ -198,9 +204,9 @@ fn a_word_added_later_is_found_in_the_text_that_the_baseline_keeps() {
     let words = Watchlist::parse(["mask"]).unwrap();
     let monitor = Monitor::new(baseline, Arc::new(SenseReader::default()), words, quiet()).unwrap();
     let word = score_word(&monitor, &writer.messages("mask", 1, 30));
-    assert_eq!((word.status, word.reference_uses), (Status::Drifted, 30));
+    assert_eq!((word.status(), word.samples.reference_uses), (Status::Drifted, 30));
     assert_eq!(
-        (word.frequency.reference_share, word.frequency.current_share),
+        (word.samples.frequency.reference_share, word.samples.frequency.current_share),
         (Some(0.25), Some(1.0))
     );
 }

@@ -7,8 +7,9 @@ use itertools::{Itertools, izip};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    Progress, draw_references, in_parallel,
-    subject::LikeForLike,
+    like_for_like::LikeForLike,
+    parallel::{Progress, in_parallel},
+    references::draw_references,
     variation::{FEWEST_PERIODS, History, learn},
     vector_cache::VectorCache,
 };

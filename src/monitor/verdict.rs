@@ -4,71 +4,85 @@ use itertools::Itertools;
 
 use crate::{
     drift::q_values,
-    result::{Status, SubjectResult},
+    result::{Finding, Measurement, SubjectResult, Verdict},
 };
 
-/// Splits `scores` into the whole message, which comes first, and the words worth reporting.
+/// Splits `measurements` into the whole message, which comes first, and the words worth reporting.
 ///
 /// The whole message, the listed words and the discovered words are three families. Discovered
 /// ones were chosen by looking at the data, so their family is every word that was `screened`.
 pub(super) fn judge(
-    scores: Vec<SubjectResult>,
+    measurements: Vec<Measurement>,
     screened: usize,
     significance: f64,
 ) -> (SubjectResult, Vec<SubjectResult>) {
-    let mut scores = scores.into_iter();
-    let mut messages = scores.next().unwrap_or_default();
-    let (mut discovered, mut words): (Vec<_>, Vec<_>) = scores.partition(|score| score.discovered);
-    judge_family(std::slice::from_mut(&mut messages), 0, significance);
-    judge_family(&mut words, 0, significance);
-    judge_family(&mut discovered, screened, significance);
-    discovered.retain(|word| word.status < Status::Stable);
-    discovered.sort_by(|a, b| b.severity().total_cmp(&a.severity()));
-    words.extend(discovered);
-    (messages, words)
+    let mut measurements = measurements.into_iter();
+    let messages = Vec::from_iter(measurements.next());
+    let (discovered, listed) = measurements.partition(|word| word.subject.is_discovered());
+    let discovered = judge_family(discovered, screened, significance)
+        .filter(SubjectResult::has_changed)
+        .sorted_by(|a, b| b.severity().total_cmp(&a.severity()));
+    (
+        judge_family(messages, 0, significance).next().unwrap_or_default(),
+        judge_family(listed, 0, significance).chain(discovered).collect(),
+    )
 }
 
-fn judge_family(family: &mut [SubjectResult], size: usize, significance: f64) {
-    let p_values = family.iter().filter_map(|score| score.p_value).collect_vec();
-    let tested = family.iter_mut().filter(|score| score.p_value.is_some());
-    for (score, q_value) in tested.zip(q_values(&p_values, size)) {
-        score.q_value = Some(q_value);
-        score.status = match (q_value <= significance, score.severity() >= 1.0) {
-            (false, _) => Status::Stable,
-            (true, false) => Status::Minor,
-            (true, true) => Status::Drifted,
-        };
-    }
+fn judge_family(
+    family: Vec<Measurement>,
+    size: usize,
+    significance: f64,
+) -> impl Iterator<Item = SubjectResult> {
+    let p_values = family.iter().flat_map(|member| &member.scores).map(|scores| scores.p_value);
+    let mut q_values = q_values(&p_values.collect_vec(), size).into_iter();
+    family.into_iter().map(move |Measurement { subject, samples, floors, scores }| {
+        let tested = scores.and_then(|scores| Some((scores, q_values.next()?)));
+        let finding = tested.map_or(Finding::Insufficient, |(scores, q_value)| {
+            let verdict = match (q_value <= significance, scores.severity(floors) >= 1.0) {
+                (false, _) => Verdict::Stable,
+                (true, false) => Verdict::Minor,
+                (true, true) => Verdict::Drifted,
+            };
+            Finding::Scored { scores: Box::new(scores), q_value, verdict }
+        });
+        SubjectResult { subject, samples, floors, finding }
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::result::{Effect, Scores, Status, Subject};
 
-    fn score(p_value: f64, shift: f64, discovered: bool) -> SubjectResult {
-        let (p_value, shift, shift_error) = (Some(p_value), Some(shift), Some(0.1));
-        SubjectResult { p_value, shift, shift_error, discovered, ..SubjectResult::default() }
+    fn measured(subject: Subject, p_value: f64, shift: f64) -> Measurement {
+        let shift = Effect { size: shift, error: 0.1 };
+        let scores = Some(Scores { p_value, shift, ..Scores::default() });
+        Measurement { subject, scores, ..Measurement::default() }
     }
 
     #[test]
     fn drifted_needs_evidence_and_an_effect_half_an_error_above_the_floor() {
-        let listed =
-            [score(0.001, 0.36, false), score(0.001, 0.34, false), score(0.02, 0.9, false)];
-        let scores =
-            [&[score(0.01, 0.0, false)], &listed[..], &[SubjectResult::default()]].concat();
-        let (messages, words) = judge(scores, 0, 0.01);
-        assert_eq!(messages.status, Status::Minor);
-        let statuses = words.iter().map(|word| word.status).collect_vec();
+        let listed = || Subject::Listed("mask".into());
+        let measurements = vec![
+            measured(Subject::WholeMessage, 0.01, 0.0),
+            measured(listed(), 0.001, 0.36),
+            Measurement { subject: listed(), ..Measurement::default() },
+            measured(listed(), 0.001, 0.34),
+            measured(listed(), 0.02, 0.9),
+        ];
+        let (messages, words) = judge(measurements, 0, 0.01);
+        assert_eq!(messages.status(), Status::Minor);
         assert_eq!(
-            statuses,
-            [Status::Drifted, Status::Minor, Status::Stable, Status::Insufficient]
+            words.iter().map(SubjectResult::status).collect_vec(),
+            [Status::Drifted, Status::Insufficient, Status::Minor, Status::Stable]
         );
     }
 
     #[test]
     fn a_discovered_word_pays_for_every_word_screened() {
-        let scores = vec![SubjectResult::default(), score(1e-4, 0.9, true), score(1e-6, 0.9, true)];
-        let (_, words) = judge(scores, 2000, 0.01);
-        assert_eq!(words.iter().map(|word| word.q_value).collect_vec(), [Some(0.002)]);
+        let discovered = |p_value| measured(Subject::Discovered("mask".into()), p_value, 0.9);
+        let measurements = vec![Measurement::default(), discovered(1e-4), discovered(1e-6)];
+        let (_, words) = judge(measurements, 2000, 0.01);
+        assert_eq!(words.iter().map(SubjectResult::q_value).collect_vec(), [Some(0.002)]);
     }
 }

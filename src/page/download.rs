@@ -18,20 +18,20 @@ struct Line<'a> {
 
 /// Most changed first.
 pub fn uses(subject: &SubjectResult) -> &[SampledUse] {
-    subject.evidence.as_ref().map_or(&[], |evidence| &evidence.uses)
+    subject.evidence().map_or(&[], |evidence| &evidence.uses)
 }
 
 pub fn json_lines(history: &History, entry: Entry) -> anyhow::Result<String> {
-    let word = Some(entry.subject.word.as_str()).filter(|word| !word.is_empty());
+    let word = entry.word();
     let window = &history.windows[entry.at].window.name;
     let line = |sampled| Ok(json_for_terminal(&Line { sampled, word, window })? + "\n");
-    uses(entry.subject).iter().map(line).collect()
+    uses(entry.result).iter().map(line).collect()
 }
 
 pub fn file_name(history: &History, entry: Entry) -> String {
-    let stem = match entry.subject.word.as_str() {
-        "" => "messages".into(),
-        word => word.replace(|c: char| !c.is_alphanumeric(), "_"),
+    let stem = match entry.word() {
+        None => "messages".into(),
+        Some(word) => word.replace(|c: char| !c.is_alphanumeric(), "_"),
     };
     format!("{stem}-{}.jsonl", history.key(entry.at))
 }

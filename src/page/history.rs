@@ -14,7 +14,14 @@ use crate::{
 pub struct Entry<'a> {
     /// The window's place in the history.
     pub at: usize,
-    pub subject: &'a SubjectResult,
+    pub result: &'a SubjectResult,
+}
+
+impl<'a> Entry<'a> {
+    /// What follows a subject from window to window, in which it may be listed or discovered.
+    pub fn word(&self) -> Option<&'a str> {
+        self.result.subject.word()
+    }
 }
 
 /// At least one window, oldest first.
@@ -22,16 +29,16 @@ pub struct History<'a> {
     pub windows: &'a [Arc<WindowResult>],
     /// What a link calls each window.
     keys: Vec<i64>,
-    /// By name, oldest first. A discovered word is missing from the windows that did not test it.
-    tracks: HashMap<&'a str, Vec<Entry<'a>>>,
+    /// By word, oldest first. A discovered word is missing from the windows that did not test it.
+    tracks: HashMap<Option<&'a str>, Vec<Entry<'a>>>,
 }
 
 impl<'a> History<'a> {
     pub fn new(windows: &'a [Arc<WindowResult>]) -> Option<Self> {
         let mut tracks: HashMap<_, Vec<_>> = HashMap::new();
         for (at, window) in windows.iter().enumerate() {
-            for subject in window.subjects() {
-                tracks.entry(subject.word.as_str()).or_default().push(Entry { at, subject });
+            for result in window.subjects() {
+                tracks.entry(result.subject.word()).or_default().push(Entry { at, result });
             }
         }
         // An end keeps its meaning as old windows are dropped. Files have only their order.
@@ -59,34 +66,34 @@ impl<'a> History<'a> {
         end.saturating_sub(count)..end
     }
 
-    pub fn track(&self, name: &str) -> &[Entry<'a>] {
-        self.tracks.get(name).map_or(&[], Vec::as_slice)
+    pub fn track(&self, word: Option<&'a str>) -> &[Entry<'a>] {
+        self.tracks.get(&word).map_or(&[], Vec::as_slice)
     }
 
     pub fn tracks(&self) -> impl Iterator<Item = &[Entry<'a>]> {
         self.tracks.values().map(Vec::as_slice)
     }
 
-    /// As [`Self::track`], for a name that someone typed, in any letter case.
-    pub fn search(&self, typed: &str) -> &[Entry<'a>] {
-        if self.tracks.contains_key(typed) {
-            return self.track(typed);
-        }
-        let typed = fold(typed.trim());
-        let found = self.tracks.keys().filter(|name| fold(name) == typed).min();
-        found.map_or(&[], |name| self.track(name))
+    /// The word that someone means by `typed`, in any letter case.
+    pub fn search(&self, typed: &str) -> Option<&'a str> {
+        let folded = fold(typed.trim());
+        let matches = self.words().filter(|word| *word == typed || fold(word) == folded);
+        matches.min_by_key(|&word| (word != typed, word))
     }
 
-    pub fn entry(&self, name: &str, at: usize) -> Option<Entry<'a>> {
-        let track = self.track(name);
+    pub fn words(&self) -> impl Iterator<Item = &'a str> {
+        self.tracks.keys().copied().flatten()
+    }
+
+    pub fn entry(&self, word: Option<&'a str>, at: usize) -> Option<Entry<'a>> {
+        let track = self.track(word);
         track.binary_search_by_key(&at, |entry| entry.at).ok().map(|found| track[found])
     }
 
     /// The unbroken run of windows, up to this entry's, in which its subject drifted.
-    pub fn drift_run(&self, entry: Entry) -> Range<usize> {
+    pub fn drift_run(&self, entry: Entry<'a>) -> Range<usize> {
         let drifted = |&at: &usize| {
-            self.entry(&entry.subject.word, at)
-                .is_some_and(|it| it.subject.status == Status::Drifted)
+            self.entry(entry.word(), at).is_some_and(|it| it.result.status() == Status::Drifted)
         };
         let length = (0..=entry.at).rev().take_while(drifted).count();
         entry.at + 1 - length..entry.at + 1
@@ -94,20 +101,10 @@ impl<'a> History<'a> {
 
     /// A window's subjects, those that deserve attention first.
     pub fn ranked(&self, at: usize) -> Vec<Entry<'a>> {
-        let class = |subject: &SubjectResult| (subject.status, subject.discovered);
+        let class = |result: &SubjectResult| (result.status(), result.subject.is_discovered());
         let subjects = self.windows[at].subjects().sorted_by(|a, b| {
             class(a).cmp(&class(b)).then_with(|| b.severity().total_cmp(&a.severity()))
         });
-        subjects.map(|subject| Entry { at, subject }).collect()
+        subjects.map(|result| Entry { at, result }).collect()
     }
-}
-
-/// The gravest status among the subjects that can page someone.
-pub fn verdict(window: &WindowResult) -> Status {
-    let listed = window.subjects().filter(|subject| !subject.discovered);
-    listed.map(|subject| subject.status).min().unwrap_or_default()
-}
-
-pub fn has_changed(subject: &SubjectResult) -> bool {
-    matches!(subject.status, Status::Drifted | Status::Minor)
 }

@@ -30,12 +30,12 @@ impl fmt::Display for Href {
 // Only this module makes one, and it percent-encodes all that comes from outside.
 impl HtmlSafe for Href {}
 
-/// What a report has room for. Subjects go by their window's place and their name.
+/// What a report has room for. Subjects go by their window's place and their word.
 #[derive(Default)]
 pub struct Contents<'a> {
     pub overviews: HashSet<usize>,
-    pub subjects: HashSet<(usize, &'a str)>,
-    pub downloads: HashSet<(usize, &'a str)>,
+    pub subjects: HashSet<(usize, Option<&'a str>)>,
+    pub downloads: HashSet<(usize, Option<&'a str>)>,
 }
 
 /// The daemon's links are relative, so that they work under any prefix that a proxy adds.
@@ -54,22 +54,21 @@ impl Links<'_> {
     }
 
     pub fn subject(&self, entry: Entry) -> Href {
-        let name = entry.subject.word.as_str();
         Href(match &self.report {
-            None if name.is_empty() => Some(format!("messages?{}", self.query(entry))),
+            None if entry.word().is_none() => Some(format!("messages?{}", self.query(entry))),
             None => Some(format!("word?{}", self.query(entry))),
             Some(has) => has
                 .subjects
-                .contains(&(entry.at, name))
+                .contains(&(entry.at, entry.word()))
                 .then(|| format!("#{}", self.subject_id(entry))),
         })
     }
 
     pub fn download(&self, entry: Entry) -> anyhow::Result<Href> {
         Ok(Href(match &self.report {
-            _ if download::uses(entry.subject).is_empty() => None,
+            _ if download::uses(entry.result).is_empty() => None,
             None => Some(format!("download?{}", self.query(entry))),
-            Some(has) if has.downloads.contains(&(entry.at, entry.subject.word.as_str())) => {
+            Some(has) if has.downloads.contains(&(entry.at, entry.word())) => {
                 let lines = download::json_lines(self.history, entry)?;
                 Some(format!("data:application/jsonl;charset=utf-8,{}", encode(&lines)))
             }
@@ -82,16 +81,16 @@ impl Links<'_> {
     }
 
     pub fn subject_id(&self, entry: Entry) -> String {
-        match entry.subject.word.as_str() {
-            "" => format!("messages-{}", self.history.key(entry.at)),
-            name => format!("word-{}-{}", self.history.key(entry.at), encode(name)),
+        match entry.word() {
+            None => format!("messages-{}", self.history.key(entry.at)),
+            Some(name) => format!("word-{}-{}", self.history.key(entry.at), encode(name)),
         }
     }
 
     fn query(&self, entry: Entry) -> String {
-        match entry.subject.word.as_str() {
-            "" => format!("window={}", self.history.key(entry.at)),
-            name => format!("name={}&window={}", encode(name), self.history.key(entry.at)),
+        match entry.word() {
+            None => format!("window={}", self.history.key(entry.at)),
+            Some(name) => format!("name={}&window={}", encode(name), self.history.key(entry.at)),
         }
     }
 }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::{
     format,
-    history::{Entry, History, has_changed, verdict},
+    history::{Entry, History},
     links::Links,
     parts::{self, Group, Meter, Quote, Stepper},
 };
@@ -57,19 +57,21 @@ impl<'a> Overview<'a> {
     pub fn new(links: &'a Links, at: usize, room: Room, next_window: Option<Timestamp>) -> Self {
         let history = links.history;
         let ranked = history.ranked(at);
-        let drifted = ranked.iter().take_while(|entry| entry.subject.status == Status::Drifted);
+        let drifted = ranked.iter().take_while(|entry| entry.result.status() == Status::Drifted);
         let mut free_rows = 0..room.rows;
         let (rows, others): (Vec<Entry>, Vec<Entry>) = ranked.iter().partition(|entry| {
-            let is_listed = !entry.subject.discovered;
-            (has_changed(entry.subject) || is_listed && room.is_complete)
+            let is_listed = !entry.result.subject.is_discovered();
+            (entry.result.has_changed() || is_listed && room.is_complete)
                 && free_rows.next().is_some()
         });
-        let others = others.into_iter().chunk_by(|it| (it.subject.status, it.subject.discovered));
+        let others = others
+            .into_iter()
+            .chunk_by(|it| (it.result.status(), it.result.subject.is_discovered()));
         let headed = |((status, discovered), entries): ((Status, bool), _)| {
             let kind = if discovered { "discovered" } else { "watched" };
             (format!("{kind}, {}", status.label()), Vec::from_iter(entries))
         };
-        let visit = |other| Some((links.overview(other), verdict(&history.windows[other])));
+        let visit = |other| Some((links.overview(other), history.windows[other].status()));
         Self {
             links,
             result: &history.windows[at],
@@ -84,14 +86,15 @@ impl<'a> Overview<'a> {
     }
 
     pub fn headline(&self) -> String {
-        let subjects = self.drifted.iter().map(|entry| entry.subject);
-        let (discovered, listed): (Vec<_>, Vec<_>) = subjects.partition(|it| it.discovered);
-        let words = listed.iter().filter(|subject| !subject.word.is_empty());
+        let subjects = self.drifted.iter().map(|entry| entry.result);
+        let (discovered, listed): (Vec<_>, Vec<_>) =
+            subjects.partition(|it| it.subject.is_discovered());
+        let words = listed.iter().filter(|subject| subject.subject.word().is_some());
         let mut names = words.map(|subject| format!("“{}”", parts::name(subject))).collect_vec();
         if names.len() > 3 {
             names = vec![format::count(names.len(), "word")];
         }
-        if self.result.messages.status == Status::Drifted {
+        if self.result.messages.status() == Status::Drifted {
             names.push(if names.is_empty() { "Whole messages" } else { "whole messages" }.into());
         }
         match names.as_slice() {
@@ -100,7 +103,7 @@ impl<'a> Overview<'a> {
             [] if !discovered.is_empty() => {
                 format!("{} drifted", format::count(discovered.len(), "discovered word"))
             }
-            [] if verdict(self.result) == Status::Insufficient => "Too little text to judge".into(),
+            [] if self.result.status() == Status::Insufficient => "Too little text to judge".into(),
             [] => "Nothing drifted".into(),
         }
     }
@@ -108,8 +111,8 @@ impl<'a> Overview<'a> {
     /// As in "4,512 messages" and "50 watched words: 1 drifted, 49 stable".
     fn tally(&self) -> Vec<String> {
         let mut tally = vec![format::count(self.result.window.messages, "message")];
-        let listed = self.result.words.iter().filter(|word| !word.discovered);
-        let statuses = listed.map(|word| word.status).sorted().collect_vec();
+        let listed = self.result.words.iter().filter(|word| !word.subject.is_discovered());
+        let statuses = listed.map(|word| word.status()).sorted().collect_vec();
         if !statuses.is_empty() {
             let counts = statuses.iter().dedup_with_count();
             let counts = counts.map(|(count, status)| format!("{count} {}", status.label()));
@@ -125,16 +128,16 @@ impl<'a> Overview<'a> {
 
     /// The sense that shrank most and the one that grew most, each under its heading.
     fn before_and_now(entry: &Entry<'a>) -> Vec<(&'static str, Group<'a>)> {
-        let first = |grew| Group::all(entry.subject).into_iter().find(|it| it.sense.grew() == grew);
+        let first = |grew| Group::all(entry.result).into_iter().find(|it| it.sense.grew() == grew);
         let sides = [("Before", false), ("Now", true)].into_iter();
         sides.filter_map(|(heading, grew)| Some((heading, first(grew)?))).collect()
     }
 
     /// A bar for each recent window, as its status and a height from 0 to 5. The floor is at 3.
     fn spark(&self, entry: &Entry) -> Vec<(&'static str, u8)> {
-        let bar = |at| match self.links.history.entry(&entry.subject.word, at) {
-            Some(Entry { subject, .. }) => {
-                (subject.status.label(), (subject.severity() * 3.0).min(5.0) as u8)
+        let bar = |at| match self.links.history.entry(entry.word(), at) {
+            Some(Entry { result, .. }) => {
+                (result.status().label(), (result.severity() * 3.0).min(5.0) as u8)
             }
             None => ("untested", 0),
         };
@@ -162,11 +165,11 @@ impl<'a> Overview<'a> {
 /// An alert may have cleared by the time someone looks, so its cause must stay in reach.
 fn recovered<'a>(history: &History<'a>, at: usize) -> Vec<Entry<'a>> {
     let last_drift = |track: &[Entry<'a>]| {
-        track.iter().rfind(|it| it.at <= at && it.subject.status == Status::Drifted).copied()
+        track.iter().rfind(|it| it.at <= at && it.result.status() == Status::Drifted).copied()
     };
     let past = history.tracks().filter_map(last_drift).filter(|entry| entry.at < at);
-    past.k_smallest_by_key(MAX_RECOVERED, |&Entry { at, subject }| {
-        (subject.discovered, Reverse(at), &subject.word)
+    past.k_smallest_by_key(MAX_RECOVERED, |entry| {
+        (entry.result.subject.is_discovered(), Reverse(entry.at), entry.word())
     })
     .collect()
 }

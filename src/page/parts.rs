@@ -9,13 +9,13 @@ use super::{
     links::{Href, Links},
 };
 use crate::{
-    result::{Example, Sense, Status, SubjectResult},
+    result::{Example, Scores, Sense, Status, SubjectResult},
     text::for_terminal,
 };
 
 /// What a subject is called.
 pub fn name(subject: &SubjectResult) -> String {
-    if subject.word.is_empty() { "Whole messages".into() } else { for_terminal(&subject.word) }
+    subject.subject.word().map_or_else(|| "Whole messages".into(), for_terminal)
 }
 
 /// A message, with its word marked.
@@ -57,11 +57,17 @@ pub struct Meter {
 
 impl Meter {
     pub fn shift(subject: &SubjectResult) -> Self {
-        Self { effect: subject.shift, floor: subject.floors.shift }
+        Self {
+            effect: subject.scores().map(|scores| scores.shift.size),
+            floor: subject.floors.shift,
+        }
     }
 
     pub fn novelty(subject: &SubjectResult) -> Self {
-        Self { effect: subject.novelty, floor: subject.floors.novelty }
+        Self {
+            effect: subject.scores().map(|scores| scores.novelty.size),
+            floor: subject.floors.novelty,
+        }
     }
 }
 
@@ -80,7 +86,7 @@ impl<'a> Group<'a> {
             let ink = if sense.grew() { warm.next() } else { cool.next() };
             Self { sense, ink: ink.unwrap_or(Ink::Faint) }
         };
-        subject.senses.iter().map(dress).collect()
+        subject.senses().iter().map(dress).collect()
     }
 
     pub fn keywords(&self) -> Vec<String> {
@@ -108,39 +114,36 @@ impl<'a> Group<'a> {
 
 /// How far a subject moved, as a sentence.
 pub fn finding(subject: &SubjectResult, min_uses: usize) -> String {
-    let noun = if subject.word.is_empty() { "messages" } else { "uses" };
-    let (Some(shift), Some(novelty)) = (subject.shift, subject.novelty) else {
+    let noun = if subject.subject.word().is_none() { "messages" } else { "uses" };
+    let Some(&Scores { shift, novelty, .. }) = subject.scores() else {
         return format!(
             "Too few distinct {noun} to judge: {} in this window and {} in the baseline. \
              Each side needs {min_uses}.",
-            subject.current_uses, subject.reference_uses
+            subject.samples.current_uses, subject.samples.reference_uses
         );
     };
     // Name the effect that decided: the one further past its floor, as the verdict reckons it.
-    let by_shift = SubjectResult { novelty: None, ..scores(subject) }.severity();
-    let by_novelty = SubjectResult { shift: None, ..scores(subject) }.severity();
+    let by_shift = shift.severity(subject.floors.shift);
+    let by_novelty = novelty.severity(subject.floors.novelty);
     let (effect, floor, verb) = if by_shift >= by_novelty {
-        (shift, subject.floors.shift, "moved")
+        (shift.size, subject.floors.shift, "moved")
     } else {
-        (novelty, subject.floors.novelty, "are unlike any in the baseline")
+        (novelty.size, subject.floors.novelty, "are unlike any in the baseline")
     };
     let what = format!("{} of {noun} {verb}", format::percent(effect));
     let (is_past_floor, floor) = (effect >= floor, format::percent(floor));
-    match subject.status {
+    match subject.status() {
         Status::Drifted => format!("{what}, against a floor of {floor}."),
         Status::Minor => format!("{what}: a real change, but not clear of the floor of {floor}."),
         // Its bar is past the notch, which would otherwise look like a missed drift.
         Status::Stable if is_past_floor => {
-            format!("{what}, but in a sample of {} that may be chance.", subject.current_uses)
+            format!(
+                "{what}, but in a sample of {} that may be chance.",
+                subject.samples.current_uses
+            )
         }
         Status::Stable | Status::Insufficient => "No evidence of change.".into(),
     }
-}
-
-/// A subject's effects, without its bulk.
-fn scores(subject: &SubjectResult) -> SubjectResult {
-    let &SubjectResult { shift, novelty, shift_error, novelty_error, floors, .. } = subject;
-    SubjectResult { shift, novelty, shift_error, novelty_error, floors, ..Default::default() }
 }
 
 /// Since when a subject has drifted, as a sentence. Nothing where there is nothing to tell.
@@ -150,9 +153,8 @@ pub fn since(history: &History, entry: Entry) -> Option<String> {
         return None;
     }
     let start = format::beginning(&history.windows[run.start].window);
-    let name = &entry.subject.word;
-    let before = run.start.checked_sub(1).and_then(|at| history.entry(name, at));
-    let onset_was_seen = before.is_some_and(|it| it.subject.status != Status::Insufficient);
+    let before = run.start.checked_sub(1).and_then(|at| history.entry(entry.word(), at));
+    let onset_was_seen = before.is_some_and(|it| it.result.status() != Status::Insufficient);
     Some(match (run.len(), onset_was_seen) {
         (1, true) => "New in this window.".into(),
         (1, false) => "Not scored in the window before.".into(),

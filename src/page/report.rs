@@ -8,10 +8,10 @@ use itertools::Itertools;
 
 use super::{
     download,
-    history::{Entry, History, has_changed, verdict},
+    history::{Entry, History},
     links::{Contents, Links},
     overview::{Overview, Room},
-    subject::Subject,
+    subject::SubjectPage,
     windows::Windows,
 };
 use crate::result::{Status, WindowResult};
@@ -43,7 +43,7 @@ pub fn report(history: &[Arc<WindowResult>]) -> anyhow::Result<String> {
         views.push((links.overview_id(at), Overview::new(links, at, Room::BRIEF, None).render()?));
     }
     for &entry in &subjects {
-        views.push((links.subject_id(entry), Subject::new(links, entry)?.render()?));
+        views.push((links.subject_id(entry), SubjectPage::new(links, entry)?.render()?));
     }
     let latest = Overview::new(links, history.latest(), Room::FULL, None);
     let home = (links.overview_id(history.latest()), latest.render()?);
@@ -51,9 +51,9 @@ pub fn report(history: &[Arc<WindowResult>]) -> anyhow::Result<String> {
 }
 
 fn contents<'a>(overviews: &[usize], subjects: &[Entry<'a>]) -> Contents<'a> {
-    let key = |entry: &Entry<'a>| (entry.at, entry.subject.word.as_str());
+    let key = |entry: &Entry<'a>| (entry.at, entry.word());
     let downloads = subjects.iter().filter(|entry| {
-        entry.subject.status == Status::Drifted && !download::uses(entry.subject).is_empty()
+        entry.result.status() == Status::Drifted && !download::uses(entry.result).is_empty()
     });
     Contents {
         overviews: overviews.iter().copied().collect(),
@@ -64,7 +64,7 @@ fn contents<'a>(overviews: &[usize], subjects: &[Entry<'a>]) -> Contents<'a> {
 
 /// The latest window, then the gravest.
 fn choose_overviews(history: &History) -> Vec<usize> {
-    let need = |&at: &usize| (at != history.latest(), verdict(&history.windows[at]), Reverse(at));
+    let need = |&at: &usize| (at != history.latest(), history.windows[at].status(), Reverse(at));
     (0..history.windows.len()).sorted_by_cached_key(need).take(MAX_OVERVIEWS).collect()
 }
 
@@ -80,14 +80,14 @@ enum Claim {
 
 fn choose_subjects<'a>(history: &History<'a>) -> Vec<Entry<'a>> {
     let mut seen_drifting = HashSet::new();
-    let mut claim = |Entry { at, subject }: Entry<'a>| {
-        let (is_latest, drifted) = (at == history.latest(), subject.status == Status::Drifted);
-        if drifted && seen_drifting.insert(&subject.word) {
+    let mut claim = |Entry { at, result }: Entry<'a>| {
+        let (is_latest, drifted) = (at == history.latest(), result.status() == Status::Drifted);
+        if drifted && seen_drifting.insert(result.subject.word()) {
             return Some(Claim::LatestDrift);
         }
-        match (is_latest, has_changed(subject)) {
+        match (is_latest, result.has_changed()) {
             (true, true) => Some(Claim::ChangedNow),
-            (true, false) => (!subject.discovered).then_some(Claim::WatchedNow),
+            (true, false) => (!result.subject.is_discovered()).then_some(Claim::WatchedNow),
             (false, true) if drifted => Some(Claim::EarlierDrift),
             (false, changed) => changed.then_some(Claim::EarlierChange),
         }

@@ -12,7 +12,7 @@ use super::{
     history::{Entry, History},
     links::{Href, Links, encode},
     overview::{Overview, Room},
-    subject::Subject,
+    subject::SubjectPage,
     windows::Windows,
 };
 use crate::{result::WindowResult, text::for_terminal};
@@ -65,24 +65,24 @@ enum Route {
     Download,
 }
 
-/// Answers a GET for one of the page's own paths, and gives `None` for any other.
-pub fn respond(site: &Site, path: &str, query: Option<&str>) -> Option<Response> {
-    let route = match path {
-        "/" => Route::Overview,
-        "/windows" => Route::Windows,
-        "/word" => Route::Word,
-        "/messages" => Route::Messages,
-        "/download" => Route::Download,
+/// Answers a GET.
+pub fn respond(site: &Site, path: &str, query: Option<&str>) -> Response {
+    let answer = |route| site.answer(route, query.unwrap_or_default());
+    let answered = match path {
+        "/" => answer(Route::Overview),
+        "/windows" => answer(Route::Windows),
+        "/word" => answer(Route::Word),
+        "/messages" => answer(Route::Messages),
+        "/download" => answer(Route::Download),
         "/style.css" => {
-            let style = include_str!("../../templates/style.css");
-            return Some(Response::new(200, "text/css", style.into()));
+            Ok(Response::new(200, "text/css", include_str!("../../templates/style.css").into()))
         }
-        _ => return None,
+        _ => site.refuse(&Refusal::new(404, "No such page", "Nothing is at this address.")),
     };
-    Some(site.answer(route, query.unwrap_or_default()).unwrap_or_else(|error| {
+    answered.unwrap_or_else(|error| {
         tracing::error!("cannot render {path}: {error:#}");
         Response::new(500, "text/plain", "This page cannot be shown; the log says why.\n".into())
-    }))
+    })
 }
 
 /// Why there is no view to show.
@@ -130,7 +130,7 @@ impl Site<'_> {
             Route::Word | Route::Messages | Route::Download => match request.entry(links) {
                 Ok(entry) if route == Route::Download => self.download(links, entry),
                 Ok(entry) => {
-                    let subject = Subject::new(links, entry)?;
+                    let subject = SubjectPage::new(links, entry)?;
                     self.show(200, &subject.title(), &subject)
                 }
                 Err(refusal) => self.refuse(&refusal),
@@ -152,7 +152,7 @@ impl Site<'_> {
     }
 
     fn download(&self, links: &Links, entry: Entry) -> anyhow::Result<Response> {
-        if download::uses(entry.subject).is_empty() {
+        if download::uses(entry.result).is_empty() {
             let reason = "Only recent windows keep their sampled messages, and none do when \
                           examples are turned off or there were too few to score.";
             let refusal = Refusal::new(404, "No sample to download", reason);
@@ -210,7 +210,11 @@ impl Request {
     fn entry<'a>(&self, links: &Links<'a>) -> Result<Entry<'a>, Refusal> {
         let history = links.history;
         let name = || format::head(&for_terminal(&self.name), 100);
-        let Some(&last) = history.search(&self.name).last() else {
+        let track = match self.name.as_str() {
+            "" => history.track(None),
+            typed => history.search(typed).map_or(&[][..], |word| history.track(Some(word))),
+        };
+        let Some(&last) = track.last() else {
             let reason = format!(
                 "No window here has a result for “{}”. To watch it, add it to “words” in the \
                  config; that needs no new baseline.",
@@ -222,7 +226,7 @@ impl Request {
             return Ok(last);
         }
         let at = self.window(history).ok_or_else(|| no_window(history, links.subject(last)))?;
-        history.entry(&last.subject.word, at).ok_or_else(|| {
+        history.entry(last.word(), at).ok_or_else(|| {
             let reason = format!("“{}” was neither watched nor discovered then.", name());
             let refusal = Refusal::new(404, "Not tested in that window", reason);
             Refusal { instead: links.subject(last), ..refusal }

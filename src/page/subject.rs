@@ -6,11 +6,11 @@ use itertools::Itertools;
 use super::{
     chart::{self, Ink, Reading, Svg, Trend},
     download, format,
-    history::{Entry, has_changed},
+    history::Entry,
     links::{Href, Links},
     parts::{self, Group, Stepper},
 };
-use crate::result::{FloorSource, MapPoint, Status, SubjectResult, WindowResult};
+use crate::result::{Effect, Finding, FloorSource, MapPoint, Status, SubjectResult, WindowResult};
 
 const MAX_TREND_WINDOWS: usize = 200;
 const MAX_MAP_POINTS: usize = 300;
@@ -26,7 +26,7 @@ struct Figure {
 
 #[derive(Template)]
 #[template(path = "subject.html", whitespace = "minimize")]
-pub struct Subject<'a> {
+pub struct SubjectPage<'a> {
     subject: &'a SubjectResult,
     result: &'a WindowResult,
     overview: Href,
@@ -39,22 +39,22 @@ pub struct Subject<'a> {
     file_name: String,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> SubjectPage<'a> {
     pub fn new(links: &'a Links, entry: Entry<'a>) -> anyhow::Result<Self> {
         let history = links.history;
         let visit = |at| {
-            let other = history.entry(&entry.subject.word, at)?;
-            Some((links.subject(other), other.subject.status))
+            let other = history.entry(entry.word(), at)?;
+            Some((links.subject(other), other.result.status()))
         };
-        let groups = Group::all(entry.subject);
+        let groups = Group::all(entry.result);
         Ok(Self {
-            subject: entry.subject,
+            subject: entry.result,
             result: &history.windows[entry.at],
             overview: links.overview(entry.at),
             stepper: Stepper::new(links, entry.at, visit),
             since: parts::since(history, entry),
             figures: figures(links, entry)?,
-            maps: maps(entry.subject, &groups)?,
+            maps: maps(entry.result, &groups)?,
             groups,
             download: links.download(entry)?,
             file_name: download::file_name(history, entry),
@@ -62,11 +62,11 @@ impl<'a> Subject<'a> {
     }
 
     pub fn title(&self) -> String {
-        format!("{}: {}", parts::name(self.subject), self.subject.status.label())
+        format!("{}: {}", parts::name(self.subject), self.subject.status().label())
     }
 
     fn noun(&self) -> &'static str {
-        if self.subject.word.is_empty() { "messages" } else { "uses" }
+        if self.subject.subject.word().is_none() { "messages" } else { "uses" }
     }
 
     fn floor_origin(&self) -> &'static str {
@@ -77,9 +77,8 @@ impl<'a> Subject<'a> {
         }
     }
 
-    fn effect(effect: &Option<f64>, error: &Option<f64>) -> String {
-        let error = error.map(|error| format!(" ± {}", format::percent(error)));
-        format::maybe(*effect, format::percent) + &error.unwrap_or_default()
+    fn effect(effect: &Effect) -> String {
+        format!("{} ± {}", format::percent(effect.size), format::percent(effect.error))
     }
 }
 
@@ -95,33 +94,35 @@ const SHIFT: Measure = Measure {
     title: "Shift",
     guide: "floor",
     explanation: "The share that moved.",
-    read: |subject| (subject.shift, Some(subject.floors.shift)),
+    read: |subject| (subject.scores().map(|it| it.shift.size), Some(subject.floors.shift)),
 };
 const NOVELTY: Measure = Measure {
     title: "Novelty",
     guide: "floor",
     explanation: "The share unlike anything in the baseline.",
-    read: |subject| (subject.novelty, Some(subject.floors.novelty)),
+    read: |subject| (subject.scores().map(|it| it.novelty.size), Some(subject.floors.novelty)),
 };
 const FREQUENCY: Measure = Measure {
     title: "Frequency",
     guide: "baseline",
     explanation: "The share of messages that hold the word.",
-    read: |subject| (subject.frequency.current_share, subject.frequency.reference_share),
+    read: |subject| {
+        (subject.samples.frequency.current_share, subject.samples.frequency.reference_share)
+    },
 };
 
 fn figures(links: &Links, entry: Entry) -> anyhow::Result<Vec<Figure>> {
     let history = links.history;
     let span = history.around(entry.at, MAX_TREND_WINDOWS);
     let ends = [span.start, span.end - 1].map(|at| format::tick(&history.windows[at].window));
-    let track = span.clone().map(|at| history.entry(&entry.subject.word, at)).collect_vec();
+    let track = span.clone().map(|at| history.entry(entry.word(), at)).collect_vec();
 
     let figure = |measure: &Measure| {
-        let (value, guide) = (measure.read)(entry.subject);
+        let (value, guide) = (measure.read)(entry.result);
         let read = |other: &Option<Entry>| match other {
-            Some(Entry { subject, .. }) => {
-                let (value, guide) = (measure.read)(subject);
-                Reading { value, guide, ink: ink(subject.status) }
+            Some(Entry { result, .. }) => {
+                let (value, guide) = (measure.read)(result);
+                Reading { value, guide, ink: ink(result.status()) }
             }
             None => Reading { value: None, guide, ink: Ink::Faint },
         };
@@ -136,12 +137,12 @@ fn figures(links: &Links, entry: Entry) -> anyhow::Result<Vec<Figure>> {
         let &Measure { title, explanation, .. } = measure;
         Ok(Figure { title, explanation, chart: trend.draw()?, reading, against })
     };
-    let measures: &[Measure] = match entry.subject.word.as_str() {
-        "" => &[SHIFT, NOVELTY],
-        _ => &[SHIFT, NOVELTY, FREQUENCY],
+    let measures: &[Measure] = match entry.word() {
+        None => &[SHIFT, NOVELTY],
+        Some(_) => &[SHIFT, NOVELTY, FREQUENCY],
     };
     let was_measured = |measure: &&Measure| {
-        track.iter().flatten().any(|other| (measure.read)(other.subject).0.is_some())
+        track.iter().flatten().any(|other| (measure.read)(other.result).0.is_some())
     };
     measures.iter().filter(was_measured).map(figure).collect()
 }
@@ -156,7 +157,7 @@ fn ink(status: Status) -> Ink {
 
 /// The two samples side by side, on the same axes.
 fn maps(subject: &SubjectResult, groups: &[Group]) -> anyhow::Result<Vec<(&'static str, Svg)>> {
-    let Some(evidence) = &subject.evidence else { return Ok(Vec::new()) };
+    let Some(evidence) = subject.evidence() else { return Ok(Vec::new()) };
     let map = |(side, points): (&'static str, &Vec<MapPoint>)| {
         let thinned = points.iter().step_by(points.len().div_ceil(MAX_MAP_POINTS));
         // Uses in no group go first, so that they lie underneath.

@@ -2,12 +2,7 @@
 
 use askama::Template;
 
-use super::{
-    format,
-    history::{Entry, verdict},
-    links::Links,
-    parts,
-};
+use super::{format, history::Entry, links::Links, parts};
 use crate::result::Status;
 
 const MAX_NAMES: usize = 8;
@@ -22,7 +17,7 @@ impl<'a> Windows<'a> {
     /// The first few subjects that drifted in a window, and how many more did.
     fn drifted(&self, at: &usize) -> (Vec<Entry<'a>>, usize) {
         let mut drifted = self.links.history.ranked(*at);
-        drifted.retain(|entry| entry.subject.status == Status::Drifted);
+        drifted.retain(|entry| entry.result.status() == Status::Drifted);
         let more = drifted.len().saturating_sub(MAX_NAMES);
         drifted.truncate(MAX_NAMES);
         (drifted, more)

@@ -2,97 +2,191 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
-use super::Example;
+use super::scores::{Evidence, Floors, Scores, Sense};
 
-/// Ordered by how much attention it deserves, most first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Subject {
+    #[default]
+    WholeMessage,
+    /// A word of the watchlist, by name.
+    Listed(String),
+    /// A word that nobody listed, found by screening the vocabulary.
+    Discovered(String),
+}
+
+impl Subject {
+    pub fn word(&self) -> Option<&str> {
+        match self {
+            Self::WholeMessage => None,
+            Self::Listed(word) | Self::Discovered(word) => Some(word),
+        }
+    }
+
+    pub fn is_discovered(&self) -> bool {
+        matches!(self, Self::Discovered(_))
+    }
+}
+
+/// A subject on its own. It has no status yet, as that depends on the other words of its window.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Measurement {
+    pub subject: Subject,
+    pub samples: Samples,
+    pub floors: Floors,
+    /// `None` if either side has too few distinct uses.
+    pub scores: Option<Scores>,
+}
+
+/// A subject once it is corrected across words, and judged.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SubjectResult {
+    pub subject: Subject,
+    pub samples: Samples,
+    pub floors: Floors,
+    pub finding: Finding,
+}
+
+impl SubjectResult {
+    pub fn status(&self) -> Status {
+        match self.finding {
+            Finding::Insufficient => Status::Insufficient,
+            Finding::Scored { verdict, .. } => verdict.into(),
+        }
+    }
+
+    /// Whether there is a real change, large or small.
+    pub fn has_changed(&self) -> bool {
+        matches!(self.status(), Status::Drifted | Status::Minor)
+    }
+
+    pub fn q_value(&self) -> Option<f64> {
+        match self.finding {
+            Finding::Insufficient => None,
+            Finding::Scored { q_value, .. } => Some(q_value),
+        }
+    }
+
+    pub fn scores(&self) -> Option<&Scores> {
+        match &self.finding {
+            Finding::Insufficient => None,
+            Finding::Scored { scores, .. } => Some(scores),
+        }
+    }
+
+    pub fn scores_mut(&mut self) -> Option<&mut Scores> {
+        match &mut self.finding {
+            Finding::Insufficient => None,
+            Finding::Scored { scores, .. } => Some(scores),
+        }
+    }
+
+    pub fn senses(&self) -> &[Sense] {
+        self.scores().map_or(&[], |scores| &scores.senses)
+    }
+
+    pub fn evidence(&self) -> Option<&Evidence> {
+        self.scores()?.evidence.as_ref()
+    }
+
+    /// As [`Scores::severity`], and 0 without scores.
+    pub fn severity(&self) -> f64 {
+        self.scores().map_or(0.0, |scores| scores.severity(self.floors))
+    }
+
+    pub fn drop_senses(&mut self) {
+        if let Some(scores) = self.scores_mut() {
+            scores.senses = Vec::new();
+        }
+    }
+
+    pub fn drop_evidence(&mut self) {
+        if let Some(scores) = self.scores_mut() {
+            scores.evidence = None;
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Finding {
+    /// Too few distinct uses on either side.
+    #[default]
+    Insufficient,
+    Scored {
+        scores: Box<Scores>,
+        q_value: f64,
+        verdict: Verdict,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
     /// A real change, above the floor.
     Drifted,
     /// A real change, within ordinary variation.
     Minor,
     /// No evidence of change.
     Stable,
-    /// Too few distinct uses on either side.
-    #[default]
+}
+
+/// A verdict or the lack of one, ordered by how much attention it deserves, most first.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    Display,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    Drifted,
+    Minor,
+    Stable,
     Insufficient,
 }
 
 impl Status {
     pub fn label(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn verdict(self) -> Option<Verdict> {
         match self {
-            Self::Drifted => "drifted",
-            Self::Minor => "minor",
-            Self::Stable => "stable",
-            Self::Insufficient => "insufficient",
+            Self::Drifted => Some(Verdict::Drifted),
+            Self::Minor => Some(Verdict::Minor),
+            Self::Stable => Some(Verdict::Stable),
+            Self::Insufficient => None,
         }
     }
 }
 
-/// Scores are `None` exactly when the status is `insufficient`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct SubjectResult {
-    /// Empty for the whole message.
-    pub word: String,
-    pub status: Status,
-    pub discovered: bool,
+impl From<Verdict> for Status {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Drifted => Self::Drifted,
+            Verdict::Minor => Self::Minor,
+            Verdict::Stable => Self::Stable,
+        }
+    }
+}
+
+/// What there was to compare, in the baseline and in the window.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Samples {
     pub reference_uses: usize,
     pub current_uses: usize,
     /// Where the sample begins, if a rare word reached back before the window.
     pub since: Option<Timestamp>,
-    /// The share of uses that moved.
-    pub shift: Option<f64>,
-    /// The share of uses unlike any in the baseline.
-    pub novelty: Option<f64>,
-    /// Standard errors. Half of one comes off an effect before it meets its floor.
-    pub shift_error: Option<f64>,
-    pub novelty_error: Option<f64>,
-    pub floors: Floors,
-    pub p_value: Option<f64>,
-    pub q_value: Option<f64>,
-    /// Whether the verdict had to bring the two sides to like lengths.
-    pub length_matched: bool,
     pub frequency: Frequency,
-    pub distances: Option<Distances>,
-    /// The groups that grew, most grown first, and then those that shrank.
-    pub senses: Vec<Sense>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub evidence: Option<Evidence>,
-}
-
-impl SubjectResult {
-    /// The larger effect as a multiple of its floor, after the margin for error. At 1 or more a
-    /// real change is `drifted`.
-    pub fn severity(&self) -> f64 {
-        let over = |effect: Option<f64>, error: Option<f64>, floor: f64| {
-            (effect.unwrap_or(0.0) - error.unwrap_or(0.0) / 2.0).max(0.0) / floor.max(f64::EPSILON)
-        };
-        let shift = over(self.shift, self.shift_error, self.floors.shift);
-        shift.max(over(self.novelty, self.novelty_error, self.floors.novelty))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Floors {
-    pub shift: f64,
-    pub novelty: f64,
-    pub source: FloorSource,
-}
-
-impl Default for Floors {
-    fn default() -> Self {
-        Self { shift: 0.3, novelty: 0.1, source: FloorSource::Fixed }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FloorSource {
-    Fixed,
-    Learned,
-    Configured,
 }
 
 /// The share of messages that hold the word. `None` where there were no messages to look in.
@@ -100,81 +194,4 @@ pub enum FloorSource {
 pub struct Frequency {
     pub reference_share: Option<f64>,
     pub current_share: Option<f64>,
-}
-
-/// `docs/methods.md` defines each.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Distances {
-    pub kmeans_jsd: f64,
-    pub mmd: f64,
-    pub ks: f64,
-    pub mean_cosine: f64,
-    pub mean_euclidean: f64,
-    pub hausdorff: f64,
-    pub kmeans_cosine: f64,
-    pub kmeans_euclidean: f64,
-    pub mean_pairwise: f64,
-}
-
-impl Distances {
-    pub fn named(&self) -> [(&'static str, f64); 9] {
-        [
-            ("kmeans_jsd", self.kmeans_jsd),
-            ("mmd", self.mmd),
-            ("ks", self.ks),
-            ("mean_cosine", self.mean_cosine),
-            ("mean_euclidean", self.mean_euclidean),
-            ("hausdorff", self.hausdorff),
-            ("kmeans_cosine", self.kmeans_cosine),
-            ("kmeans_euclidean", self.kmeans_euclidean),
-            ("mean_pairwise", self.mean_pairwise),
-        ]
-    }
-}
-
-/// A group of like uses whose share changed. For whole messages, a topic.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Sense {
-    pub reference_share: f64,
-    pub current_share: f64,
-    pub keywords: Vec<String>,
-    pub current_examples: Vec<Example>,
-    pub reference_examples: Vec<Example>,
-}
-
-impl Sense {
-    pub fn grew(&self) -> bool {
-        self.current_share > self.reference_share
-    }
-}
-
-/// The samples behind a verdict, for the page's map and its download.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Evidence {
-    pub reference_map: Vec<MapPoint>,
-    pub current_map: Vec<MapPoint>,
-    /// The window's uses, most changed first. Empty when examples are turned off.
-    pub uses: Vec<SampledUse>,
-}
-
-/// A use on the two principal axes of both samples, within -1 to 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct MapPoint {
-    pub x: f32,
-    pub y: f32,
-    /// An index into the subject's senses.
-    pub sense: Option<usize>,
-}
-
-/// A line of the download.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct SampledUse {
-    pub text: String,
-    /// Where the word is in `text`, in characters.
-    pub start: Option<usize>,
-    pub end: Option<usize>,
-    pub time: Option<Timestamp>,
-    /// How much nearer it is to the window's uses than to the baseline's.
-    pub change: f32,
-    pub sense: Option<usize>,
 }

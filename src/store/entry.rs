@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::Json;
 use crate::{
     engine::Position,
-    result::{SubjectResult, WindowResult},
+    result::{Measurement, WindowResult},
     text::SubjectId,
     window::{Pane, PaneIndex, Span, WindowSettings},
 };
@@ -36,7 +36,7 @@ pub enum Entry {
         end: i64,
         judge: u64,
         subject: SubjectId,
-        result: Json<SubjectResult>,
+        result: Json<Measurement>,
     },
     Verdict(Verdict),
     Skip {

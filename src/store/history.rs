@@ -13,19 +13,19 @@ pub fn record(history: &mut Vec<Verdict>, newest: Verdict, kept: usize) {
     let mut oldest_last = history.iter_mut().rev();
     if let Some(previous) = oldest_last.nth(1) {
         thin(previous, |subject| {
-            if subject.status != Status::Drifted || subject.discovered {
-                subject.evidence = None;
+            if subject.status() != Status::Drifted || subject.subject.is_discovered() {
+                subject.drop_evidence();
             }
-            if subject.status == Status::Stable {
-                subject.senses = Vec::new();
+            if subject.status() == Status::Stable {
+                subject.drop_senses();
             }
         });
     }
     if let Some(old) = oldest_last.nth(WINDOWS_WITH_EVIDENCE - 2) {
         thin(old, |subject| {
-            subject.evidence = None;
-            if subject.status != Status::Drifted {
-                subject.senses = Vec::new();
+            subject.drop_evidence();
+            if subject.status() != Status::Drifted {
+                subject.drop_senses();
             }
         });
     }
@@ -33,5 +33,5 @@ pub fn record(history: &mut Vec<Verdict>, newest: Verdict, kept: usize) {
 
 fn thin(verdict: &mut Verdict, thin_subject: impl Fn(&mut SubjectResult)) {
     let result = std::sync::Arc::make_mut(&mut verdict.result.0);
-    [&mut result.messages].into_iter().chain(&mut result.words).for_each(thin_subject);
+    result.subjects_mut().for_each(thin_subject);
 }

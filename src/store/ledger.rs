@@ -12,12 +12,12 @@ use super::{
 };
 use crate::{
     engine::{Position, Timeline},
-    result::SubjectResult,
+    result::Measurement,
     text::SubjectId,
     window::{Grid, Pane, PaneIndex, Window, WindowSettings},
 };
 
-pub type Scores = BTreeMap<SubjectId, Json<SubjectResult>>;
+pub type Scores = BTreeMap<SubjectId, Json<Measurement>>;
 
 /// A closed window that has no verdict yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -21,31 +21,35 @@ pub fn example(text: &str, word: &str) -> Example {
 }
 
 pub fn word(name: &str, status: Status) -> SubjectResult {
-    let shift = match status {
-        Status::Drifted => 0.61,
-        Status::Minor => 0.2,
-        Status::Stable => 0.03,
-        Status::Insufficient => {
-            return SubjectResult { word: name.into(), current_uses: 4, ..Default::default() };
-        }
+    let subject = Subject::Listed(name.into());
+    let Some(verdict) = status.verdict() else {
+        let samples = Samples { current_uses: 4, ..Default::default() };
+        return SubjectResult { subject, samples, ..Default::default() };
     };
-    SubjectResult {
-        word: name.into(),
-        status,
-        reference_uses: 500,
-        current_uses: 300,
-        shift: Some(shift),
-        novelty: Some(0.02),
-        q_value: Some(0.002),
-        frequency: Frequency { reference_share: Some(0.004), current_share: Some(0.021) },
-        distances: Some(Distances::default()),
-        ..Default::default()
-    }
+    let frequency = Frequency { reference_share: Some(0.004), current_share: Some(0.021) };
+    let samples = Samples { reference_uses: 500, current_uses: 300, since: None, frequency };
+    let finding = Finding::Scored { scores: Box::default(), q_value: 0.002, verdict };
+    let shift = match verdict {
+        Verdict::Drifted => 0.61,
+        Verdict::Minor => 0.2,
+        Verdict::Stable => 0.03,
+    };
+    with_effects(shift, 0.02, SubjectResult { subject, samples, finding, ..Default::default() })
+}
+
+pub fn whole_message(status: Status) -> SubjectResult {
+    SubjectResult { subject: Subject::WholeMessage, ..word("", status) }
+}
+
+pub fn with_effects(shift: f64, novelty: f64, mut result: SubjectResult) -> SubjectResult {
+    let scores = result.scores_mut().unwrap();
+    (scores.shift.size, scores.novelty.size) = (shift, novelty);
+    result
 }
 
 /// With senses, a map and a sample, all of full size.
-pub fn explained(subject: SubjectResult) -> SubjectResult {
-    let name = subject.word.clone();
+pub fn explained(mut result: SubjectResult) -> SubjectResult {
+    let name = result.subject.word().unwrap_or("message").to_owned();
     let sense = |shares: (f64, f64), keywords: [&str; 2], text: &str| {
         let examples = vec![example(&text.replace('_', &name), &name); 3];
         Sense {
@@ -67,22 +71,21 @@ pub fn explained(subject: SubjectResult) -> SubjectResult {
         change: 1.0 - n as f32 / 256.0,
         ..Default::default()
     };
-    SubjectResult {
-        senses: vec![
-            sense((0.08, 0.72), ["work", "home"], "our team went _ and works from home"),
-            sense((0.8, 0.15), ["village", "island"], "a _ village with one road in"),
-        ],
-        evidence: Some(Evidence {
-            reference_map: (0..500).map(point).collect(),
-            current_map: (0..300).map(point).collect(),
-            uses: (0..300).map(sampled).collect(),
-        }),
-        ..subject
-    }
+    let scores = result.scores_mut().unwrap();
+    scores.senses = vec![
+        sense((0.08, 0.72), ["work", "home"], "our team went _ and works from home"),
+        sense((0.8, 0.15), ["village", "island"], "a _ village with one road in"),
+    ];
+    scores.evidence = Some(Evidence {
+        reference_map: (0..500).map(point).collect(),
+        current_map: (0..300).map(point).collect(),
+        uses: (0..300).map(sampled).collect(),
+    });
+    result
 }
 
-pub fn discovered(subject: SubjectResult) -> SubjectResult {
-    SubjectResult { discovered: true, ..subject }
+pub fn discovered(result: SubjectResult) -> SubjectResult {
+    SubjectResult { subject: Subject::Discovered(result.subject.word().unwrap().into()), ..result }
 }
 
 /// The window that starts `hour` hours into [`DAY`].
@@ -92,7 +95,7 @@ pub fn hour(hour: i64, words: Vec<SubjectResult>) -> WindowResult {
     WindowResult {
         window: WindowInfo { name, start: Some(start), end: Some(end), messages: 4512 },
         settings: SettingsInfo { min_uses: 20, significance: 0.01, ..Default::default() },
-        messages: word("", Status::Stable),
+        messages: whole_message(Status::Stable),
         words,
         ..Default::default()
     }
@@ -137,7 +140,7 @@ pub fn story() -> Vec<Arc<WindowResult>> {
 /// [`ODD_TEXT`] in every place that holds a user's text.
 pub fn odd_story() -> Vec<Arc<WindowResult>> {
     let mut subject = explained(word(ODD_TEXT, Status::Drifted));
-    subject.senses[0].keywords.push(ODD_TEXT.into());
+    subject.scores_mut().unwrap().senses[0].keywords.push(ODD_TEXT.into());
     let examples = vec![Example::new(ODD_TEXT, None)];
     let mut window = file(ODD_TEXT, vec![subject]);
     window.new_word_count = 1;
@@ -164,7 +167,7 @@ pub fn crowd() -> Vec<Arc<WindowResult>> {
 pub fn get(history: &[Arc<WindowResult>], link: &str) -> Response {
     let url = format!("/{}", link.trim_start_matches(['.', '/']));
     let (path, query) = url.split_once('?').map_or((&*url, None), |(path, it)| (path, Some(it)));
-    respond(&Site { history, ..Site::default() }, path, query).expect("one of the page's paths")
+    respond(&Site { history, ..Site::default() }, path, query)
 }
 
 /// The first group of each match.

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use jiff::Timestamp;
 use lexdrift::{
     page::{Response, Site, respond},
-    result::{Status::*, SubjectResult, WindowResult},
+    result::{Status::*, WindowResult},
 };
 use serde_json::{Value, json};
 
@@ -76,14 +76,15 @@ fn a_drift_as_old_as_the_history_claims_no_onset() {
 
 #[test]
 fn a_drift_by_novelty_is_explained_by_novelty() {
-    let novel = SubjectResult { shift: Some(0.2), novelty: Some(0.15), ..word("line", Drifted) };
+    let novel = with_effects(0.2, 0.15, word("line", Drifted));
     let page = get(&history([hour(0, vec![novel])]), "/").body;
     assert_says(&page, &["15% of uses are unlike any in the baseline, against a floor of 10%."]);
 }
 
 #[test]
 fn a_stable_word_past_its_floor_says_why_it_is_stable() {
-    let thin = SubjectResult { novelty: Some(0.33), current_uses: 22, ..word("line", Stable) };
+    let mut thin = with_effects(0.03, 0.33, word("line", Stable));
+    thin.samples.current_uses = 22;
     let windows = history([hour(0, vec![thin, word("film", Stable)])]);
     let reason = "33% of uses are unlike any in the baseline, but in a sample of 22 that may be";
     assert_says(&get(&windows, "/word?name=line").body, &[reason]);
@@ -93,7 +94,7 @@ fn a_stable_word_past_its_floor_says_why_it_is_stable() {
 #[test]
 fn the_headline_never_calls_an_unjudged_window_clean() {
     let headline = |messages, words| {
-        let window = WindowResult { messages: word("", messages), ..hour(0, words) };
+        let window = WindowResult { messages: whole_message(messages), ..hour(0, words) };
         find("<h1>([^<]*)", &get(&history([window]), "/").body).remove(0)
     };
     let drifted = |names: &str| names.split(' ').map(|name| word(name, Drifted)).collect();
@@ -162,6 +163,7 @@ fn a_bad_link_is_refused_with_its_cause() {
         ("/word", 400, "A link looks like"),
         ("/?window=yesterday", 400, "seconds since 1970"),
         ("/?window=99999999999999999999", 400, "seconds since 1970"),
+        ("/metrics", 404, "No such page"),
         ("/?window=5", 404, "No such window"),
         ("/word?name=%3Cscript%3E%FF", 404, "No such word"),
         ("/download?name=film", 404, "No sample to download"),
@@ -171,14 +173,13 @@ fn a_bad_link_is_refused_with_its_cause() {
         assert_says(&response.body, &[cause]);
         assert_inert(&response.body);
     }
-    assert!(respond(&Site::default(), "/metrics", None).is_none());
 }
 
 #[test]
 fn before_the_first_window_the_page_waits_and_reloads() {
     let next_window = Some(Timestamp::from_second(DAY + 3600).unwrap());
     let site = Site { history: &[], next_window, notice: Some("Synthetic sample") };
-    let response = respond(&site, "/", None).unwrap();
+    let response = respond(&site, "/", None);
     assert_eq!((response.status, header(&response, "refresh")), (200, "5"));
     assert_says(&response.body, &["Synthetic sample", "It is due 1 Mar 2024, 01:00 UTC."]);
     assert_eq!(get(&[], "/download?name=remote").status, 404);

@@ -1,0 +1,60 @@
+//! What there is to score in a window.
+
+use crate::{
+    result::{NewWord, Subject},
+    text::{SubjectId, Word},
+    window::Draw,
+};
+
+/// Every replica derives the same plan.
+#[derive(Default)]
+pub struct Plan {
+    /// The whole message, the listed words, and then the candidates of discovery.
+    pub subjects: Vec<PlannedSubject>,
+    pub(super) screened_words: usize,
+    pub(super) new_word_count: usize,
+    pub(super) new_words: Vec<NewWord>,
+}
+
+#[derive(Clone, Debug)]
+pub enum PlannedSubject {
+    WholeMessage,
+    Listed(Word),
+    /// Nobody sampled it on arrival, so it carries its uses, found in the whole messages.
+    Discovered {
+        word: Word,
+        reference: Draw,
+        current: Draw,
+    },
+}
+
+impl PlannedSubject {
+    pub fn id(&self) -> SubjectId {
+        self.word().map_or(SubjectId::MESSAGES, Word::id)
+    }
+
+    pub(super) fn word(&self) -> Option<&Word> {
+        match self {
+            Self::WholeMessage => None,
+            Self::Listed(word) | Self::Discovered { word, .. } => Some(word),
+        }
+    }
+
+    /// The subject whose sample holds this one's uses.
+    pub(super) fn sampled_as(&self) -> SubjectId {
+        match self {
+            Self::Listed(word) => word.id(),
+            Self::WholeMessage | Self::Discovered { .. } => SubjectId::MESSAGES,
+        }
+    }
+}
+
+impl From<&PlannedSubject> for Subject {
+    fn from(planned: &PlannedSubject) -> Self {
+        match planned {
+            PlannedSubject::WholeMessage => Self::WholeMessage,
+            PlannedSubject::Listed(word) => Self::Listed(word.name().into()),
+            PlannedSubject::Discovered { word, .. } => Self::Discovered(word.name().into()),
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! The three steps from a window to its result: plan, measure each subject, and conclude.
+
+use std::{borrow::Cow, sync::Arc};
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    discovery,
+    explain::Explanation,
+    floors::FloorRules,
+    like_for_like::{LikeForLike, by_key, compare},
+    new_words::{self, Vocabularies},
+    parallel::{Progress, in_parallel},
+    plan::{Plan, PlannedSubject},
+    references::draw_references,
+    settings::MonitorSettings,
+    vector_cache::VectorCache,
+    verdict,
+};
+use crate::{
+    baseline::Baseline,
+    encoder::Embed,
+    result::{
+        Frequency, Measurement, Samples, Scores, SettingsInfo, Traffic, WindowInfo, WindowResult,
+    },
+    text::{SubjectId, Watchlist},
+    window::{Draw, Messages, Span, Window, timestamp, without_near_copies},
+};
+
+/// The share of unknown pieces is measured on this many messages a side.
+const MESSAGES_TOKENIZED: usize = 1000;
+
+pub struct Monitor {
+    baseline: Arc<Baseline>,
+    vectors: VectorCache,
+    words: Watchlist,
+    settings: MonitorSettings,
+    floors: FloorRules,
+    references: FxHashMap<SubjectId, Draw>,
+    vocabularies: Vocabularies,
+    reference_unknown_share: Option<f64>,
+}
+
+impl Monitor {
+    /// For windows of the size that `settings` gives.
+    pub fn new(
+        baseline: Arc<Baseline>,
+        encoder: Arc<dyn Embed>,
+        words: Watchlist,
+        settings: MonitorSettings,
+    ) -> anyhow::Result<Self> {
+        let size = settings.window.size;
+        Self::for_windows_of(Some(size), baseline, encoder, words, settings)
+    }
+
+    /// With no `size`, for windows that are files, to which no learned floor applies.
+    pub fn for_windows_of(
+        size: Option<Span>,
+        baseline: Arc<Baseline>,
+        encoder: Arc<dyn Embed>,
+        words: Watchlist,
+        settings: MonitorSettings,
+    ) -> anyhow::Result<Self> {
+        settings.validate()?;
+        let floors = FloorRules::new(&settings.verdict, baseline.floors.as_ref(), size);
+        floors.log(&words);
+        Ok(Self {
+            references: draw_references(&baseline, &words, settings.window.baseline_uses),
+            vocabularies: Vocabularies::of(baseline.messages()),
+            reference_unknown_share: unknown_share(&*encoder, baseline.messages()),
+            vectors: VectorCache::new(encoder, Arc::clone(&baseline)),
+            baseline,
+            words,
+            settings,
+            floors,
+        })
+    }
+
+    pub fn words(&self) -> &Watchlist {
+        &self.words
+    }
+
+    /// The most uses that one window can need encoded, once the baseline's are.
+    pub fn uses_a_window(&self) -> usize {
+        let discovered =
+            if self.settings.discovery.enabled { self.settings.discovery.candidates } else { 0 };
+        let (reference, current) = discovery::sample_sizes(&self.settings.window);
+        (self.words.len() + 1) * self.settings.window.max_uses + discovered * (reference + current)
+    }
+
+    pub fn score(&self, window: &Window) -> anyhow::Result<WindowResult> {
+        self.score_with_progress(window, &|_, _| {})
+    }
+
+    pub fn score_with_progress(
+        &self,
+        window: &Window,
+        progress: Progress,
+    ) -> anyhow::Result<WindowResult> {
+        let plan = self.plan(window);
+        let measurements =
+            in_parallel(&plan.subjects, progress, |subject| self.measure(window, subject))?;
+        Ok(self.conclude(window, plan, measurements))
+    }
+
+    pub fn plan(&self, window: &Window) -> Plan {
+        self.vectors.start_window();
+        let listed = self.words.iter().cloned().map(PlannedSubject::Listed);
+        let subjects = [PlannedSubject::WholeMessage].into_iter().chain(listed).collect();
+        let mut plan = Plan { subjects, ..Plan::default() };
+        let Some(messages) = window.sampled_messages() else { return plan };
+        let (before, now) = (&self.vocabularies, &Vocabularies::of(messages));
+        let (encoder, examples) = (self.vectors.encoder(), self.settings.examples);
+        (plan.new_word_count, plan.new_words) =
+            new_words::find(before, now, messages, encoder, examples);
+        if self.settings.discovery.enabled {
+            let (screened, candidates) = discovery::discover(
+                (self.baseline.messages().openings(), &before.words),
+                (messages, &now.words),
+                &self.words,
+                &self.settings,
+            );
+            plan.screened_words = screened;
+            plan.subjects.extend(candidates);
+        }
+        plan
+    }
+
+    /// Everything but the q-value and the status, which depend on the other words.
+    pub fn measure(
+        &self,
+        window: &Window,
+        subject: &PlannedSubject,
+    ) -> anyhow::Result<Measurement> {
+        let (reference, current) = self.draws(window, subject);
+        let observed = window.subjects.get(&subject.sampled_as());
+        let samples = Samples {
+            reference_uses: reference.uses.len(),
+            current_uses: current.uses.len(),
+            since: observed.and_then(|observed| observed.since).map(timestamp),
+            frequency: Frequency { reference_share: reference.share, current_share: current.share },
+        };
+        let has_enough =
+            samples.reference_uses.min(samples.current_uses) >= self.settings.window.min_uses;
+        let scores = has_enough.then(|| self.scores(subject, &reference, &current)).transpose()?;
+        let floors = self.floors.of(subject.word());
+        Ok(Measurement { subject: subject.into(), samples, floors, scores })
+    }
+
+    fn draws<'a>(
+        &'a self,
+        window: &Window,
+        subject: &'a PlannedSubject,
+    ) -> (Cow<'a, Draw>, Cow<'a, Draw>) {
+        if let PlannedSubject::Discovered { reference, current, .. } = subject {
+            return (Cow::Borrowed(reference), Cow::Borrowed(current));
+        }
+        let reference = self.references.get(&subject.id()).map(Cow::Borrowed).unwrap_or_default();
+        let current = window.draw(subject.id(), self.settings.window.max_uses);
+        (reference, Cow::Owned(without_near_copies(current)))
+    }
+
+    fn scores(
+        &self,
+        subject: &PlannedSubject,
+        reference: &Draw,
+        current: &Draw,
+    ) -> anyhow::Result<Scores> {
+        let min_uses = self.settings.window.min_uses;
+        let like = LikeForLike::new(reference, current, subject.word().is_some(), min_uses);
+        let [reference, current] = [&reference.uses, &current.uses].map(|uses| by_key(uses));
+        let plain = compare(&self.vectors, &reference, &current)?;
+        let adjusted = like.is_adjusted.then(|| like.compare(&self.vectors)).transpose()?;
+        let decisive = adjusted.as_ref().unwrap_or(&plain);
+        let explanation = Explanation::new(&plain, &reference, &current, self.settings.examples);
+        Ok(Scores {
+            shift: decisive.shift(),
+            novelty: decisive.novelty(),
+            p_value: decisive.p_value(),
+            length_matched: like.is_length_matched,
+            distances: plain.distances(),
+            senses: explanation.senses(),
+            evidence: Some(explanation.evidence()),
+        })
+    }
+
+    /// Corrects across words and gives the verdicts. `measurements` are in the order of the plan.
+    pub fn conclude(
+        &self,
+        window: &Window,
+        plan: Plan,
+        measurements: Vec<Measurement>,
+    ) -> WindowResult {
+        let significance = self.settings.verdict.significance;
+        let (messages, words) = verdict::judge(measurements, plan.screened_words, significance);
+        let encoder = self.vectors.encoder();
+        WindowResult {
+            window: WindowInfo {
+                name: window.name.clone(),
+                start: window.start.map(timestamp),
+                end: window.end.map(timestamp),
+                messages: window.messages,
+            },
+            baseline: self.baseline.info(),
+            settings: SettingsInfo {
+                version: env!("CARGO_PKG_VERSION").into(),
+                min_uses: self.settings.window.min_uses,
+                max_uses: self.settings.window.max_uses,
+                baseline_uses: self.settings.window.baseline_uses,
+                significance,
+                discovery: self.settings.discovery.enabled,
+            },
+            precision: encoder.precision().into(),
+            traffic: Traffic {
+                reference_length: self.baseline.message_length(),
+                current_length: (window.messages > 0)
+                    .then(|| window.words as f64 / window.messages as f64),
+                reference_unknown_share: self.reference_unknown_share,
+                current_unknown_share: window
+                    .sampled_messages()
+                    .and_then(|sample| unknown_share(encoder, sample)),
+            },
+            messages,
+            words,
+            screened_words: plan.screened_words,
+            new_word_count: plan.new_word_count,
+            new_words: plan.new_words,
+        }
+    }
+}
+
+fn unknown_share(encoder: &dyn Embed, messages: Messages) -> Option<f64> {
+    let counts = messages
+        .openings()
+        .texts()
+        .take(MESSAGES_TOKENIZED)
+        .map(|(_, text)| encoder.count_pieces(text));
+    let (unknown, total) =
+        counts.fold((0, 0), |sums, count| (sums.0 + count.unknown, sums.1 + count.total));
+    (total > 0).then(|| unknown as f64 / total as f64)
+}

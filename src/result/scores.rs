@@ -1,0 +1,141 @@
+//! What comparing two samples yields.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::example::Example;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scores {
+    /// The share of uses that moved.
+    pub shift: Effect,
+    /// The share of uses unlike any in the baseline.
+    pub novelty: Effect,
+    pub p_value: f64,
+    /// Whether the verdict had to bring the two sides to like lengths.
+    pub length_matched: bool,
+    pub distances: Distances,
+    /// The groups that grew, most grown first, and then those that shrank.
+    pub senses: Vec<Sense>,
+    /// Older results and the public form go without.
+    pub evidence: Option<Evidence>,
+}
+
+impl Scores {
+    /// That of the graver effect. At 1 or more a real change is `drifted`.
+    pub fn severity(&self, floors: Floors) -> f64 {
+        self.shift.severity(floors.shift).max(self.novelty.severity(floors.novelty))
+    }
+}
+
+/// A share of uses, with its standard error.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Effect {
+    pub size: f64,
+    pub error: f64,
+}
+
+impl Effect {
+    /// The size, less half an error, as a multiple of `floor`.
+    pub fn severity(self, floor: f64) -> f64 {
+        (self.size - self.error / 2.0).max(0.0) / floor.max(f64::EPSILON)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Floors {
+    pub shift: f64,
+    pub novelty: f64,
+    pub source: FloorSource,
+}
+
+impl Default for Floors {
+    fn default() -> Self {
+        Self { shift: 0.3, novelty: 0.1, source: FloorSource::Fixed }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FloorSource {
+    Fixed,
+    Learned,
+    Configured,
+}
+
+/// `docs/methods.md` defines each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Distances {
+    pub kmeans_jsd: f64,
+    pub mmd: f64,
+    pub ks: f64,
+    pub mean_cosine: f64,
+    pub mean_euclidean: f64,
+    pub hausdorff: f64,
+    pub kmeans_cosine: f64,
+    pub kmeans_euclidean: f64,
+    pub mean_pairwise: f64,
+}
+
+impl Distances {
+    pub fn named(&self) -> [(&'static str, f64); 9] {
+        [
+            ("kmeans_jsd", self.kmeans_jsd),
+            ("mmd", self.mmd),
+            ("ks", self.ks),
+            ("mean_cosine", self.mean_cosine),
+            ("mean_euclidean", self.mean_euclidean),
+            ("hausdorff", self.hausdorff),
+            ("kmeans_cosine", self.kmeans_cosine),
+            ("kmeans_euclidean", self.kmeans_euclidean),
+            ("mean_pairwise", self.mean_pairwise),
+        ]
+    }
+}
+
+/// A group of like uses whose share changed. For whole messages, a topic.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sense {
+    pub reference_share: f64,
+    pub current_share: f64,
+    pub keywords: Vec<String>,
+    pub current_examples: Vec<Example>,
+    pub reference_examples: Vec<Example>,
+}
+
+impl Sense {
+    pub fn grew(&self) -> bool {
+        self.current_share > self.reference_share
+    }
+}
+
+/// The samples behind a verdict, for the page's map and its download.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub reference_map: Vec<MapPoint>,
+    pub current_map: Vec<MapPoint>,
+    /// The window's uses, most changed first. Empty when examples are turned off.
+    pub uses: Vec<SampledUse>,
+}
+
+/// A use on the two principal axes of both samples, within -1 to 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct MapPoint {
+    pub x: f32,
+    pub y: f32,
+    /// An index into the subject's senses.
+    pub sense: Option<usize>,
+}
+
+/// A line of the download.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SampledUse {
+    pub text: String,
+    /// Where the word is in `text`, in characters.
+    pub start: Option<usize>,
+    pub end: Option<usize>,
+    pub time: Option<Timestamp>,
+    /// How much nearer it is to the window's uses than to the baseline's.
+    pub change: f32,
+    pub sense: Option<usize>,
+}
