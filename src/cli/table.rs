@@ -5,12 +5,14 @@ use itertools::{Itertools, chain};
 
 use crate::{
     baseline::Baseline,
+    page::wording,
     result::{Example, Finding, Sense, Status, Subject, SubjectResult, WindowResult},
     text::{Word, for_terminal},
     window::Draw,
 };
 
 const NEW_WORDS_SHOWN: usize = 12;
+const REASONS_SHOWN: usize = 8;
 /// Characters of an example on each side of its word.
 const EXAMPLE_REACH: usize = 45;
 
@@ -38,6 +40,11 @@ pub fn of_baseline(baseline: &Baseline, draws: &[Draw]) -> String {
 }
 
 pub fn of_window(result: &WindowResult) -> String {
+    let title =
+        format!("{}: {} messages", for_terminal(&result.window.name), result.window.messages);
+    if result.is_empty() {
+        return format!("{title}\n\n{}\n", wording::EMPTY_WINDOW);
+    }
     let by_urgency = |a: &&SubjectResult, b: &&SubjectResult| {
         a.status().cmp(&b.status()).then(b.severity().total_cmp(&a.severity()))
     };
@@ -45,14 +52,13 @@ pub fn of_window(result: &WindowResult) -> String {
         result.words.iter().sorted_by(by_urgency).chain([&result.messages]).collect_vec();
     let header =
         ["word", "status", "uses before", "now", "shift", "novelty", "q", "JSD", "MMD", "KS"];
-    let mut paragraphs = vec![
-        format!("{}: {} messages", for_terminal(&result.window.name), result.window.messages),
-        layout(&header, 2, subjects.iter().map(|subject| row(subject))),
-    ];
+    let mut paragraphs =
+        vec![title, layout(&header, 2, subjects.iter().map(|subject| row(subject)))];
+    paragraphs.extend(reaching_back(&subjects));
     paragraphs.extend(
         subjects.iter().filter(|subject| subject.has_changed()).filter_map(|subject| gist(subject)),
     );
-    paragraphs.extend(reaching_back(&subjects));
+    paragraphs.extend(unscored(&subjects, result));
     paragraphs.extend(new_words(result));
     paragraphs.join("\n\n") + "\n"
 }
@@ -117,7 +123,8 @@ fn gist(subject: &SubjectResult) -> Option<String> {
     let grown = subject.senses().iter().find(|sense| sense.grew());
     let shrunk = subject.senses().iter().find(|sense| !sense.grew() && is_drifted);
     let lines = grown.into_iter().chain(shrunk).flat_map(describe).join("\n");
-    (!lines.is_empty()).then(|| format!("{}\n{lines}", name(subject)))
+    let heading = chain!([name(subject)], wording::reach(subject)).join(", sampled ");
+    (!lines.is_empty()).then(|| format!("{heading}\n{lines}"))
 }
 
 fn shorten(example: &Example) -> String {
@@ -138,19 +145,90 @@ fn shorten(example: &Example) -> String {
 fn reaching_back(subjects: &[&SubjectResult]) -> Option<String> {
     let reached = subjects
         .iter()
-        .filter_map(|subject| Some(format!("{} since {}", name(subject), subject.samples.since?)));
+        .filter_map(|subject| Some(format!("{} {}", name(subject), wording::reach(subject)?)));
     let reached = reached.collect_vec();
     (!reached.is_empty())
-        .then(|| format!("Rare, so sampled from earlier windows too: {}", reached.join(", ")))
+        .then(|| format!("Rare, so sampled from earlier windows too: {}", reached.join("; ")))
+}
+
+fn unscored(subjects: &[&SubjectResult], window: &WindowResult) -> Option<String> {
+    let unscored = subjects.iter().filter(|subject| subject.scores().is_none()).collect_vec();
+    let mut reasons = unscored
+        .iter()
+        .take(REASONS_SHOWN)
+        .map(|subject| format!("  {}: {}", name(subject), wording::why_unscored(subject, window)));
+    let more = and_more("\n  ", unscored.len() - reasons.len());
+    (!unscored.is_empty()).then(|| format!("Not scored\n{}{more}", reasons.join("\n")))
 }
 
 fn new_words(result: &WindowResult) -> Option<String> {
+    if result.new_words.is_empty() {
+        return (result.new_word_count > 0).then(|| wording::unnamed_new_words(result));
+    }
     let shown = result.new_words.iter().take(NEW_WORDS_SHOWN);
-    let more = match result.new_word_count.saturating_sub(shown.len()) {
-        0 => String::new(),
-        more => format!(", and {more} more"),
-    };
+    let more = and_more(", ", result.new_word_count.saturating_sub(shown.len()));
     let list =
         shown.map(|new| format!("{} ({})", for_terminal(&new.word), new.messages)).join(", ");
-    (!list.is_empty()).then(|| format!("New words (messages): {list}{more}"))
+    let counted = chain!(["messages".into()], wording::reach(&result.messages)).join(" ");
+    Some(format!("New words ({counted}): {list}{more}"))
+}
+
+fn and_more(separator: &str, count: usize) -> String {
+    if count == 0 { String::new() } else { format!("{separator}and {count} more") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::result::{Samples, Scores, SettingsInfo, Verdict, WindowInfo};
+
+    fn window(messages: u64, word: SubjectResult) -> WindowResult {
+        WindowResult {
+            window: WindowInfo { name: "march".into(), messages, ..WindowInfo::default() },
+            settings: SettingsInfo { min_uses: 20, ..SettingsInfo::default() },
+            words: vec![SubjectResult { subject: Subject::Listed("mask".into()), ..word }],
+            ..WindowResult::default()
+        }
+    }
+
+    #[track_caller]
+    fn assert_prints(window: &WindowResult, expected: &str) {
+        let printed = of_window(window);
+        assert!(printed.contains(expected), "{printed}");
+    }
+
+    #[test]
+    fn an_empty_window_says_so_and_has_no_table() {
+        assert_eq!(
+            of_window(&window(0, SubjectResult::default())),
+            "march: 0 messages\n\nThe window is empty: it has no messages, and so no verdicts.\n"
+        );
+    }
+
+    #[test]
+    fn an_unscored_word_names_the_side_that_is_short() {
+        let samples = Samples { reference_uses: 7, current_uses: 300, ..Samples::default() };
+        assert_prints(
+            &window(900, SubjectResult { samples, ..SubjectResult::default() }),
+            "\n  mask: Too few distinct uses: 7 in the baseline. Each side needs 20.\n",
+        );
+    }
+
+    #[test]
+    fn the_shares_of_a_word_that_reached_back_name_their_span() {
+        let senses = vec![Sense { reference_share: 0.02, current_share: 0.41, ..Sense::default() }];
+        let scores = Box::new(Scores { senses, ..Scores::default() });
+        let finding = Finding::Scored { scores, q_value: 0.001, verdict: Verdict::Drifted };
+        let samples = Samples { since: "2024-03-01T02:00Z".parse().ok(), ..Samples::default() };
+        assert_prints(
+            &window(900, SubjectResult { samples, finding, ..SubjectResult::default() }),
+            "mask, sampled since 1 Mar 2024, 02:00 UTC\n  grew     2% ->  41%",
+        );
+    }
+
+    #[test]
+    fn new_words_that_may_not_be_named_are_counted() {
+        let counted = WindowResult { new_word_count: 3, ..window(900, SubjectResult::default()) };
+        assert_prints(&counted, "3 new words, not named");
+    }
 }

@@ -9,6 +9,8 @@ use crate::{
     text::fold,
 };
 
+const MAX_SUGGESTIONS: usize = 3;
+
 /// One subject in one window.
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
@@ -81,7 +83,16 @@ impl<'a> History<'a> {
         matches.min_by_key(|&word| (word != typed, word))
     }
 
-    pub fn words(&self) -> impl Iterator<Item = &'a str> {
+    /// The words that `typed` may be a slip for, likeliest first.
+    pub fn similar_words(&self, typed: &str) -> Vec<&'a str> {
+        let typed = fold(typed.trim());
+        let most_edits = typed.chars().count().div_ceil(3);
+        let edits = |word| (strsim::osa_distance(&typed, &fold(word)), word);
+        let near = self.words().map(edits).filter(|&(edits, _)| edits <= most_edits);
+        near.k_smallest(MAX_SUGGESTIONS).map(|(_, word)| word).collect()
+    }
+
+    fn words(&self) -> impl Iterator<Item = &'a str> {
         self.tracks.keys().copied().flatten()
     }
 
@@ -99,10 +110,11 @@ impl<'a> History<'a> {
         entry.at + 1 - length..entry.at + 1
     }
 
-    /// A window's subjects, those that deserve attention first.
+    /// A window's subjects, those that deserve attention first. An empty window has none.
     pub fn ranked(&self, at: usize) -> Vec<Entry<'a>> {
         let class = |result: &SubjectResult| (result.status(), result.subject.is_discovered());
-        let subjects = self.windows[at].subjects().sorted_by(|a, b| {
+        let window = &self.windows[at];
+        let subjects = window.subjects().filter(|_| !window.is_empty()).sorted_by(|a, b| {
             class(a).cmp(&class(b)).then_with(|| b.severity().total_cmp(&a.severity()))
         });
         subjects.map(|result| Entry { at, result }).collect()

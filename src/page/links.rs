@@ -17,6 +17,10 @@ impl Href {
     pub fn exists(&self) -> bool {
         self.0.is_some()
     }
+
+    pub fn or_else(self, other: impl FnOnce() -> Option<Self>) -> Self {
+        if self.exists() { self } else { other().unwrap_or_default() }
+    }
 }
 
 impl fmt::Display for Href {
@@ -29,6 +33,9 @@ impl fmt::Display for Href {
 
 // Only this module makes one, and it percent-encodes all that comes from outside.
 impl HtmlSafe for Href {}
+
+/// This keeps a report small enough to mail.
+pub const MAX_DOWNLOADS: usize = 10;
 
 /// What a report has room for. Subjects go by their window's place and their word.
 #[derive(Default)]
@@ -62,6 +69,23 @@ impl Links<'_> {
                 .contains(&(entry.at, entry.word()))
                 .then(|| format!("#{}", self.subject_id(entry))),
         })
+    }
+
+    /// The overview of whichever window is the latest. A report never gets a new one.
+    pub fn latest_overview(&self) -> Href {
+        Href(self.report.is_none().then(|| "./".into()))
+    }
+
+    /// As [`Self::latest_overview`], for a word or, with none, the whole message.
+    pub fn latest_subject(&self, word: Option<&str>) -> Href {
+        let link = word.map_or("messages".into(), |word| format!("word?name={}", encode(word)));
+        Href(self.report.is_none().then_some(link))
+    }
+
+    /// The daemon's list of windows: up to the one `at`, or else up to the latest.
+    pub fn windows(&self, at: Option<usize>) -> Href {
+        let query = at.map(|at| format!("?window={}", self.history.key(at)));
+        Href(Some(format!("windows{}", query.unwrap_or_default())))
     }
 
     pub fn download(&self, entry: Entry) -> anyhow::Result<Href> {

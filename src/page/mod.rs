@@ -2,19 +2,22 @@
 //!
 //! Three views (a window's overview, a subject, the list of windows) are rendered from results
 //! alone. [`respond`] serves them one at a time and [`report`] binds them into one file; only
-//! their links differ. Nothing here uses a script, a clock or the network.
+//! their links differ. Nothing here uses a clock or the network.
 
-pub mod chart;
+pub(crate) mod chart;
 mod download;
 mod format;
 mod history;
 mod links;
 mod overview;
 mod parts;
+mod refusal;
 mod report;
+mod request;
 mod serve;
 mod subject;
 mod windows;
+pub(crate) mod wording;
 
 pub use report::report;
 pub use serve::{Response, Site, respond};

@@ -11,6 +11,7 @@ use super::{
     history::{Entry, History},
     links::Links,
     parts::{self, Group, Meter, Quote, Stepper},
+    wording,
 };
 use crate::{
     result::{NewWord, Status, WindowResult},
@@ -69,13 +70,15 @@ impl<'a> Overview<'a> {
             .chunk_by(|it| (it.result.status(), it.result.subject.is_discovered()));
         let headed = |((status, discovered), entries): ((Status, bool), _)| {
             let kind = if discovered { "discovered" } else { "watched" };
-            (format!("{kind}, {}", status.label()), Vec::from_iter(entries))
+            let reason = if status == Status::Insufficient { " (too few uses)" } else { "" };
+            (format!("{kind}, {status}{reason}"), Vec::from_iter(entries))
         };
-        let visit = |other| Some((links.overview(other), history.windows[other].status()));
+        let visit =
+            |other| Some((links.overview(other), wording::window_status(&history.windows[other])));
         Self {
             links,
             result: &history.windows[at],
-            stepper: Stepper::new(links, at, visit),
+            stepper: Stepper::new(links, at, links.latest_overview(), visit),
             next_window: next_window.filter(|_| at == history.latest()),
             room,
             drifted: drifted.copied().collect(),
@@ -86,11 +89,14 @@ impl<'a> Overview<'a> {
     }
 
     pub fn headline(&self) -> String {
+        if self.result.is_empty() {
+            return "Empty window".into();
+        }
         let subjects = self.drifted.iter().map(|entry| entry.result);
         let (discovered, listed): (Vec<_>, Vec<_>) =
             subjects.partition(|it| it.subject.is_discovered());
         let words = listed.iter().filter(|subject| subject.subject.word().is_some());
-        let mut names = words.map(|subject| format!("“{}”", parts::name(subject))).collect_vec();
+        let mut names = words.map(|subject| format!("“{}”", wording::name(subject))).collect_vec();
         if names.len() > 3 {
             names = vec![format::count(names.len(), "word")];
         }
@@ -113,7 +119,7 @@ impl<'a> Overview<'a> {
         let mut tally = vec![format::count(self.result.window.messages, "message")];
         let listed = self.result.words.iter().filter(|word| !word.subject.is_discovered());
         let statuses = listed.map(|word| word.status()).sorted().collect_vec();
-        if !statuses.is_empty() {
+        if !statuses.is_empty() && !self.result.is_empty() {
             let counts = statuses.iter().dedup_with_count();
             let counts = counts.map(|(count, status)| format!("{count} {}", status.label()));
             let words = format::count(statuses.len(), "watched word");
@@ -148,6 +154,10 @@ impl<'a> Overview<'a> {
         let bars = self.spark(entry);
         let drifted = bars.iter().filter(|bar| bar.0 == Status::Drifted.label()).count();
         format!("drifted in {drifted} of {}", format::count(bars.len(), "window"))
+    }
+
+    fn reaches_back(&self) -> bool {
+        self.rows.iter().any(|entry| entry.result.samples.since.is_some())
     }
 
     fn lacks_pages(&self) -> bool {

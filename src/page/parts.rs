@@ -9,14 +9,9 @@ use super::{
     links::{Href, Links},
 };
 use crate::{
-    result::{Example, Scores, Sense, Status, SubjectResult},
+    result::{Effect, Example, Sense, Status, SubjectResult},
     text::for_terminal,
 };
-
-/// What a subject is called.
-pub fn name(subject: &SubjectResult) -> String {
-    subject.subject.word().map_or_else(|| "Whole messages".into(), for_terminal)
-}
 
 /// A message, with its word marked.
 #[derive(Template)]
@@ -51,23 +46,13 @@ impl Quote {
 #[derive(Template)]
 #[template(path = "meter.html")]
 pub struct Meter {
-    effect: Option<f64>,
+    size: f64,
     floor: f64,
 }
 
 impl Meter {
-    pub fn shift(subject: &SubjectResult) -> Self {
-        Self {
-            effect: subject.scores().map(|scores| scores.shift.size),
-            floor: subject.floors.shift,
-        }
-    }
-
-    pub fn novelty(subject: &SubjectResult) -> Self {
-        Self {
-            effect: subject.scores().map(|scores| scores.novelty.size),
-            floor: subject.floors.novelty,
-        }
+    pub fn new(effect: &Effect, floor: &f64) -> Self {
+        Self { size: effect.size, floor: *floor }
     }
 }
 
@@ -112,40 +97,6 @@ impl<'a> Group<'a> {
     }
 }
 
-/// How far a subject moved, as a sentence.
-pub fn finding(subject: &SubjectResult, min_uses: usize) -> String {
-    let noun = if subject.subject.word().is_none() { "messages" } else { "uses" };
-    let Some(&Scores { shift, novelty, .. }) = subject.scores() else {
-        return format!(
-            "Too few distinct {noun} to judge: {} in this window and {} in the baseline. \
-             Each side needs {min_uses}.",
-            subject.samples.current_uses, subject.samples.reference_uses
-        );
-    };
-    // Name the effect that decided: the one further past its floor, as the verdict reckons it.
-    let by_shift = shift.severity(subject.floors.shift);
-    let by_novelty = novelty.severity(subject.floors.novelty);
-    let (effect, floor, verb) = if by_shift >= by_novelty {
-        (shift.size, subject.floors.shift, "moved")
-    } else {
-        (novelty.size, subject.floors.novelty, "are unlike any in the baseline")
-    };
-    let what = format!("{} of {noun} {verb}", format::percent(effect));
-    let (is_past_floor, floor) = (effect >= floor, format::percent(floor));
-    match subject.status() {
-        Status::Drifted => format!("{what}, against a floor of {floor}."),
-        Status::Minor => format!("{what}: a real change, but not clear of the floor of {floor}."),
-        // Its bar is past the notch, which would otherwise look like a missed drift.
-        Status::Stable if is_past_floor => {
-            format!(
-                "{what}, but in a sample of {} that may be chance.",
-                subject.samples.current_uses
-            )
-        }
-        Status::Stable | Status::Insufficient => "No evidence of change.".into(),
-    }
-}
-
 /// Since when a subject has drifted, as a sentence. Nothing where there is nothing to tell.
 pub fn since(history: &History, entry: Entry) -> Option<String> {
     let run = history.drift_run(entry);
@@ -169,6 +120,8 @@ pub struct Step {
     pub status: &'static str,
     pub period: String,
     pub is_selected: bool,
+    /// A narrow screen has room for only the nearest few.
+    pub is_near: bool,
 }
 
 /// The window on show, and the way to the others.
@@ -185,29 +138,41 @@ pub struct Stepper {
 
 impl Stepper {
     const MAX_STEPS: usize = 24;
+    const NEAR_STEPS: usize = 6;
 
-    /// `visit` gives a window's link and status, if it has anything to show.
-    pub fn new(links: &Links, at: usize, visit: impl Fn(usize) -> Option<(Href, Status)>) -> Self {
+    /// `visit` gives a window's link and status, if it has anything to show. `following` is the
+    /// link that keeps up with new windows, if there can be any.
+    pub fn new(
+        links: &Links,
+        at: usize,
+        following: Href,
+        visit: impl Fn(usize) -> Option<(Href, &'static str)>,
+    ) -> Self {
         let history = links.history;
         let period = |at: usize| format::period(&history.windows[at].window);
         let step = |other| {
             let (href, status) = visit(other).unzip();
             Step {
                 href: href.unwrap_or_default(),
-                status: status.map_or("untested", Status::label),
+                status: status.unwrap_or("untested"),
                 period: period(other),
                 is_selected: other == at,
+                is_near: history.around(at, Self::NEAR_STEPS).contains(&other),
             }
         };
         let link = |other| visit(other).map(|(href, _)| href).filter(Href::exists);
-        let later = at + 1..history.windows.len();
+        let (later, is_latest) = (at + 1..history.windows.len(), at == history.latest());
         Self {
             period: period(at),
             steps: history.around(at, Self::MAX_STEPS).map(step).collect(),
             earlier: (0..at).rev().find_map(link).unwrap_or_default(),
             later: later.clone().find_map(link).unwrap_or_default(),
-            latest: later.rev().find_map(link).unwrap_or_default(),
-            is_latest: at == history.latest(),
+            latest: if is_latest {
+                Href::default()
+            } else {
+                following.or_else(|| later.rev().find_map(link))
+            },
+            is_latest,
         }
     }
 }

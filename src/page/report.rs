@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::{
     download,
     history::{Entry, History},
-    links::{Contents, Links},
+    links::{Contents, Links, MAX_DOWNLOADS},
     overview::{Overview, Room},
     subject::SubjectPage,
     windows::Windows,
@@ -19,7 +19,6 @@ use crate::result::{Status, WindowResult};
 // These keep the file small enough to mail, whatever the number of words and windows.
 const MAX_OVERVIEWS: usize = 200;
 const MAX_SUBJECTS: usize = 200;
-const MAX_DOWNLOADS: usize = 10;
 
 #[derive(Template)]
 #[template(path = "report.html", whitespace = "minimize")]
@@ -47,7 +46,13 @@ pub fn report(history: &[Arc<WindowResult>]) -> anyhow::Result<String> {
     }
     let latest = Overview::new(links, history.latest(), Room::FULL, None);
     let home = (links.overview_id(history.latest()), latest.render()?);
-    Ok(Report { title: latest.headline(), home, views, windows: Windows { links } }.render()?)
+    Ok(Report {
+        title: latest.headline(),
+        home,
+        views,
+        windows: Windows { links, last: history.latest() },
+    }
+    .render()?)
 }
 
 fn contents<'a>(overviews: &[usize], subjects: &[Entry<'a>]) -> Contents<'a> {

@@ -3,20 +3,22 @@
 use std::sync::Arc;
 
 use askama::Template;
-use axum::{extract::Query, http::Uri};
 use jiff::Timestamp;
-use serde::Deserialize;
 
 use super::{
     download, format,
     history::{Entry, History},
     links::{Href, Links, encode},
     overview::{Overview, Room},
+    refusal::Refusal,
+    request::{Request, Route},
     subject::SubjectPage,
     windows::Windows,
 };
-use crate::{result::WindowResult, text::for_terminal};
+use crate::result::WindowResult;
 
+/// Not the time to the next window: results come faster than that while the daemon catches up.
+const RELOAD_SECONDS: u32 = 10;
 const POLICY: &str = "default-src 'none'; style-src 'self'; img-src data:; base-uri 'none'; \
                       form-action 'none'; frame-ancestors 'none'";
 
@@ -56,28 +58,17 @@ impl Response {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Route {
-    Overview,
-    Windows,
-    Word,
-    Messages,
-    Download,
-}
-
 /// Answers a GET.
 pub fn respond(site: &Site, path: &str, query: Option<&str>) -> Response {
-    let answer = |route| site.answer(route, query.unwrap_or_default());
-    let answered = match path {
-        "/" => answer(Route::Overview),
-        "/windows" => answer(Route::Windows),
-        "/word" => answer(Route::Word),
-        "/messages" => answer(Route::Messages),
-        "/download" => answer(Route::Download),
-        "/style.css" => {
-            Ok(Response::new(200, "text/css", include_str!("../../templates/style.css").into()))
-        }
-        _ => site.refuse(&Refusal::new(404, "No such page", "Nothing is at this address.")),
+    if path == "/style.css" {
+        return Response::new(200, "text/css", include_str!("../../templates/style.css").into());
+    }
+    // Links are relative, so that they work behind a proxy, and an unknown path may be deep.
+    let root = "../".repeat(path.matches('/').count().saturating_sub(1));
+    let frame = Frame { site, root: if root.is_empty() { "./" } else { &root } };
+    let answered = match Request::parse(path, query.unwrap_or_default()) {
+        Ok(request) => frame.answer(&request),
+        Err(refusal) => frame.refuse(&refusal),
     };
     answered.unwrap_or_else(|error| {
         tracing::error!("cannot render {path}: {error:#}");
@@ -85,61 +76,67 @@ pub fn respond(site: &Site, path: &str, query: Option<&str>) -> Response {
     })
 }
 
-/// Why there is no view to show.
-#[derive(Template)]
-#[template(path = "refusal.html", whitespace = "minimize")]
-struct Refusal {
-    status: u16,
-    title: &'static str,
-    reason: String,
-    /// The nearest thing that can be shown.
-    instead: Href,
+/// Whether a view follows the latest window, and the link to the same view that does the opposite.
+enum Pace {
+    Following { pause: Href },
+    Paused { follow: Href },
 }
 
-impl Refusal {
-    fn new(status: u16, title: &'static str, reason: impl Into<String>) -> Self {
-        Self { status, title, reason: reason.into(), instead: Href::default() }
+impl Pace {
+    fn of(request: &Request, fixed: Href, latest: Href) -> Self {
+        match request.window {
+            None => Self::Following { pause: fixed },
+            Some(_) => Self::Paused { follow: latest },
+        }
     }
 }
 
 #[derive(Template)]
 #[template(path = "served.html")]
 struct Document<'a> {
+    frame: &'a Frame<'a>,
     title: &'a str,
-    notice: Option<&'a str>,
+    pace: Option<&'a Pace>,
     view: String,
 }
 
-impl Site<'_> {
-    fn answer(&self, route: Route, query: &str) -> anyhow::Result<Response> {
-        let Some(history) = &History::new(self.history) else { return self.waiting(route) };
-        let links = &Links { history, report: None };
-        let request = match Request::parse(route, query) {
-            Ok(request) => request,
-            Err(refusal) => return self.refuse(&refusal),
+/// What surrounds every view.
+struct Frame<'a> {
+    site: &'a Site<'a>,
+    /// The way from the requested path to the overview's.
+    root: &'a str,
+}
+
+impl Frame<'_> {
+    fn answer(&self, request: &Request) -> anyhow::Result<Response> {
+        let Some(history) = &History::new(self.site.history) else {
+            return self.waiting(request.route);
         };
-        match route {
-            Route::Windows => self.show(200, "All windows", &Windows { links }),
-            Route::Overview => match request.window(history) {
-                Some(at) => {
-                    let overview = Overview::new(links, at, Room::FULL, self.next_window);
-                    self.show(200, &overview.headline(), &overview)
-                }
-                None => self.refuse(&no_window(history, links.overview(history.latest()))),
-            },
-            Route::Word | Route::Messages | Route::Download => match request.entry(links) {
-                Ok(entry) if route == Route::Download => self.download(links, entry),
-                Ok(entry) => {
-                    let subject = SubjectPage::new(links, entry)?;
-                    self.show(200, &subject.title(), &subject)
-                }
-                Err(refusal) => self.refuse(&refusal),
-            },
-        }
+        let links = &Links { history, report: None };
+        let position = || request.position(history, links.latest_overview());
+        let found = match request.route {
+            Route::Overview => position().map(|at| {
+                let overview = Overview::new(links, at, Room::FULL, self.site.next_window);
+                let pace = Pace::of(request, links.overview(at), links.latest_overview());
+                self.show(&overview.headline(), &pace, &overview)
+            }),
+            Route::Windows => position().map(|last| {
+                let pace = Pace::of(request, links.windows(Some(last)), links.windows(None));
+                self.show("All windows", &pace, &Windows { links, last })
+            }),
+            Route::Word | Route::Messages => request.entry(links).map(|entry| {
+                let page = SubjectPage::new(links, entry)?;
+                let pace =
+                    Pace::of(request, links.subject(entry), links.latest_subject(entry.word()));
+                self.show(&page.title(), &pace, &page)
+            }),
+            Route::Download => request.entry(links).map(|entry| self.download(links, entry)),
+        };
+        found.unwrap_or_else(|refusal| self.refuse(&refusal))
     }
 
     fn waiting(&self, route: Route) -> anyhow::Result<Response> {
-        let due = self.next_window.map(|time| format!(" It is due {}.", format::moment(time)));
+        let due = self.site.next_window.map(|time| format!(" It is due {}.", format::moment(time)));
         let reason = format!(
             "Results appear here once a window has closed and been scored.{} \
              This page reloads by itself.",
@@ -156,7 +153,7 @@ impl Site<'_> {
             let reason = "Only recent windows keep their sampled messages, and none do when \
                           examples are turned off or there were too few to score.";
             let refusal = Refusal::new(404, "No sample to download", reason);
-            return self.refuse(&Refusal { instead: links.subject(entry), ..refusal });
+            return self.refuse(&refusal.offering_what_is_kept(links.subject(entry)));
         }
         let name = download::file_name(links.history, entry);
         // curl reads only the first form.
@@ -168,74 +165,17 @@ impl Site<'_> {
     }
 
     fn refuse(&self, refusal: &Refusal) -> anyhow::Result<Response> {
-        self.show(refusal.status, refusal.title, refusal)
+        let (title, view) = (refusal.title, refusal.render()?);
+        let document = Document { frame: self, title, pace: None, view };
+        Ok(Response::new(refusal.status, "text/html", document.render()?))
     }
 
-    fn show(&self, status: u16, title: &str, view: &impl Template) -> anyhow::Result<Response> {
-        let document = Document { title, notice: self.notice, view: view.render()? };
-        Ok(Response::new(status, "text/html", document.render()?))
-    }
-}
-
-#[derive(Deserialize)]
-struct Request {
-    /// Empty for the whole message.
-    #[serde(default)]
-    name: String,
-    window: Option<i64>,
-}
-
-impl Request {
-    fn parse(route: Route, query: &str) -> Result<Self, Refusal> {
-        let uri = format!("/?{query}").parse::<Uri>().ok();
-        match uri.and_then(|uri| Query::<Self>::try_from_uri(&uri).ok()) {
-            Some(Query(request)) if route == Route::Messages => {
-                Ok(Self { name: String::new(), ..request })
-            }
-            Some(Query(request)) if route != Route::Word || !request.name.trim().is_empty() => {
-                Ok(request)
-            }
-            _ => {
-                let reason = "A link looks like word?name=remote&window=1593561600. The window \
-                              is optional, and is its end in seconds since 1970.";
-                Err(Refusal::new(400, "This link cannot be read", reason))
-            }
-        }
-    }
-
-    fn window(&self, history: &History) -> Option<usize> {
-        self.window.map_or(Some(history.latest()), |key| history.position(key))
-    }
-
-    fn entry<'a>(&self, links: &Links<'a>) -> Result<Entry<'a>, Refusal> {
-        let history = links.history;
-        let name = || format::head(&for_terminal(&self.name), 100);
-        let track = match self.name.as_str() {
-            "" => history.track(None),
-            typed => history.search(typed).map_or(&[][..], |word| history.track(Some(word))),
-        };
-        let Some(&last) = track.last() else {
-            let reason = format!(
-                "No window here has a result for “{}”. To watch it, add it to “words” in the \
-                 config; that needs no new baseline.",
-                name()
-            );
-            return Err(Refusal::new(404, "No such word", reason));
-        };
-        if self.window.is_none() {
-            return Ok(last);
-        }
-        let at = self.window(history).ok_or_else(|| no_window(history, links.subject(last)))?;
-        history.entry(last.word(), at).ok_or_else(|| {
-            let reason = format!("“{}” was neither watched nor discovered then.", name());
-            let refusal = Refusal::new(404, "Not tested in that window", reason);
-            Refusal { instead: links.subject(last), ..refusal }
+    fn show(&self, title: &str, pace: &Pace, view: &impl Template) -> anyhow::Result<Response> {
+        let document = Document { frame: self, title, pace: Some(pace), view: view.render()? };
+        let page = Response::new(200, "text/html", document.render()?);
+        Ok(match pace {
+            Pace::Following { .. } => page.with("refresh", RELOAD_SECONDS.to_string()),
+            Pace::Paused { .. } => page,
         })
     }
-}
-
-fn no_window(history: &History, instead: Href) -> Refusal {
-    let oldest = format::period(&history.windows[0].window);
-    let reason = format!("No window that is still kept ends at that time. The oldest is {oldest}.");
-    Refusal { instead, ..Refusal::new(404, "No such window", reason) }
 }

@@ -7,8 +7,9 @@ use super::{
     chart::{self, Ink, Reading, Svg, Trend},
     download, format,
     history::Entry,
-    links::{Href, Links},
+    links::{Href, Links, MAX_DOWNLOADS},
     parts::{self, Group, Stepper},
+    wording,
 };
 use crate::result::{Effect, Finding, FloorSource, MapPoint, Status, SubjectResult, WindowResult};
 
@@ -20,7 +21,7 @@ struct Figure {
     /// Its value in this window, and what that is read against.
     reading: String,
     against: String,
-    explanation: &'static str,
+    explanation: String,
     chart: Svg,
 }
 
@@ -34,7 +35,7 @@ pub struct SubjectPage<'a> {
     since: Option<String>,
     groups: Vec<Group<'a>>,
     figures: Vec<Figure>,
-    maps: Vec<(&'static str, Svg)>,
+    maps: Vec<(String, Svg)>,
     download: Href,
     file_name: String,
 }
@@ -44,14 +45,14 @@ impl<'a> SubjectPage<'a> {
         let history = links.history;
         let visit = |at| {
             let other = history.entry(entry.word(), at)?;
-            Some((links.subject(other), other.result.status()))
+            Some((links.subject(other), other.result.status().label()))
         };
         let groups = Group::all(entry.result);
         Ok(Self {
             subject: entry.result,
             result: &history.windows[entry.at],
             overview: links.overview(entry.at),
-            stepper: Stepper::new(links, entry.at, visit),
+            stepper: Stepper::new(links, entry.at, links.latest_subject(entry.word()), visit),
             since: parts::since(history, entry),
             figures: figures(links, entry)?,
             maps: maps(entry.result, &groups)?,
@@ -62,11 +63,21 @@ impl<'a> SubjectPage<'a> {
     }
 
     pub fn title(&self) -> String {
-        format!("{}: {}", parts::name(self.subject), self.subject.status().label())
+        format!("{}: {}", wording::name(self.subject), self.subject.status().label())
     }
 
-    fn noun(&self) -> &'static str {
-        if self.subject.subject.word().is_none() { "messages" } else { "uses" }
+    fn why_no_download(&self) -> Option<String> {
+        let scores = self.subject.scores().filter(|_| !self.download.exists())?;
+        Some(match &scores.evidence {
+            None => "This window's sample was not kept, so it has no map and no download.".into(),
+            Some(evidence) if evidence.uses.is_empty() => {
+                "No download: the “examples” setting keeps the text of messages out.".into()
+            }
+            Some(_) => format!(
+                "The download is left out: to stay small, a report holds only those of drifted \
+                 words, and at most {MAX_DOWNLOADS}."
+            ),
+        })
     }
 
     fn floor_origin(&self) -> &'static str {
@@ -87,6 +98,8 @@ struct Measure {
     title: &'static str,
     guide: &'static str,
     explanation: &'static str,
+    /// Whether it is measured on the sample, which may begin before the window.
+    is_sampled: fn(&SubjectResult) -> bool,
     read: fn(&SubjectResult) -> (Option<f64>, Option<f64>),
 }
 
@@ -94,18 +107,21 @@ const SHIFT: Measure = Measure {
     title: "Shift",
     guide: "floor",
     explanation: "The share that moved.",
+    is_sampled: |_| true,
     read: |subject| (subject.scores().map(|it| it.shift.size), Some(subject.floors.shift)),
 };
 const NOVELTY: Measure = Measure {
     title: "Novelty",
     guide: "floor",
     explanation: "The share unlike anything in the baseline.",
+    is_sampled: |_| true,
     read: |subject| (subject.scores().map(|it| it.novelty.size), Some(subject.floors.novelty)),
 };
 const FREQUENCY: Measure = Measure {
     title: "Frequency",
     guide: "baseline",
     explanation: "The share of messages that hold the word.",
+    is_sampled: |subject| subject.subject.is_discovered(),
     read: |subject| {
         (subject.samples.frequency.current_share, subject.samples.frequency.reference_share)
     },
@@ -113,9 +129,9 @@ const FREQUENCY: Measure = Measure {
 
 fn figures(links: &Links, entry: Entry) -> anyhow::Result<Vec<Figure>> {
     let history = links.history;
-    let span = history.around(entry.at, MAX_TREND_WINDOWS);
-    let ends = [span.start, span.end - 1].map(|at| format::tick(&history.windows[at].window));
-    let track = span.clone().map(|at| history.entry(entry.word(), at)).collect_vec();
+    let shown = history.around(entry.at, MAX_TREND_WINDOWS);
+    let ends = [shown.start, shown.end - 1].map(|at| format::tick(&history.windows[at].window));
+    let track = shown.clone().map(|at| history.entry(entry.word(), at)).collect_vec();
 
     let figure = |measure: &Measure| {
         let (value, guide) = (measure.read)(entry.result);
@@ -128,14 +144,17 @@ fn figures(links: &Links, entry: Entry) -> anyhow::Result<Vec<Figure>> {
         };
         let reading = format::maybe(value, format::percent);
         let against = format!("{} {}", measure.guide, format::maybe(guide, format::percent));
+        let reach = wording::reach(entry.result).filter(|_| (measure.is_sampled)(entry.result));
+        let span = reach.as_deref().unwrap_or("in this one");
         let trend = Trend {
-            description: &format!("{} by window: {reading} in this one, {against}", measure.title),
+            description: &format!("{} by window: {reading} {span}, {against}", measure.title),
             readings: track.iter().map(read).collect(),
-            selected: entry.at - span.start,
+            selected: entry.at - shown.start,
             ends: &ends,
         };
-        let &Measure { title, explanation, .. } = measure;
-        Ok(Figure { title, explanation, chart: trend.draw()?, reading, against })
+        let measured = reach.iter().map(|since| format!(" Measured {since}.")).join("");
+        let explanation = format!("{}{measured}", measure.explanation);
+        Ok(Figure { title: measure.title, explanation, chart: trend.draw()?, reading, against })
     };
     let measures: &[Measure] = match entry.word() {
         None => &[SHIFT, NOVELTY],
@@ -155,18 +174,28 @@ fn ink(status: Status) -> Ink {
     }
 }
 
+/// A heading for the sample that is set against the baseline's.
+fn current_side(subject: &SubjectResult) -> String {
+    let since = subject.samples.since.map(|start| format!("Since {}", format::moment(start)));
+    since.unwrap_or_else(|| "This window".into())
+}
+
 /// The two samples side by side, on the same axes.
-fn maps(subject: &SubjectResult, groups: &[Group]) -> anyhow::Result<Vec<(&'static str, Svg)>> {
+fn maps(subject: &SubjectResult, groups: &[Group]) -> anyhow::Result<Vec<(String, Svg)>> {
     let Some(evidence) = subject.evidence() else { return Ok(Vec::new()) };
-    let map = |(side, points): (&'static str, &Vec<MapPoint>)| {
+    let map = |(side, points): (String, &Vec<MapPoint>)| {
         let thinned = points.iter().step_by(points.len().div_ceil(MAX_MAP_POINTS));
         // Uses in no group go first, so that they lie underneath.
         let dots = thinned.sorted_by_key(|point| point.sense.is_some()).map(|point| {
             let group = point.sense.and_then(|sense| groups.get(sense));
             ((point.x, point.y), group.map_or(Ink::Faint, |group| group.ink))
         });
-        Ok((side, chart::scatter(&format!("{side}: a map of the sample"), dots)?))
+        let map = chart::scatter(&format!("{side}: a map of the sample"), dots)?;
+        Ok((side, map))
     };
-    let sides = [("Baseline", &evidence.reference_map), ("This window", &evidence.current_map)];
+    let sides = [
+        ("Baseline".into(), &evidence.reference_map),
+        (current_side(subject), &evidence.current_map),
+    ];
     sides.into_iter().filter(|(_, points)| !points.is_empty()).map(map).collect()
 }

@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::{format, history::Entry, links::Links, parts};
+use super::{format, history::Entry, links::Links, wording};
 use crate::result::Status;
 
 const MAX_NAMES: usize = 8;
@@ -11,6 +11,8 @@ const MAX_NAMES: usize = 8;
 #[template(path = "windows.html", whitespace = "minimize")]
 pub struct Windows<'a> {
     pub links: &'a Links<'a>,
+    /// The newest window to list.
+    pub last: usize,
 }
 
 impl<'a> Windows<'a> {
@@ -21,5 +23,9 @@ impl<'a> Windows<'a> {
         let more = drifted.len().saturating_sub(MAX_NAMES);
         drifted.truncate(MAX_NAMES);
         (drifted, more)
+    }
+
+    fn lacks_pages(&self) -> bool {
+        (0..=self.last).any(|at| !self.links.overview(at).exists())
     }
 }

@@ -37,6 +37,11 @@ impl WindowResult {
         [&mut self.messages].into_iter().chain(&mut self.words)
     }
 
+    /// A window with no messages has no verdicts.
+    pub fn is_empty(&self) -> bool {
+        self.window.messages == 0
+    }
+
     /// The gravest status of the whole message and the listed words. Discovered ones page nobody.
     pub fn status(&self) -> Status {
         let listed = self.subjects().filter(|result| !result.subject.is_discovered());

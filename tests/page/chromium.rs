@@ -73,7 +73,7 @@ impl Chromium {
             Self { client: client.build().unwrap(), session, _driver: driver, folder };
         let created = browser.post("", json!({"capabilities": {"alwaysMatch": wanted}}));
         browser.session += &format!("/{}", created["sessionId"].as_str().unwrap());
-        browser.set_width(1180);
+        browser.set_width(1280);
         browser
     }
 
@@ -121,6 +121,18 @@ impl Chromium {
         };
         assert!((0..40).any(|_| has_focus()), "the keyboard does not reach {text:?}");
         self.press(ENTER);
+    }
+
+    /// Opens a link of a page that reloads by itself, where the keyboard would lose its place.
+    pub fn open_link(&self, text: &str) {
+        let link = format!("[...document.links].find(it => it.innerText == {})", json!(text));
+        self.open(self.evaluate(&format!("{link}.href")).as_str().unwrap());
+    }
+
+    /// Text that is cut off, faint or broken, and links under `smallest_target` pixels a side.
+    pub fn hard_to_use(&self, smallest_target: u32) -> Vec<String> {
+        let check = format!("({})({smallest_target})", include_str!("legibility.js"));
+        serde_json::from_value(self.evaluate(&check)).unwrap()
     }
 
     pub fn set_scheme(&self, scheme: &str) {

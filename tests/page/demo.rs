@@ -7,7 +7,6 @@ use std::{
 };
 
 use regex::Regex;
-use reqwest::blocking::Client;
 use serde_json::Value;
 
 use crate::chromium::{Chromium, Running, eventually};
@@ -29,23 +28,16 @@ fn start_demo() -> (Running, String) {
     (demo, url.expect("the demo prints its page's URL"))
 }
 
-fn await_last_window(url: &str) {
-    let client = Client::builder().no_proxy().build().unwrap();
-    eventually("the demo's last window", || {
-        let response = client.get(format!("{url}api/v1/windows")).send().unwrap();
-        let windows: Vec<Value> = response.json().unwrap();
-        (windows.len() == SAMPLE.split("\n\n").count()).then_some(())
-    });
-}
-
 #[test]
 #[ignore = "needs Chromium, chromedriver and a model from the Hub"]
 fn the_demo_leads_from_the_drifted_word_to_its_new_meaning() {
     let (_demo, url) = start_demo();
-    await_last_window(&url);
     let browser = Chromium::start();
     browser.open(&url);
+    let has_played = || browser.read(".steps a").len() == SAMPLE.split("\n\n").count();
+    eventually("the page to show the last window", || has_played().then_some(()));
     browser.screenshots("demo-overview");
+    browser.open_link("Pause");
     assert_eq!(browser.read("h1"), ["“charge” drifted"]);
     assert!(browser.read(".notice")[0].contains("synthetic"));
 

@@ -16,6 +16,9 @@ pub const DAY: i64 = 1_709_251_200;
 pub const ODD_TEXT: &str =
     "</title><script>alert(1)</script>\"'&amp; \x1b[2J\u{9b}\u{2028}\u{202e}";
 
+/// The only script that any page may hold.
+const REPORTS_SCRIPT: &str = "<script>(onhashchange = () => { document.documentElement.dataset.anchor = location.hash })()</script>";
+
 pub fn example(text: &str, word: &str) -> Example {
     Example::new(text, text.find(word).map(|start| start..start + word.len()))
 }
@@ -137,6 +140,33 @@ pub fn story() -> Vec<Arc<WindowResult>> {
     ])
 }
 
+/// Sampled from `hour` hours into [`DAY`] on.
+pub fn reaching_back(hour: i64, mut result: SubjectResult) -> SubjectResult {
+    result.samples.since = Timestamp::from_second(DAY + hour * 3600).ok();
+    result
+}
+
+pub fn empty_hour(at: i64) -> WindowResult {
+    let mut empty = hour(at, vec![word("remote", Status::Insufficient)]);
+    (empty.window.messages, empty.messages) = (0, whole_message(Status::Insufficient));
+    empty
+}
+
+/// What takes most room: a full history, a long word, shares of 100% and senses in every colour.
+pub fn cramped_story() -> Vec<Arc<WindowResult>> {
+    let mut remote = explained(with_effects(1.0, 1.0, word("remote", Status::Drifted)));
+    remote.samples.frequency = Frequency { reference_share: Some(1e-9), current_share: Some(4e-5) };
+    let senses = &mut remote.scores_mut().unwrap().senses;
+    (senses[0].current_share, senses[1].reference_share) = (1.0, 1.0);
+    *senses = senses.iter().cycle().take(6).cloned().collect();
+    let mut last = WindowResult::clone(&story()[3]);
+    last.window = hour(30, vec![]).window;
+    last.words[4] = reaching_back(2, remote);
+    last.words.push(word("Donaudampfschifffahrtsgesellschaftskapitänsmütze", Status::Drifted));
+    let earlier = (0..29).map(|at| hour(at, vec![word("remote", Status::Stable)]));
+    history(earlier.chain([empty_hour(29), last]))
+}
+
 /// [`ODD_TEXT`] in every place that holds a user's text.
 pub fn odd_story() -> Vec<Arc<WindowResult>> {
     let mut subject = explained(word(ODD_TEXT, Status::Drifted));
@@ -196,7 +226,7 @@ pub fn assert_says(html: &str, phrases: &[&str]) {
 
 #[track_caller]
 pub fn assert_inert(html: &str) {
-    assert!(!html.contains("<script"));
+    assert!(!html.replacen(REPORTS_SCRIPT, "", 1).contains("<script"));
     assert!(!html.contains("\"'"), "a quote was not escaped");
     assert!(!html.contains(['\x1b', '\u{9b}', '\u{202e}']));
 }

@@ -6,3 +6,4 @@ mod demo;
 mod fixtures;
 mod report;
 mod served;
+mod server;

@@ -51,7 +51,7 @@ fn separate_files_go_by_their_names_even_when_those_repeat() {
 #[test]
 fn an_empty_window_is_reported_and_no_window_is_an_error() {
     let html = report(&history([WindowResult::default()])).unwrap();
-    assert_says(&html, &["Too little text to judge"]);
+    assert_says(&html, &["Empty window"]);
     assert_eq!(report(&[]).unwrap_err().to_string(), "there is no window to report on");
 }
 
@@ -71,4 +71,19 @@ fn a_report_of_a_thousand_words_in_two_hundred_windows_stays_small_and_says_what
         assert!(views.contains(&format!("word-{}-word{n}", DAY + 200 * 3600)), "word{n}");
     }
     assert!(html.contains("this file has no page for a word without a link"));
+}
+
+#[test]
+fn a_report_says_which_downloads_it_left_out() {
+    let words = (0..12).map(|n| word(&format!("word{n}"), Drifted)).chain([word("film", Stable)]);
+    let html = report(&history([hour(0, words.map(explained).collect())])).unwrap();
+    assert_eq!(links(&html).iter().filter(|link| link.starts_with("data:")).count(), 10);
+    assert_eq!(html.matches("The download is left out").count(), 3);
+}
+
+#[test]
+fn a_report_says_that_it_left_windows_out() {
+    let note = "no page for a window without a link";
+    let of = |count| report(&history((0..count).map(|at| hour(at, vec![])))).unwrap();
+    assert!(of(201).contains(note) && !of(200).contains(note));
 }

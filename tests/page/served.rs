@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use jiff::Timestamp;
 use lexdrift::{
     page::{Response, Site, respond},
-    result::{Status::*, WindowResult},
+    result::{Samples, Status::*, SubjectResult, WindowResult},
 };
 use serde_json::{Value, json};
 
@@ -128,6 +128,7 @@ fn a_word_has_its_senses_its_history_and_its_map() {
 fn a_word_with_too_few_uses_says_how_many_it_needs_and_draws_nothing() {
     let page = get(&story(), "/word?name=rare").body;
     assert_says(&page, &["4 in this window and 0 in the baseline. Each side needs 20."]);
+    assert_says(&page, &["it needs a baseline with more such text"]);
     assert!(!page.contains("class=\"chart\""));
 }
 
@@ -163,13 +164,21 @@ fn a_bad_link_is_refused_with_its_cause() {
         ("/word", 400, "A link looks like"),
         ("/?window=yesterday", 400, "seconds since 1970"),
         ("/?window=99999999999999999999", 400, "seconds since 1970"),
-        ("/metrics", 404, "No such page"),
+        ("/metrics", 404, "Nothing is at “/metrics”."),
+        ("/<script>", 404, "No such page"),
+        ("/download?word=remote", 404, "/download has no parameter “word”. It takes “name” and"),
+        ("/messages?name=remote", 404, "No such parameter"),
+        ("/?windwo=5", 404, "No such parameter"),
+        ("/download?name=", 400, "A link looks like"),
+        ("/download?name=film&name=remote", 400, "A link looks like"),
+        ("/windows?window=5", 404, "No such window"),
         ("/?window=5", 404, "No such window"),
         ("/word?name=%3Cscript%3E%FF", 404, "No such word"),
         ("/download?name=film", 404, "No sample to download"),
     ] {
         let response = get(&story(), link);
         assert_eq!(response.status, status, "{link}");
+        assert_eq!(header(&response, "content-type"), "text/html; charset=utf-8");
         assert_says(&response.body, &[cause]);
         assert_inert(&response.body);
     }
@@ -250,4 +259,106 @@ fn a_thousand_words_in_two_hundred_windows_are_all_named_in_a_small_page() {
         let page = get(&crowd, link).body;
         assert!(page.len() < 250_000, "{link}: {} bytes", page.len());
     }
+}
+
+#[test]
+fn a_view_of_the_latest_window_reloads_until_it_is_paused() {
+    let story = story();
+    let link_to = |text: &str, page: &Response| {
+        find(&format!(r#"<a href="([^"]*)">{text}<"#), &page.body).remove(0)
+    };
+    for link in ["./", "word?name=remote", "messages", "windows"] {
+        let following = get(&story, link);
+        assert_eq!(header(&following, "refresh"), "10");
+        let paused = get(&story, &link_to("Pause", &following));
+        assert_eq!(paused.status, 200);
+        assert!(paused.headers.iter().all(|header| header.0 != "refresh"), "{link}");
+        assert_eq!(link_to("Follow the latest", &paused), link);
+    }
+    assert_eq!(link_to("Latest", &get(&story, &format!("/?window={}", DAY + 3600))), "./");
+}
+
+#[test]
+fn a_card_quotes_each_effect_that_is_past_its_floor() {
+    let card = |shift, novelty| {
+        let window = hour(0, vec![with_effects(shift, novelty, word("line", Drifted))]);
+        text(&find(r"(?s)</header>\s*<p>(.*?)</p>", &get(&history([window]), "/").body)[0])
+    };
+    assert_eq!(
+        card(0.61, 0.35),
+        "61% of uses moved, against a floor of 30%. \
+         35% of uses are unlike any in the baseline, against a floor of 10%."
+    );
+    assert_eq!(card(0.31, 0.09), "31% of uses moved, against a floor of 30%.");
+}
+
+#[test]
+fn an_unscored_words_row_names_the_side_that_is_short() {
+    let unscored = |name, reference_uses, current_uses| {
+        let samples = Samples { reference_uses, current_uses, ..Samples::default() };
+        SubjectResult { samples, ..word(name, Insufficient) }
+    };
+    let windows = history([hour(0, vec![unscored("rare", 500, 19), unscored("new", 3, 20)])]);
+    assert_says(
+        &get(&windows, "/").body,
+        &[
+            "rare insufficient Too few distinct uses: 19 in this window. Each side needs 20.",
+            "new insufficient Too few distinct uses: 3 in the baseline. Each side needs 20.",
+        ],
+    );
+}
+
+#[test]
+fn a_mistyped_word_gets_a_suggestion_and_an_unrelated_one_none() {
+    for link in ["/word?name=Remoet", "/word?name=remotely", "/download?name=emote"] {
+        let page = get(&story(), link).body;
+        assert_says(&page, &["No such word", "Did you mean “remote”?"]);
+        assert!(links(&page).contains(&"word?name=remote".into()));
+    }
+    assert!(!get(&story(), "/word?name=giraffe").body.contains("Did you mean"));
+}
+
+#[test]
+fn an_unknown_path_leads_back_from_any_depth_even_before_the_first_window() {
+    let page = get(&[], "/word/remote/");
+    assert_eq!(page.status, 404);
+    assert_eq!(links(&page.body), ["../../", "../../windows"]);
+    assert!(page.body.contains(r#"href="../../style.css""#));
+}
+
+#[test]
+fn an_empty_window_says_so_and_has_no_verdicts() {
+    let windows = history([hour(0, vec![word("remote", Drifted)]), empty_hour(1)]);
+    let page = get(&windows, "/").body;
+    assert_eq!(find("<h1>([^<]*)", &page), ["Empty window"]);
+    assert!(!page.contains("badge") && !text(&page).contains("insufficient"));
+    assert_says(&page, &["it has no messages, and so no verdicts", "Drifted earlier remote"]);
+    assert_says(&get(&windows, "/word?name=remote").body, &["The window is empty"]);
+    assert_says(&get(&windows, "/windows").body, &["01:00–02:00 UTC empty 0"]);
+}
+
+#[test]
+fn a_share_names_the_span_that_it_was_measured_on() {
+    let windows = history([hour(5, vec![reaching_back(2, explained(word("remote", Drifted)))])]);
+    let overview = get(&windows, "/").body;
+    assert_says(
+        &overview,
+        &[
+            "61% of uses since 1 Mar 2024, 02:00 UTC moved",
+            "8% of the baseline → 72% of uses since 1 Mar 2024, 02:00 UTC",
+            "300 since 1 Mar 2024, 02:00 UTC",
+        ],
+    );
+    let page = get(&windows, "/word?name=remote").body;
+    assert_says(&page, &["Baseline 8% Since 1 Mar 2024, 02:00 UTC 72%"]);
+    assert!(!overview.contains("of this window") && !page.contains("This window"));
+    // Only the window's own messages count towards a watched word's frequency.
+    assert!(page.contains("Shift by window: 61% since 1 Mar") && page.contains("2.1% in this one"));
+}
+
+#[test]
+fn new_words_that_may_not_be_named_are_counted() {
+    let page = get(&history([WindowResult { new_word_count: 3, ..hour(0, vec![]) }]), "/").body;
+    assert_says(&page, &["3 new words, not named"]);
+    assert!(!page.contains("not shown"));
 }
