@@ -30,7 +30,7 @@ pub fn of_baseline(baseline: &Baseline, draws: &[Draw]) -> String {
         ]
     };
     let header = ["word", "messages", "uses sampled", "floors: shift / novelty"];
-    let table = layout(&header, 1, baseline.words().iter().zip(draws).map(row));
+    let table = layout(&header, |column| column >= 1, baseline.words().iter().zip(draws).map(row));
     format!(
         "{} messages, read by {} at layer {}\n\n{table}",
         info.messages,
@@ -52,8 +52,10 @@ pub fn of_window(result: &WindowResult) -> String {
         result.words.iter().sorted_by(by_urgency).chain([&result.messages]).collect_vec();
     let header =
         ["word", "status", "uses before", "now", "shift", "novelty", "q", "JSD", "MMD", "KS"];
-    let mut paragraphs =
-        vec![title, layout(&header, 2, subjects.iter().map(|subject| row(subject)))];
+    let mut paragraphs = vec![
+        title,
+        layout(&header, |column| column >= 2, subjects.iter().map(|subject| row(subject))),
+    ];
     paragraphs.extend(reaching_back(&subjects));
     paragraphs.extend(
         subjects.iter().filter(|subject| subject.has_changed()).filter_map(|subject| gist(subject)),
@@ -63,13 +65,17 @@ pub fn of_window(result: &WindowResult) -> String {
     paragraphs.join("\n\n") + "\n"
 }
 
-/// The first `text_columns` are aligned left, and the numbers after them right.
-fn layout(header: &[&str], text_columns: usize, rows: impl Iterator<Item = Vec<String>>) -> String {
+/// Aligns the columns that hold numbers right, and the others left.
+pub(super) fn layout(
+    header: &[&str],
+    holds_numbers: impl Fn(usize) -> bool,
+    rows: impl Iterator<Item = Vec<String>>,
+) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
-        if index >= text_columns {
+        if holds_numbers(index) {
             column.set_cell_alignment(CellAlignment::Right);
         }
     }

@@ -22,7 +22,7 @@ const MAX_ROUNDS: u64 = 50;
 
 /// How many uses fell in one cluster, in each sample.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct ClusterCount {
+pub(super) struct ClusterCount {
     pub reference: u32,
     pub current: u32,
 }
@@ -30,7 +30,7 @@ pub struct ClusterCount {
 /// Jensen-Shannon divergence of the two samples' cluster shares, from 0 to 1 bit.
 ///
 /// `None` if either sample is empty.
-pub fn jsd_bits(clusters: &[ClusterCount]) -> Option<f64> {
+pub(super) fn jsd_bits(clusters: &[ClusterCount]) -> Option<f64> {
     let towards_mean = |own: f64, other: f64| match own {
         0.0 => 0.0,
         _ => own * (2.0 * own / (own + other)).log2(),

@@ -84,18 +84,18 @@ impl Comparison {
         neighbours::novelty(&self.pool)
     }
 
-    pub fn changed_groups(&self) -> Vec<Group> {
+    pub(crate) fn changed_groups(&self) -> Vec<Group> {
         groups::changed_groups(&self.pool)
     }
 
     /// For each current use, how much nearer it is to the current uses than to the reference.
-    pub fn changes(&self) -> Vec<f32> {
+    pub(crate) fn changes(&self) -> Vec<f32> {
         let labels = Labels::true_then_shuffled(&self.pool, &mut self.random());
         self.kernel().witness_under(&labels).col_as_slice(0)[self.pool.current()].to_vec()
     }
 
     /// Every use on the two widest axes, within -1 to 1: the reference first.
-    pub fn map(&self) -> Vec<[f32; 2]> {
+    pub(crate) fn map(&self) -> Vec<[f32; 2]> {
         let points = || self.coordinates().iter().map(|point| [point[0], point[1]]);
         let reach = points().flatten().map(f32::abs).fold(1e-3, f32::max);
         points().map(|point| point.map(|position| position / reach)).collect()

@@ -7,7 +7,7 @@ use faer::Mat;
 use super::{
     Pool,
     labels::{Labels, Lanes},
-    quantile,
+    quantile::quantile,
 };
 
 /// `exp(-d² / M)` on unit vectors, where `M` is the median `d²` within the reference.

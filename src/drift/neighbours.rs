@@ -4,7 +4,7 @@ use super::{
     Pool,
     effect::beyond_chance,
     labels::{LANES, Labels, Lanes},
-    quantile,
+    quantile::quantile,
 };
 use crate::result::Effect;
 

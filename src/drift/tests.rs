@@ -3,7 +3,10 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use serde::Deserialize;
 
-use super::*;
+use super::{
+    clusters::{ClusterCount, jsd_bits},
+    *,
+};
 use crate::testing::Senses;
 
 /// Made by `make_expected.py` beside it.

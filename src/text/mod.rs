@@ -12,10 +12,12 @@ mod vocabulary;
 mod word;
 
 pub use finder::{Finder, Found};
-pub use fold::fold;
+pub(crate) use fold::fold;
 pub use function_words::is_function_word;
-pub use redact::redact;
-pub use terminal::{for_terminal, json_for_terminal};
-pub use tokens::{Kind, NEIGHBOURHOOD, Term, Token, Tokens};
+pub(crate) use redact::redact;
+pub(crate) use terminal::{for_terminal, json_for_terminal};
+pub(crate) use tokens::NEIGHBOURHOOD;
+pub use tokens::{Kind, Term, Token, Tokens};
 pub use vocabulary::{TermId, Vocabulary};
-pub use word::{MAX_WORDS, SubjectId, Watchlist, Word, WordError};
+pub(crate) use word::MAX_WORDS;
+pub use word::{SubjectId, Watchlist, Word, WordError};

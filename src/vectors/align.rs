@@ -3,11 +3,11 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::embedding::WordIndex;
+use super::linalg::NoConvergence;
 use super::{Matrix, WordVectors, linalg, table};
 
 pub const DEFAULT_ANCHORS: usize = 3000;
@@ -46,6 +46,39 @@ pub struct Alignment {
     pub accuracy: Accuracy,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum AlignError {
+    #[error(
+        "the first has {0} dimensions and the second {1}, and an orthogonal map needs them equal; \
+         use --method least-squares"
+    )]
+    UnequalDimensions(usize, usize),
+    #[error("{0} are shared; for two languages, give --dictionary")]
+    FewSharedWords(Shortage),
+    #[error(
+        "{0} of the dictionary are in both; its first column must be the first file's language"
+    )]
+    FewTranslations(Shortage),
+    #[error("a map of {0} dimensions needs --anchors of at least {0}")]
+    FewAnchors(usize),
+    #[error("the first's values are so large that mapping them overflows")]
+    Overflow,
+    #[error("the dictionary has no pairs; give two words a line")]
+    EmptyDictionary,
+    #[error("line {0}: the word has no translation; give two words a line")]
+    NoTranslation(usize),
+    #[error(transparent)]
+    Decomposition(#[from] NoConvergence),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("a map of {dimensions} dimensions needs {needed} words, but only {found}")]
+pub struct Shortage {
+    dimensions: usize,
+    needed: usize,
+    found: usize,
+}
+
 /// A source row and the target rows that are right for it.
 struct Entry {
     source: usize,
@@ -57,13 +90,11 @@ pub fn align(
     target: WordVectors,
     anchors: &Anchors,
     method: Method,
-) -> Result<Alignment> {
+) -> Result<Alignment, AlignError> {
     let (dimensions, target_dimensions) = (source.dimensions(), target.dimensions());
-    ensure!(
-        method == Method::LeastSquares || dimensions == target_dimensions,
-        "the first has {dimensions} dimensions and the second {target_dimensions}, and an \
-         orthogonal map needs them equal; use --method least-squares"
-    );
+    if method == Method::Orthogonal && dimensions != target_dimensions {
+        return Err(AlignError::UnequalDimensions(dimensions, target_dimensions));
+    }
     let ((source_words, source), (target_words, target)) =
         (source.into_parts(), target.into_parts());
     let (source_index, target_index) =
@@ -84,7 +115,9 @@ pub fn align(
         Method::Orthogonal => linalg::procrustes(&from, &to)?,
         Method::LeastSquares => linalg::least_squares(&from, &to)?,
     });
-    ensure!(mapped.is_finite(), "the first's values are so large that mapping them overflows");
+    if !mapped.is_finite() {
+        return Err(AlignError::Overflow);
+    }
 
     let [accuracy_at_1, accuracy_at_5] = accuracy(&mapped, &target, &target_index, &tested);
     let accuracy = Accuracy {
@@ -98,12 +131,14 @@ pub fn align(
 }
 
 /// A source word and a target word a line. Further columns, such as a score, are ignored.
-pub fn parse_dictionary(text: &str) -> Result<Vec<[String; 2]>> {
+pub fn parse_dictionary(text: &str) -> Result<Vec<[String; 2]>, AlignError> {
     let rows = table::rows(text, 2);
-    ensure!(!rows.is_empty(), "the dictionary has no pairs; give two words a line");
+    if rows.is_empty() {
+        return Err(AlignError::EmptyDictionary);
+    }
     let pair = |row: &table::Row| match row.cells[..] {
         [source, target, ..] => Ok([source, target].map(String::from)),
-        _ => bail!("line {}: the word has no translation; give two words a line", row.line),
+        _ => Err(AlignError::NoTranslation(row.line)),
     };
     rows.iter().skip_while(|row| row.cells.len() < 2).map(pair).collect()
 }
@@ -131,25 +166,22 @@ fn hold_out<'a>(
     entries: &'a [Entry],
     anchors: &Anchors,
     dimensions: usize,
-) -> Result<(Vec<&'a Entry>, Vec<&'a Entry>)> {
+) -> Result<(Vec<&'a Entry>, Vec<&'a Entry>), AlignError> {
     let found = entries.len();
     let tested = (found / 5).min(MAX_TEST_WORDS);
     if tested == 0 || found - tested < dimensions {
         let needed = (dimensions * 5).div_ceil(4).max(5);
-        let cause = match anchors {
-            Anchors::Shared(_) => "are shared; for two languages, give --dictionary",
-            Anchors::Dictionary(_) => {
-                "of the dictionary are in both; its first column must be the first file's language"
-            }
-        };
-        bail!("a map of {dimensions} dimensions needs {needed} words, but only {found} {cause}");
+        let shortage = Shortage { dimensions, needed, found };
+        return Err(match anchors {
+            Anchors::Shared(_) => AlignError::FewSharedWords(shortage),
+            Anchors::Dictionary(_) => AlignError::FewTranslations(shortage),
+        });
     }
     Ok(match *anchors {
         Anchors::Shared(count) => {
-            ensure!(
-                count >= dimensions,
-                "a map of {dimensions} dimensions needs --anchors of at least {dimensions}"
-            );
+            if count < dimensions {
+                return Err(AlignError::FewAnchors(dimensions));
+            }
             let (fitted, rest) = entries.split_at(count.min(found - tested));
             (fitted.iter().collect(), rest[..tested].iter().collect())
         }

@@ -198,10 +198,6 @@ impl<'a> TrainingSet<'a> {
         self.counts.len()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.counts.is_empty()
-    }
-
     pub fn words(&self) -> impl Iterator<Item = &'a str> {
         self.corpus_numbers.iter().map(|&number| self.corpus.words[number as usize].as_str())
     }

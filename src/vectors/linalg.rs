@@ -1,19 +1,22 @@
 //! Decompositions of dense matrices, done by faer in double precision.
 
-use anyhow::{Result, anyhow};
 use faer::linalg::solvers::Svd;
 use faer::{Mat, MatRef};
 
 use super::Matrix;
 
+#[derive(Debug, thiserror::Error)]
+#[error("the singular value decomposition did not converge")]
+pub struct NoConvergence;
+
 /// The rotation or reflection `W` that minimises `‖source × W − target‖` (Schönemann, 1966).
-pub fn procrustes(source: &Matrix, target: &Matrix) -> Result<Matrix> {
+pub fn procrustes(source: &Matrix, target: &Matrix) -> Result<Matrix, NoConvergence> {
     let svd = svd(&(widen(source).transpose() * widen(target)))?;
     Ok(narrow((svd.U() * svd.V().transpose()).as_ref()))
 }
 
 /// The matrix `W` that minimises `‖source × W − target‖`; the smallest, if there are several.
-pub fn least_squares(source: &Matrix, target: &Matrix) -> Result<Matrix> {
+pub fn least_squares(source: &Matrix, target: &Matrix) -> Result<Matrix, NoConvergence> {
     let source = widen(source);
     let inverse = svd(&(source.transpose() * &source))?.pseudoinverse();
     Ok(narrow((inverse * (source.transpose() * widen(target))).as_ref()))
@@ -25,7 +28,11 @@ pub fn orthonormal(matrix: &Matrix) -> Matrix {
 }
 
 /// `U × Σ^power` from the SVD of `matrix`, cut or padded with zeros to `columns` columns.
-pub fn scaled_singular_vectors(matrix: &Matrix, columns: usize, power: f64) -> Result<Matrix> {
+pub fn scaled_singular_vectors(
+    matrix: &Matrix,
+    columns: usize,
+    power: f64,
+) -> Result<Matrix, NoConvergence> {
     let svd = svd(&widen(matrix))?;
     let scales: Vec<f64> = svd.S().column_vector().iter().map(|value| value.powf(power)).collect();
     Ok(Matrix::from_fn(matrix.len(), columns, |row, column| {
@@ -34,13 +41,13 @@ pub fn scaled_singular_vectors(matrix: &Matrix, columns: usize, power: f64) -> R
 }
 
 /// Each row's coordinates on the first two principal components.
-pub fn principal_plane(mut points: Matrix) -> Result<Vec<[f32; 2]>> {
+pub fn principal_plane(mut points: Matrix) -> Result<Vec<[f32; 2]>, NoConvergence> {
     points.center_on_first(points.len());
     Ok(scaled_singular_vectors(&points, 2, 1.0)?.rows().map(|row| [row[0], row[1]]).collect())
 }
 
-fn svd(matrix: &Mat<f64>) -> Result<Svd<f64>> {
-    matrix.thin_svd().map_err(|_| anyhow!("the singular value decomposition did not converge"))
+fn svd(matrix: &Mat<f64>) -> Result<Svd<f64>, NoConvergence> {
+    matrix.thin_svd().map_err(|_| NoConvergence)
 }
 
 fn widen(matrix: &Matrix) -> Mat<f64> {

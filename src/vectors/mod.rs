@@ -2,21 +2,20 @@
 //!
 //! These are jobs for an archive, done before monitoring starts. The daemon uses none of this.
 
-pub mod align;
+pub(crate) mod align;
 mod casing;
-pub mod corpus;
+pub(crate) mod corpus;
 mod embedding;
-pub mod eval;
+pub(crate) mod eval;
 pub mod files;
 mod linalg;
 mod matrix;
 mod ngrams;
+mod progress;
 mod table;
-pub mod trace;
-pub mod train;
+pub(crate) mod trace;
+pub(crate) mod train;
 
 pub use embedding::WordVectors;
 pub use matrix::Matrix;
-
-/// Hears what share of a job was done since it was last called.
-pub type Progress<'a> = &'a (dyn Fn(f64) + Sync);
+pub(crate) use progress::Progress;

@@ -33,16 +33,20 @@ impl NgramLengths {
     }
 }
 
-impl FromStr for NgramLengths {
-    type Err = String;
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("give a range of lengths from 1 to {}, such as 3-6", NgramLengths::LIMIT)]
+pub struct BadLengths;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl FromStr for NgramLengths {
+    type Err = BadLengths;
+
+    fn from_str(text: &str) -> Result<Self, BadLengths> {
         let (shortest, longest) = text.split_once('-').unwrap_or((text, text));
         match (shortest.trim().parse(), longest.trim().parse()) {
             (Ok(shortest @ 1..), Ok(longest @ ..=Self::LIMIT)) if shortest <= longest => {
                 Ok(Self { shortest, longest })
             }
-            _ => Err(format!("give a range of lengths from 1 to {}, such as 3-6", Self::LIMIT)),
+            _ => Err(BadLengths),
         }
     }
 }

@@ -4,13 +4,13 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use itertools::Itertools;
 use parking_lot::Mutex;
 use serde::Serialize;
 
 use crate::cli::progress::Progress;
+use crate::cli::table::layout;
 use crate::text::for_terminal;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -30,17 +30,10 @@ pub fn table<const N: usize>(
     columns: [Column; N],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> Result<()> {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING);
-    table.set_header(columns.map(|(Column::Text(heading) | Column::Number(heading))| heading));
-    table.add_rows(rows.into_iter().map(|row| row.map(|cell| for_terminal(&cell))));
-    for (column, kind) in table.column_iter_mut().zip(columns) {
-        column.set_padding((0, 2));
-        if matches!(kind, Column::Number(_)) {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-    }
-    Ok(writeln!(io::stdout(), "{}", table.trim_fmt())?)
+    let header = columns.map(|(Column::Text(heading) | Column::Number(heading))| heading);
+    let holds_numbers = |column: usize| matches!(columns[column], Column::Number(_));
+    let rows = rows.into_iter().map(|row| row.map(|cell| for_terminal(&cell)).into());
+    Ok(writeln!(io::stdout(), "{}", layout(&header, holds_numbers, rows))?)
 }
 
 pub fn json_line(value: &impl Serialize) -> Result<()> {

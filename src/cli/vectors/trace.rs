@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::files::{Output, load_corpus};
@@ -86,7 +86,7 @@ impl Args {
                  as with --time-field date --window 1y"
             ),
         }
-        self.training.check()
+        Ok(self.training.check()?)
     }
 
     fn periods<'a>(&self, corpus: &'a Corpus) -> Vec<Period<'a>> {
@@ -102,8 +102,9 @@ impl Args {
     }
 }
 
-fn grid(text: &str) -> Result<Grid, String> {
-    Grid::new(text.parse()?).ok_or_else(|| "a period needs a length, such as 1y or 3mo".to_owned())
+fn grid(text: &str) -> Result<Grid> {
+    let length = text.parse::<Span>().map_err(anyhow::Error::msg)?;
+    Grid::new(length).context("a period needs a length, such as 1y or 3mo")
 }
 
 /// The period's start, as precisely as its length calls for.

@@ -4,7 +4,6 @@ mod analogy;
 mod sets;
 mod spearman;
 
-use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -12,8 +11,9 @@ use super::casing::Casing;
 use super::embedding::WordIndex;
 use super::matrix::cosine;
 use super::{Matrix, Progress, WordVectors};
-use crate::encoder::{Embed, Passage};
-pub use sets::{Ratings, SimilaritySet, TestSet};
+use crate::encoder::{Embed, EncoderError, Passage};
+pub use sets::TestSet;
+use sets::{Ratings, SimilaritySet};
 
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -50,7 +50,11 @@ impl Evaluator {
 
     /// The words of `set`, each folded and encoded alone. A word that needs the tokenizer's unknown
     /// piece is out of vocabulary.
-    pub fn of_model(model: &dyn Embed, set: &TestSet, progress: Progress) -> Result<Self> {
+    pub fn of_model(
+        model: &dyn Embed,
+        set: &TestSet,
+        progress: Progress,
+    ) -> Result<Self, EncoderError> {
         let casing = Casing::of(set.words().iter().map(String::as_str).unique());
         let is_known = |word: &String| {
             let pieces = model.count_pieces(word);

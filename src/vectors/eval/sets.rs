@@ -1,6 +1,6 @@
 //! Word-similarity and analogy sets.
 
-use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 
 use crate::vectors::table::{self, Row};
 
@@ -26,13 +26,31 @@ pub struct Ratings {
 
 const EXPECTED: &str = "give rows of two words and a score, or of four words for analogies";
 
+#[derive(Debug, thiserror::Error)]
+pub enum SetError {
+    #[error("this is not a test set; {EXPECTED}")]
+    NotASet,
+    #[error("no column holds scores; {EXPECTED}")]
+    NoScores,
+    #[error("no two columns hold words; {EXPECTED}")]
+    NoWords,
+    #[error("line {line}: an analogy has 4 words, not {found}")]
+    NotAnAnalogy { line: usize, found: usize },
+    #[error("line {line}: the row has {found} cells, not {width}; correct or remove it")]
+    RaggedRow { line: usize, found: usize, width: usize },
+    #[error("line {line}, column {column}: the score is not a number")]
+    NotANumber { line: usize, column: usize },
+}
+
 impl TestSet {
-    pub fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str) -> Result<Self, SetError> {
         let mut rows = table::rows(text, 3);
         // Analogy sets name their sections on lines that start with a colon.
         rows.retain(|row| !row.cells[0].starts_with(':'));
         let width = table::usual_width(&rows);
-        ensure!(width >= 3, "this is not a test set; {EXPECTED}");
+        if width < 3 {
+            return Err(SetError::NotASet);
+        }
 
         let full_rows = || rows.iter().filter(|row| row.cells.len() == width);
         let holds_scores = |column: usize| {
@@ -43,7 +61,7 @@ impl TestSet {
         match width {
             _ if numeric.contains(&true) => similarity_set(&rows, &numeric).map(Self::Similarity),
             4 => analogies(&rows).map(Self::Analogy),
-            _ => bail!("no column holds scores; {EXPECTED}"),
+            _ => Err(SetError::NoScores),
         }
     }
 
@@ -55,15 +73,15 @@ impl TestSet {
     }
 }
 
-fn analogies(rows: &[Row]) -> Result<Vec<[String; 4]>> {
+fn analogies(rows: &[Row]) -> Result<Vec<[String; 4]>, SetError> {
     let question = |row: &Row| match <[&str; 4]>::try_from(&row.cells[..]) {
         Ok(words) => Ok(words.map(String::from)),
-        Err(_) => bail!("line {}: an analogy has 4 words, not {}", row.line, row.cells.len()),
+        Err(_) => Err(SetError::NotAnAnalogy { line: row.line, found: row.cells.len() }),
     };
     rows.iter().skip_while(|row| row.cells.len() != 4).map(question).collect()
 }
 
-fn similarity_set(rows: &[Row], numeric: &[bool]) -> Result<SimilaritySet> {
+fn similarity_set(rows: &[Row], numeric: &[bool]) -> Result<SimilaritySet, SetError> {
     let width = numeric.len();
     let is_data = |row: &Row| {
         let mut cells = row.cells.iter().zip(numeric);
@@ -74,7 +92,7 @@ fn similarity_set(rows: &[Row], numeric: &[bool]) -> Result<SimilaritySet> {
 
     let [first, second] = (header.and_then(named_word_columns))
         .or_else(|| numeric.windows(2).position(|pair| pair == [false; 2]).map(|at| [at, at + 1]))
-        .with_context(|| format!("no two columns hold words; {EXPECTED}"))?;
+        .ok_or(SetError::NoWords)?;
     let after_words: Vec<usize> = (second + 1..width).filter(|&at| numeric[at]).collect();
     let score_columns = match after_words.is_empty() {
         true => (0..width).filter(|&at| numeric[at]).collect(),
@@ -82,20 +100,19 @@ fn similarity_set(rows: &[Row], numeric: &[bool]) -> Result<SimilaritySet> {
     };
 
     if let Some(row) = data.iter().find(|row| row.cells.len() != width) {
-        let found = row.cells.len();
-        bail!("line {}: the row has {found} cells, not {width}; correct or remove it", row.line);
+        return Err(SetError::RaggedRow { line: row.line, found: row.cells.len(), width });
     }
     let ratings = |column: usize| {
         let read = |row: &Row| {
-            let place = || format!("line {}, column {}", row.line, column + 1);
-            score(row.cells[column]).context("the score is not a number").with_context(place)
+            score(row.cells[column])
+                .ok_or(SetError::NotANumber { line: row.line, column: column + 1 })
         };
         let name = header.map(|cells| cells[column].to_owned());
-        Ok(Ratings { name, scores: data.iter().map(read).collect::<Result<_>>()? })
+        data.iter().map(read).try_collect().map(|scores| Ratings { name, scores })
     };
     Ok(SimilaritySet {
         pairs: data.iter().map(|row| [first, second].map(|at| row.cells[at].to_owned())).collect(),
-        ratings: score_columns.into_iter().map(ratings).collect::<Result<_>>()?,
+        ratings: score_columns.into_iter().map(ratings).try_collect()?,
     })
 }
 

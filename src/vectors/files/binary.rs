@@ -2,11 +2,12 @@
 
 use std::io::{BufRead, ErrorKind, Read};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use super::error::ReadError;
+use super::rows::{Header, Loaded, Rows};
 
-use super::{CUT_SHORT, Header, Loaded, MAX_WORD_BYTES, Rows};
+const MAX_WORD_BYTES: usize = 4096;
 
-pub(super) fn read(input: &mut dyn BufRead, header: Header) -> Result<Loaded> {
+pub(super) fn read(input: &mut dyn BufRead, header: Header) -> Result<Loaded, ReadError> {
     input.skip_until(b'\n')?;
     let mut rows = Rows::new(header.dimensions);
     let mut vector = vec![0.0; header.dimensions];
@@ -17,42 +18,47 @@ pub(super) fn read(input: &mut dyn BufRead, header: Header) -> Result<Loaded> {
             // The original tool ends each vector with a newline; gensim does not.
             rows.push(word.trim_ascii_start(), &vector)
         };
-        add_row().with_context(|| format!("word {number} of the header's {}", header.words))?;
+        add_row()
+            .map_err(|error| error.at(format!("word {number} of the header's {}", header.words)))?;
     }
     let mut rest = Vec::new();
-    input.take(16).read_to_end(&mut rest).context("cannot read the end of the file")?;
-    ensure!(
-        rest.trim_ascii().is_empty(),
-        "the file goes on after the header's {} words of {} dimensions; correct the header",
-        header.words,
-        header.dimensions
-    );
+    input.take(16).read_to_end(&mut rest)?;
+    if !rest.trim_ascii().is_empty() {
+        return Err(ReadError::TrailingBytes {
+            words: header.words,
+            dimensions: header.dimensions,
+        });
+    }
     rows.finish()
 }
 
-pub(super) fn read_word(input: &mut dyn BufRead, end: u8) -> Result<Vec<u8>> {
+pub(super) fn read_word(input: &mut dyn BufRead, end: u8) -> Result<Vec<u8>, ReadError> {
     let mut word = Vec::new();
     input.take(MAX_WORD_BYTES as u64).read_until(end, &mut word)?;
-    ensure!(word.len() < MAX_WORD_BYTES, "the word has no end: the file is damaged");
-    ensure!(word.pop() == Some(end), CUT_SHORT);
+    if word.len() >= MAX_WORD_BYTES {
+        return Err(ReadError::EndlessWord);
+    }
+    if word.pop() != Some(end) {
+        return Err(ReadError::CutShort);
+    }
     Ok(word)
 }
 
-pub(super) fn read_vector(input: &mut dyn BufRead, vector: &mut [f32]) -> Result<()> {
+pub(super) fn read_vector(input: &mut dyn BufRead, vector: &mut [f32]) -> Result<(), ReadError> {
     fill(input, bytemuck::cast_slice_mut(vector))?;
     vector.iter_mut().for_each(|value| *value = f32::from_le_bytes(value.to_ne_bytes()));
     Ok(())
 }
 
-pub(super) fn read_bytes<const N: usize>(input: &mut dyn BufRead) -> Result<[u8; N]> {
+pub(super) fn read_bytes<const N: usize>(input: &mut dyn BufRead) -> Result<[u8; N], ReadError> {
     let mut bytes = [0; N];
     fill(input, &mut bytes)?;
     Ok(bytes)
 }
 
-fn fill(input: &mut dyn BufRead, bytes: &mut [u8]) -> Result<()> {
+fn fill(input: &mut dyn BufRead, bytes: &mut [u8]) -> Result<(), ReadError> {
     input.read_exact(bytes).map_err(|error| match error.kind() {
-        ErrorKind::UnexpectedEof => anyhow!(CUT_SHORT),
+        ErrorKind::UnexpectedEof => ReadError::CutShort,
         _ => error.into(),
     })
 }

@@ -6,18 +6,15 @@
 use std::io::{self, BufRead, Read};
 use std::num::NonZeroU32;
 
-use anyhow::{Context, Result, ensure};
-
 use super::binary::{read_bytes, read_vector, read_word};
-use super::{CUT_SHORT, Loaded, Rows, checked_dimensions};
+use super::error::ReadError;
+use super::rows::{Loaded, Rows, checked_dimensions};
 use crate::vectors::Matrix;
 use crate::vectors::matrix::add_scaled;
 use crate::vectors::ngrams::NgramLengths;
 
 pub(super) const MAGIC: [u8; 4] = 793_712_314_u32.to_le_bytes();
 const END_OF_SENTENCE: &[u8] = b"</s>";
-const QUANTISED: &str =
-    "the model is quantised (.ftz), which is not supported; give its .bin or .vec";
 
 struct Settings {
     dimensions: usize,
@@ -25,20 +22,21 @@ struct Settings {
     ngrams: NgramLengths,
 }
 
-pub(super) fn read(input: &mut dyn BufRead) -> Result<Loaded> {
-    let settings = read_settings(input).context("fastText header")?;
-    let words = read_dictionary(input).context("fastText dictionary")?;
-    let matrix = read_input_matrix(input, &settings, &words).context("fastText input matrix")?;
-    skip_output_matrix(input).context("fastText output matrix")?;
+pub(super) fn read(input: &mut dyn BufRead) -> Result<Loaded, ReadError> {
+    let settings = read_settings(input).map_err(|error| error.at("fastText header"))?;
+    let words = read_dictionary(input).map_err(|error| error.at("fastText dictionary"))?;
+    let matrix = read_input_matrix(input, &settings, &words)
+        .map_err(|error| error.at("fastText input matrix"))?;
+    skip_output_matrix(input).map_err(|error| error.at("fastText output matrix"))?;
 
     let mut rows = Rows::new(settings.dimensions);
     for (index, (word, vector)) in words.iter().zip(matrix.rows()).enumerate() {
-        rows.push(word, vector).with_context(|| format!("word {}", index + 1))?;
+        rows.push(word, vector).map_err(|error| error.at(format!("word {}", index + 1)))?;
     }
     rows.finish()
 }
 
-fn read_settings(input: &mut dyn BufRead) -> Result<Settings> {
+fn read_settings(input: &mut dyn BufRead) -> Result<Settings, ReadError> {
     const SUPERVISED: u32 = 3;
     let mut fields = [0; 14];
     for field in &mut fields {
@@ -46,15 +44,12 @@ fn read_settings(input: &mut dyn BufRead) -> Result<Settings> {
     }
     let [_magic, version, dimensions, .., model, buckets, shortest, longest, _update_rate] = fields;
     let _sampling_threshold = read_u64(input)?;
-    ensure!(
-        matches!(version, 11 | 12),
-        "version {version} is not supported; give the model's .vec"
-    );
-    ensure!(
-        longest as usize <= NgramLengths::LIMIT,
-        "n-grams of {longest} characters are over the limit of {}; give the model's .vec",
-        NgramLengths::LIMIT
-    );
+    if !matches!(version, 11 | 12) {
+        return Err(ReadError::Version(version));
+    }
+    if longest as usize > NgramLengths::LIMIT {
+        return Err(ReadError::LongNgrams(longest));
+    }
     // Classifiers of version 11 state n-gram lengths but did not use them.
     let longest = if version == 11 && model == SUPERVISED { 0 } else { longest };
     Ok(Settings {
@@ -65,15 +60,18 @@ fn read_settings(input: &mut dyn BufRead) -> Result<Settings> {
 }
 
 /// The words, without a classifier's labels.
-fn read_dictionary(input: &mut dyn BufRead) -> Result<Vec<Vec<u8>>> {
+fn read_dictionary(input: &mut dyn BufRead) -> Result<Vec<Vec<u8>>, ReadError> {
     let (entries, word_count, _labels) = (read_u32(input)?, read_u32(input)?, read_u32(input)?);
     let (_tokens, pruned_ngrams) = (read_u64(input)?, read_u64(input)? as i64);
-    ensure!(pruned_ngrams < 0, QUANTISED);
+    if pruned_ngrams >= 0 {
+        return Err(ReadError::Quantised);
+    }
     let mut words = Vec::new();
     for number in 1..=entries {
-        let place = || format!("word {number} of the header's {entries}");
-        let word = read_word(input, 0).with_context(place)?;
-        let _count_and_kind = read_bytes::<9>(input).with_context(place)?;
+        let placed =
+            |error: ReadError| error.at(format!("word {number} of the header's {entries}"));
+        let word = read_word(input, 0).map_err(placed)?;
+        let _count_and_kind = read_bytes::<9>(input).map_err(placed)?;
         if number <= word_count {
             words.push(word);
         }
@@ -85,21 +83,21 @@ fn read_input_matrix(
     input: &mut dyn BufRead,
     settings: &Settings,
     words: &[Vec<u8>],
-) -> Result<Matrix> {
-    ensure!(read_bytes(input)? == [0], QUANTISED);
+) -> Result<Matrix, ReadError> {
+    if read_bytes(input)? != [0] {
+        return Err(ReadError::Quantised);
+    }
     let (rows, columns) = (read_u64(input)?, read_u64(input)?);
-    let expected = words.len() as u64 + u64::from(settings.buckets);
-    ensure!(
-        (rows, columns) == (expected, settings.dimensions as u64),
-        "it is {rows} by {columns}, but the header calls for {expected} by {}: the file is damaged",
-        settings.dimensions
-    );
+    let expected = [words.len() as u64 + u64::from(settings.buckets), settings.dimensions as u64];
+    if [rows, columns] != expected {
+        return Err(ReadError::MatrixSize { found: [rows, columns], expected });
+    }
 
     let place = |index: u64| format!("row {} of {rows}", index + 1);
     let mut vector = vec![0.0; settings.dimensions];
     let mut sums = Matrix::empty(settings.dimensions);
     for index in 0..words.len() as u64 {
-        read_vector(input, &mut vector).with_context(|| place(index))?;
+        read_vector(input, &mut vector).map_err(|error| error.at(place(index)))?;
         sums.push(&vector);
     }
 
@@ -107,7 +105,7 @@ fn read_input_matrix(
     let mut users = bucket_users(settings, words).into_iter().peekable();
     for bucket in 0..settings.buckets {
         let index = words.len() as u64 + u64::from(bucket);
-        read_vector(input, &mut vector).with_context(|| place(index))?;
+        read_vector(input, &mut vector).map_err(|error| error.at(place(index)))?;
         while let Some((_, word)) = users.next_if(|&(used, _)| used == bucket) {
             add_scaled(sums.row_mut(word as usize), 1.0, &vector);
             terms[word as usize] += 1;
@@ -131,17 +129,19 @@ fn bucket_users(settings: &Settings, words: &[Vec<u8>]) -> Vec<(u32, u32)> {
 }
 
 /// Nothing in it is needed, but a file that ends early should not pass for whole.
-fn skip_output_matrix(input: &mut dyn BufRead) -> Result<()> {
+fn skip_output_matrix(input: &mut dyn BufRead) -> Result<(), ReadError> {
     let _quantised = read_bytes::<1>(input)?;
     let bytes = read_u64(input)?.saturating_mul(read_u64(input)?).saturating_mul(4);
-    ensure!(io::copy(&mut input.take(bytes), &mut io::sink())? == bytes, CUT_SHORT);
+    if io::copy(&mut input.take(bytes), &mut io::sink())? != bytes {
+        return Err(ReadError::CutShort);
+    }
     Ok(())
 }
 
-fn read_u32(input: &mut dyn BufRead) -> Result<u32> {
+fn read_u32(input: &mut dyn BufRead) -> Result<u32, ReadError> {
     read_bytes(input).map(u32::from_le_bytes)
 }
 
-fn read_u64(input: &mut dyn BufRead) -> Result<u64> {
+fn read_u64(input: &mut dyn BufRead) -> Result<u64, ReadError> {
     read_bytes(input).map(u64::from_le_bytes)
 }

@@ -2,15 +2,17 @@
 
 use std::io::{BufRead, Read};
 
-use anyhow::{Context, Result, bail, ensure};
+use super::error::ReadError;
+use super::rows::{Header, Loaded, Rows, checked_dimensions};
 
-use super::{CUT_SHORT, Header, Loaded, NO_VECTORS, PREVIEW_BYTES, Rows, checked_dimensions};
+pub(super) const MAX_LINE_BYTES: u64 = 1 << 20;
 
-pub(super) fn read(input: &mut dyn BufRead, header: Option<Header>) -> Result<Loaded> {
+pub(super) fn read(input: &mut dyn BufRead, header: Option<Header>) -> Result<Loaded, ReadError> {
     let mut rows = header.map(|header| Rows::new(header.dimensions));
     let (mut line, mut vector) = (Vec::new(), Vec::new());
     let (mut number, mut found) = (0_u64, 0);
-    while next_line(input, &mut line).with_context(|| format!("line {}", number + 1))? {
+    let at_line = |number| move |error: ReadError| error.at(format!("line {number}"));
+    while next_line(input, &mut line).map_err(at_line(number + 1))? {
         number += 1;
         if line.trim_ascii().is_empty() || (number == 1 && header.is_some()) {
             continue;
@@ -21,51 +23,41 @@ pub(super) fn read(input: &mut dyn BufRead, header: Option<Header>) -> Result<Lo
                 Some(rows) => rows,
                 None => rows.insert(Rows::new(dimensions_of_first_row(&line)?)),
             };
-            let word = parse_row(&line, rows.matrix.columns(), &mut vector)?;
+            let word = parse_row(&line, rows.dimensions(), &mut vector)?;
             rows.push(word, &vector)
         };
-        add_row().with_context(|| format!("line {number}"))?;
+        add_row().map_err(at_line(number))?;
     }
-    if let Some(Header { words, .. }) = header {
-        ensure!(
-            found >= words,
-            "line {number}: it ends after {found} of the header's {words} words: {CUT_SHORT}"
-        );
-        ensure!(
-            found == words,
-            "line 1: the header says {words} words, but there are {found}; correct the header"
-        );
+    match header.map_or(found, |header| header.words) {
+        words if found < words => Err(at_line(number)(ReadError::FewerRows { words, found })),
+        words if found > words => Err(at_line(1)(ReadError::MoreRows { words, found })),
+        _ => rows.ok_or(ReadError::NoVectors)?.finish(),
     }
-    rows.context(NO_VECTORS)?.finish()
 }
 
-fn next_line(input: &mut dyn BufRead, line: &mut Vec<u8>) -> Result<bool> {
+fn next_line(input: &mut dyn BufRead, line: &mut Vec<u8>) -> Result<bool, ReadError> {
     line.clear();
-    let length = input.take(PREVIEW_BYTES).read_until(b'\n', line).context("cannot read on")?;
-    ensure!(
-        (length as u64) < PREVIEW_BYTES,
-        "it is over 1 MiB long; check that this is a vector file"
-    );
+    let length = input.take(MAX_LINE_BYTES).read_until(b'\n', line)?;
+    if length as u64 >= MAX_LINE_BYTES {
+        return Err(ReadError::LongLine);
+    }
     Ok(length > 0)
 }
 
-fn dimensions_of_first_row(line: &[u8]) -> Result<usize> {
+fn dimensions_of_first_row(line: &[u8]) -> Result<usize, ReadError> {
     let values = fields(line).skip(1).filter(|field| number(field).is_some()).count();
-    ensure!(
-        values > 0 && fields(line).last().and_then(number).is_some(),
-        "this is neither a header nor a word followed by numbers; \
-         give a word2vec, GloVe or fastText file"
-    );
+    if values == 0 || fields(line).last().and_then(number).is_none() {
+        return Err(ReadError::NotVectors);
+    }
     checked_dimensions(values as u64)
 }
 
-/// Fills `vector` and returns the word. Errors quote nothing: the file may be a corpus, given by
-/// mistake.
+/// Fills `vector` and returns the word.
 pub(super) fn parse_row<'a>(
     line: &'a [u8],
     dimensions: usize,
     vector: &mut Vec<f32>,
-) -> Result<&'a [u8]> {
+) -> Result<&'a [u8], ReadError> {
     // Read from the right, since a few words of GloVe's own files hold spaces.
     let mut word = line.trim_ascii();
     vector.clear();
@@ -80,9 +72,9 @@ pub(super) fn parse_row<'a>(
     }
     let found = fields(line).count().saturating_sub(1);
     if found == dimensions {
-        bail!("value {} is not a number; correct or remove the row", dimensions - vector.len());
+        return Err(ReadError::NotANumber(dimensions - vector.len()));
     }
-    bail!("the row has {found} values, not {dimensions}: it is ragged, or the file is cut short")
+    Err(ReadError::RaggedRow { found, dimensions })
 }
 
 fn fields(line: &[u8]) -> impl Iterator<Item = &[u8]> {

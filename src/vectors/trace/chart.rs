@@ -7,7 +7,7 @@ use plotters::style::Color;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use unicode_width::UnicodeWidthStr;
 
-use super::{PeriodSummary, TracedWord};
+use super::result::{PeriodSummary, TracedWord};
 use crate::page::chart::{Canvas, Ink, Svg, draw};
 
 type Pixel = (i32, i32);

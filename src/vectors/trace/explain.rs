@@ -1,11 +1,11 @@
 //! What a moved word was near in each period, and its path on a plane.
 
-use anyhow::Result;
 use itertools::Itertools;
 
+use super::result::{Landmark, Stop};
 use super::space::Space;
-use super::{Landmark, Stop};
 use crate::vectors::align::DEFAULT_ANCHORS;
+use crate::vectors::linalg::NoConvergence;
 use crate::vectors::{Matrix, linalg};
 
 const NEIGHBOURS: usize = 8;
@@ -28,7 +28,11 @@ impl<'a> Explainer<'a> {
     }
 
     /// The word in each period that has it, and its neighbours around the step from period `step`.
-    pub fn explain(&self, word: u32, step: usize) -> Result<(Vec<Stop>, Vec<Landmark>)> {
+    pub fn explain(
+        &self,
+        word: u32,
+        step: usize,
+    ) -> Result<(Vec<Stop>, Vec<Landmark>), NoConvergence> {
         let visits = (self.spaces.iter().enumerate())
             .filter_map(|(period, space)| Some((period, space.row_of(word)?)))
             .map(|(period, row)| (period, row, self.neighbours(period, row)))

@@ -5,69 +5,38 @@
 //! control's mean step for words of that frequency.
 
 mod chart;
+mod error;
 mod explain;
 mod noise;
 mod report;
 mod result;
+mod settings;
 mod space;
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
-use serde::Serialize;
 
 use super::Progress;
 use super::corpus::{Corpus, TrainingSet};
-use super::train::{TrainSettings, between, train};
-use crate::text::MAX_WORDS;
+use super::train::{TrainSettings, train};
+use error::TraceError;
 use explain::Explainer;
 use noise::Noise;
 pub use report::report;
-pub use result::{Landmark, Movement, PeriodSummary, Stop, Trace, TracedWord};
+use result::{Movement, PeriodSummary};
+pub use result::{Trace, TracedWord};
+pub use settings::TraceSettings;
+use settings::{DEFAULT_VOCABULARY, Steps};
 use space::Space;
 
 pub const MAX_PERIODS: usize = 600;
-const DEFAULT_VOCABULARY: usize = 10_000;
 /// Words that skip-gram reads for a period. Four times as many found no more planted changes.
 const WORDS_TO_READ: u64 = 5_000_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Distance {
-    Cosine,
-    Euclidean,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Steps {
-    /// The largest step: finds sudden change
-    Largest,
-    /// The sum of the steps: finds steady change
-    Sum,
-}
-
-#[derive(Clone, Debug, Serialize, clap::Args)]
-#[command(next_help_heading = "Ranking")]
-pub struct TraceSettings {
-    /// How many of the highest-ranked words to show
-    #[arg(long, value_name = "N", default_value_t = 50, value_parser = between(1, MAX_WORDS as u64))]
-    pub top: usize,
-    /// Rank this many of the commonest words
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_VOCABULARY, value_parser = between(1, 1_000_000))]
-    pub vocabulary: usize,
-    /// How a step is measured
-    #[arg(long, value_enum, default_value = "cosine")]
-    pub distance: Distance,
-    /// How a word's steps make its score
-    #[arg(long, value_enum, default_value = "largest")]
-    pub steps: Steps,
-}
 
 pub struct Period<'a> {
     pub name: String,
@@ -94,8 +63,10 @@ pub fn trace(
     training: &TrainSettings,
     settings: &TraceSettings,
     progress: Progress,
-) -> Result<Trace> {
-    ensure!(periods.len() >= 2, "tracing needs two periods or more");
+) -> Result<Trace, TraceError> {
+    if periods.len() < 2 {
+        return Err(TraceError::FewPeriods);
+    }
     let control = shuffled(periods, training.seed);
     // A short ranking still needs the usual number of words to align on and to be neighbours.
     let kept_words = settings.vocabulary.max(DEFAULT_VOCABULARY);
@@ -120,7 +91,11 @@ pub fn trace(
         settings: settings.clone(),
         periods: periods.iter().map(summary).collect(),
         ranked_words: ranking.len(),
-        words: ranking.par_iter().take(settings.top).map(explain).collect::<Result<_>>()?,
+        words: ranking
+            .par_iter()
+            .take(settings.top)
+            .map(explain)
+            .collect::<Result<_, TraceError>>()?,
     })
 }
 
@@ -141,23 +116,26 @@ fn train_each(
     training: &TrainSettings,
     kept_words: usize,
     progress: Progress,
-) -> Result<Vec<Space>> {
+) -> Result<Vec<Space>, TraceError> {
     let train_one = |(index, period): (usize, &&Period)| {
         let set = TrainingSet::new(corpus, &period.sentences, training.min_count);
         let seed = training.seed.wrapping_add(index as u64);
         let epochs = Some(training.epochs_to_read(WORDS_TO_READ, &set));
         let training = TrainSettings { seed, epochs, ..training.clone() };
         let trained = train(&set, &training, 1, &|done| progress(done / periods.len() as f64));
-        Ok(Space::new(&set, &trained.with_context(|| period.name.clone())?, kept_words))
+        let in_period = |cause| TraceError::Training { period: period.name.clone(), cause };
+        Ok(Space::new(&set, &trained.map_err(in_period)?, kept_words))
     };
     periods.par_iter().enumerate().with_max_len(1).map(train_one).collect()
 }
 
-fn align_in_turn(spaces: &mut [Space], periods: &[Period]) -> Result<()> {
+fn align_in_turn(spaces: &mut [Space], periods: &[Period]) -> Result<(), TraceError> {
     for next in 1..spaces.len() {
         let (earlier, later) = spaces.split_at_mut(next);
-        (later[0].rotate_onto(&earlier[next - 1]))
-            .with_context(|| format!("{} and {}", periods[next - 1].name, periods[next].name))?;
+        later[0].rotate_onto(&earlier[next - 1]).map_err(|cause| {
+            let [earlier, later] = [next - 1, next].map(|at| periods[at].name.clone());
+            TraceError::Rotation { earlier, later, cause }
+        })?;
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use askama::Template;
 
 use super::chart::{draw_path, ink};
-use super::{Distance, Steps, Stop, Trace, TracedWord};
+use super::result::{Stop, Trace, TracedWord};
 use crate::page::chart::{Ink, Svg};
 
 #[derive(Template)]
@@ -33,19 +33,11 @@ struct PeriodRow<'a> {
 pub fn report(trace: &Trace) -> Result<String> {
     let ends = trace.periods.first().zip(trace.periods.last());
     let (first, last) = ends.context("the trace has no periods")?;
-    let steps = match trace.settings.steps {
-        Steps::Largest => "Largest step",
-        Steps::Sum => "Sum of steps",
-    };
-    let distance = match trace.settings.distance {
-        Distance::Cosine => "cosine",
-        Distance::Euclidean => "Euclidean",
-    };
     let report = Report {
         trace,
         first_period: &first.name,
         last_period: &last.name,
-        measure: format!("{steps}, by {distance} distance"),
+        measure: format!("{}, by {} distance", trace.settings.steps, trace.settings.distance),
         words: trace.words.iter().map(|traced| section(trace, traced)).collect::<Result<_>>()?,
     };
     Ok(report.render()?)

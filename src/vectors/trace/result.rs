@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::TraceSettings;
+use super::settings::TraceSettings;
 
 #[derive(Debug, Serialize)]
 pub struct Trace {

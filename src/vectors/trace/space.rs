@@ -1,10 +1,10 @@
 //! One period's vectors, turned to face the same way as the period before.
 
-use anyhow::{Result, ensure};
 use itertools::{EitherOrBoth, Itertools};
 
-use super::Distance;
+use super::error::RotationError;
 use super::noise::Move;
+use super::settings::Distance;
 use crate::vectors::align::DEFAULT_ANCHORS;
 use crate::vectors::corpus::TrainingSet;
 use crate::vectors::matrix::{cosine, euclidean};
@@ -30,14 +30,12 @@ impl Space {
         self.words.binary_search(&word).ok()
     }
 
-    pub fn rotate_onto(&mut self, previous: &Self) -> Result<()> {
+    pub fn rotate_onto(&mut self, previous: &Self) -> Result<(), RotationError> {
         let anchors = previous.shared_rows(self).take(DEFAULT_ANCHORS).collect_vec();
         let (shared, dimensions) = (anchors.len(), self.vectors.columns());
-        ensure!(
-            shared >= dimensions,
-            "they share {shared} words, too few to align {dimensions} dimensions; \
-             give longer periods, or lower --dimensions or --min-count"
-        );
+        if shared < dimensions {
+            return Err(RotationError::FewSharedWords { shared, dimensions });
+        }
         let target = previous.vectors.select(anchors.iter().map(|rows| rows[0])).into_unit_rows();
         let source = self.vectors.select(anchors.iter().map(|rows| rows[1])).into_unit_rows();
         self.vectors = self.vectors.times(&linalg::procrustes(&source, &target)?);

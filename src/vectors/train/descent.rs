@@ -14,7 +14,7 @@ use pulp::{Simd, WithSimd};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::skipgram::Model;
+use super::model::Model;
 
 /// Targets that are held in registers at once: a word and the usual five negatives.
 const GROUP: usize = 6;

@@ -2,19 +2,23 @@
 //! and Dagan (2015) carried over from word2vec: near neighbours weigh more, context counts are
 //! smoothed, and the singular values enter by their square root.
 
-use anyhow::Result;
 use rayon::prelude::*;
 
+use super::settings::TrainSettings;
 use super::sparse::SparseMatrix;
-use super::{Progress, TrainSettings};
-use crate::vectors::Matrix;
 use crate::vectors::corpus::TrainingSet;
+use crate::vectors::linalg::NoConvergence;
+use crate::vectors::{Matrix, Progress};
 
 const CONTEXT_SMOOTHING: f64 = 0.75;
 /// Roughly the share of the time that counting takes.
 const COUNTING: f64 = 0.2;
 
-pub fn train(set: &TrainingSet, settings: &TrainSettings, progress: Progress) -> Result<Matrix> {
+pub fn train(
+    set: &TrainingSet,
+    settings: &TrainSettings,
+    progress: Progress,
+) -> Result<Matrix, NoConvergence> {
     let sentences: Vec<&[u32]> = set.sentences().collect();
     let weights = ppmi(count_neighbours(&sentences, set.len(), settings.context));
     progress(COUNTING);

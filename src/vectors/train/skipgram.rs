@@ -1,7 +1,6 @@
-//! Skip-gram with negative sampling (Mikolov et al., 2013): the model and the training schedule.
+//! Skip-gram with negative sampling (Mikolov et al., 2013): the training schedule.
 
 use std::num::NonZeroU32;
-use std::slice;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rand::seq::SliceRandom;
@@ -10,34 +9,18 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use rustc_hash::FxHashMap;
 
 use super::descent::Batch;
+use super::model::Model;
 use super::sampling::{Negatives, Subsampler};
+use super::settings::TrainSettings;
 use super::shared::SharedRows;
-use super::{NgramLengths, Progress, TrainSettings};
-use crate::vectors::Matrix;
 use crate::vectors::corpus::TrainingSet;
+use crate::vectors::ngrams::NgramLengths;
+use crate::vectors::{Matrix, Progress};
 
 const WORDS_TO_READ: u64 = 20_000_000;
 const SENTENCES_PER_BATCH: usize = 128;
 /// fastText's default. Only the buckets in use take memory.
 const NGRAM_BUCKETS: NonZeroU32 = NonZeroU32::new(2_000_000).unwrap();
-
-pub struct Model<'a> {
-    pub settings: &'a TrainSettings,
-    /// Each word's own input row, then its n-grams'. Empty if there are no n-grams.
-    parts: Vec<Vec<u32>>,
-    pub input: SharedRows,
-    pub output: SharedRows,
-    pub negatives: Negatives,
-    pub subsampler: Subsampler,
-}
-
-impl Model<'_> {
-    /// The input rows whose mean is the word's vector.
-    #[inline(always)]
-    pub fn rows_of<'a>(&'a self, word: &'a u32) -> &'a [u32] {
-        self.parts.get(*word as usize).map_or(slice::from_ref(word), Vec::as_slice)
-    }
-}
 
 pub fn train(
     set: &TrainingSet,

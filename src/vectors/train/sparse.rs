@@ -1,13 +1,12 @@
 //! Truncated SVD of a square sparse matrix, by random projection (Halko et al., 2011).
 
-use anyhow::Result;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-use super::Progress;
+use crate::vectors::linalg::NoConvergence;
 use crate::vectors::matrix::add_scaled;
-use crate::vectors::{Matrix, linalg};
+use crate::vectors::{Matrix, Progress, linalg};
 
 /// The singular values of word counts fall slowly, so both of these are above the usual.
 const SPARE_COLUMNS: usize = 30;
@@ -18,7 +17,12 @@ pub struct SparseMatrix(pub Vec<Vec<(u32, f32)>>);
 
 impl SparseMatrix {
     /// `U × √Σ` for the `rank` largest singular values.
-    pub fn factor(&self, rank: usize, seed: u64, progress: Progress) -> Result<Matrix> {
+    pub fn factor(
+        &self,
+        rank: usize,
+        seed: u64,
+        progress: Progress,
+    ) -> Result<Matrix, NoConvergence> {
         let size = self.0.len();
         let transposed = self.transposed();
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
