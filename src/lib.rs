@@ -1,22 +1,28 @@
 //! lexdrift tells the owner of a text model which words changed their meaning in production.
 //!
-//! `docs/architecture.md` shows how the modules fit together.
+//! `docs/architecture.md` shows how the modules fit together. What is public is so for the binary,
+//! the tests and the benchmarks, and is not stable.
 
 pub mod baseline;
 pub mod cli;
-pub mod daemon;
+mod daemon;
 pub mod drift;
 pub mod encoder;
 pub mod engine;
-pub mod export;
+mod export;
+mod input;
+pub mod kafka;
 pub mod monitor;
 pub mod page;
+mod replica;
 pub mod result;
 pub mod source;
-pub mod store;
+mod store;
 pub mod text;
+pub mod time;
 pub mod vectors;
 pub mod window;
+mod worker;
 
 #[cfg(test)]
 mod testing;

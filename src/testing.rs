@@ -7,7 +7,10 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256Plus;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::encoder::{Embed, EncoderError, ModelIdentity, Passage, PieceCount};
+use crate::{
+    encoder::{Embed, EncoderError, ModelIdentity, Passage, PieceCount},
+    time::Time,
+};
 
 pub const DIMENSIONS: usize = 16;
 
@@ -98,4 +101,9 @@ impl Embed for SenseReader {
     fn count_pieces(&self, text: &str) -> PieceCount {
         PieceCount { total: text.split(' ').count(), unknown: text.matches('☃').count() }
     }
+}
+
+/// This many minutes after the epoch.
+pub fn minute(minutes: i64) -> Time {
+    Time::from_millis(minutes * 60_000)
 }

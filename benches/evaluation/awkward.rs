@@ -7,6 +7,7 @@ use lexdrift::{
     result::{Scores, Status, SubjectResult},
     source::Message,
     text::Tokens,
+    time::Time,
 };
 use rand::{Rng, distributions::WeightedIndex, seq::SliceRandom};
 use rayon::prelude::*;
@@ -180,8 +181,10 @@ fn hidden_changes(report: &mut Report, model: &Arc<Remembering>) -> anyhow::Resu
 
         // Twelve hours of 80 uses, of which the last is half in the new sense.
         let history = usual[..920].iter().chain(&new[..40]).zip(0..);
-        let history = history
-            .map(|(message, index)| Message { time: Some(index * 45_000), ..message.clone() });
+        let history = history.map(|(message, index)| Message {
+            time: Some(Time::from_millis(index * 45_000)),
+            ..message.clone()
+        });
         let trial =
             Trial::learning(model, &[pair.word], &history.collect_vec(), trial::defaults())?;
         after_incident.push(trial.judge(usual[920..960].iter().chain(&new[40..80]))?);

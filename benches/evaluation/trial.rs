@@ -10,7 +10,7 @@ use lexdrift::{
     result::{Measurement, Status, SubjectResult, WindowResult},
     source::Message,
     text::Watchlist,
-    window::{Moment, Pane, Sampler, Window},
+    window::{Moment, Pane, Window},
 };
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_xoshiro::Xoshiro256Plus;
@@ -90,25 +90,24 @@ impl Trial {
     }
 
     pub fn window<'a>(&self, messages: impl IntoIterator<Item = &'a Message>) -> Window {
-        let (mut sampler, mut pane) = (self.sampler(), Pane::default());
-        for (position, message) in (0..).zip(messages) {
-            sampler.add(
-                &mut pane,
-                &message.text,
-                message.time.map_or(Moment::Position(position), Moment::Time),
-            );
+        let (mut sampler, mut pane) = (self.monitor.sampler(), Pane::default());
+        for message in messages {
+            sampler.add_next(&mut pane, &message.text, message.time);
         }
         Window::untimed(String::new(), pane)
     }
 
     pub fn windows_by_time(&self, messages: &[Message]) -> anyhow::Result<Vec<Window>> {
-        let (mut sampler, mut timeline) = (self.sampler(), Timeline::new(&self.settings.window)?);
+        let (mut sampler, mut timeline) =
+            (self.monitor.sampler(), Timeline::new(&self.settings.window)?);
         for (text, time) in
             messages.iter().filter_map(|message| Some((&message.text, message.time?)))
         {
             sampler.add(timeline.pane_mut(timeline.grid().pane_of(time)), text, Moment::Time(time));
         }
-        Ok(timeline.occupied_windows().into_iter().map(|last| timeline.window(last)).collect())
+        let next = |&last: &i64| timeline.next_occupied_window(last + 1);
+        let windows = std::iter::successors(timeline.next_occupied_window(i64::MIN), next);
+        Ok(windows.map(|last| timeline.window(last)).collect())
     }
 
     pub fn score(&self, window: &Window) -> anyhow::Result<WindowResult> {
@@ -132,13 +131,5 @@ impl Trial {
         messages: impl IntoIterator<Item = &'a Message>,
     ) -> anyhow::Result<SubjectResult> {
         Ok(self.score_words(&self.window(messages))?.words.swap_remove(0))
-    }
-
-    fn sampler(&self) -> Sampler {
-        Sampler::new(
-            self.monitor.words(),
-            self.settings.window.max_uses,
-            self.settings.window.hash_seed(),
-        )
     }
 }

@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::{About, Baseline, Vectors, pick::frequent_content_words, sendings::Sendings};
+use super::{
+    Baseline, Vectors, contents::About, pick::frequent_content_words, repeats::RepeatCounts,
+};
 use crate::{
     encoder::ModelIdentity,
     text::{SubjectId, Watchlist},
+    time::Time,
     window::{
         DEFAULT_SEED, Grid, Moment, Pane, PaneIndex, Sample, Sampler, Tally, Use, Window, rank,
     },
@@ -25,7 +28,7 @@ pub struct BaselineBuilder {
     sampler: Sampler,
     whole: Pane,
     text: Sample,
-    sendings: Sendings,
+    repeats: RepeatCounts,
     periods: Option<Periods>,
 }
 
@@ -39,7 +42,7 @@ impl BaselineBuilder {
             sampler,
             whole: Pane::default(),
             text: Sample::new(KEPT_MESSAGES),
-            sendings: Sendings::new(KEPT_MESSAGES),
+            repeats: RepeatCounts::new(KEPT_MESSAGES),
             periods: None,
         }
     }
@@ -52,14 +55,14 @@ impl BaselineBuilder {
         self.periods = Some(Periods { grid, sampler, panes: BTreeMap::new() });
     }
 
-    pub fn add(&mut self, text: &str, time: Option<i64>) {
-        let moment = time.map_or(Moment::Position(self.whole.messages()), Moment::Time);
-        self.sampler.add(&mut self.whole, text, moment);
+    pub fn add(&mut self, text: &str, time: Option<Time>) {
+        let moment = self.sampler.add_next(&mut self.whole, text, time);
         let key = self.sampler.tokens().message_key();
         let rank = rank(key, moment, DEFAULT_SEED);
-        self.sendings.add(rank, key);
+        self.repeats.add(rank, key);
         if self.text.admits(rank, key) {
-            self.text.insert(Use::of_long_message(rank, key, text, KEPT_BYTES_A_MESSAGE, time));
+            self.text
+                .insert(Use::of_long_message(rank, key, text, KEPT_BYTES_A_MESSAGE, time), None);
             self.text.limit_text_to(KEPT_BYTES);
         }
         if let (Some(periods), Some(time)) = (&mut self.periods, time) {
@@ -79,7 +82,7 @@ impl BaselineBuilder {
     }
 
     pub fn finish(self, model: ModelIdentity) -> Baseline {
-        let Self { words, uses, whole, text, sendings, .. } = self;
+        let Self { words, uses, whole, text, repeats, .. } = self;
         let tally = |id| (id, whole.tally(id).cloned().unwrap_or_else(|| Tally::new(uses)));
         let tallies = words.iter().map(|word| tally(word.id())).collect();
         let about = About {
@@ -91,7 +94,7 @@ impl BaselineBuilder {
         };
         Baseline {
             about,
-            sendings: sendings.of_each(&text),
+            repeats: repeats.of_each(&text),
             text,
             tallies,
             floors: None,
@@ -109,7 +112,7 @@ struct Periods {
 }
 
 impl Periods {
-    fn add(&mut self, text: &str, time: i64) {
+    fn add(&mut self, text: &str, time: Time) {
         let index = self.grid.pane_of(time);
         let place = (xxh3_64(&index.to_le_bytes()), index);
         let is_full = self.panes.len() == KEPT_PERIODS;

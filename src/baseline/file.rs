@@ -3,23 +3,19 @@
 //! `docs/architecture.md` has the layout. Readers skip sections that they do not know.
 
 use std::{
-    collections::HashMap,
     fs::{self, File},
     io::{self, BufWriter, Read, Write},
     path::{Path, PathBuf},
 };
 
-use half::f16;
-use itertools::Itertools;
-
-use super::{Baseline, Vectors};
-
-const SIGNATURE: &[u8; 12] = b"\x89lexdrift\r\n\x1a";
-const VERSION: u32 = 1;
-const COMPRESSION_LEVEL: i32 = 3;
+use super::{
+    Baseline,
+    stored::{self, Sections, VERSION},
+};
+use crate::source::BASELINE_SIGNATURE as SIGNATURE;
 
 #[derive(Debug, thiserror::Error)]
-pub enum BaselineError {
+pub(crate) enum BaselineError {
     #[error(
         "{path}: cannot read the baseline: {cause}; check the path, or make one with `lexdrift baseline`"
     )]
@@ -33,7 +29,7 @@ pub enum BaselineError {
     )]
     NotABaseline { path: PathBuf },
     #[error(
-        "{path}: the baseline has format {found}, and this lexdrift reads format {VERSION}; upgrade lexdrift"
+        "{path}: the baseline has format {found}, and this lexdrift reads formats up to {VERSION}; upgrade lexdrift"
     )]
     OtherVersion { path: PathBuf, found: u32 },
     #[error(
@@ -43,7 +39,7 @@ pub enum BaselineError {
 }
 
 /// Whether `path` is a regular file that begins as a baseline does.
-pub fn is_baseline(path: &Path) -> bool {
+pub(crate) fn is_baseline(path: &Path) -> bool {
     let mut start = [0; SIGNATURE.len()];
     // Peeking into a pipe would eat the start of a corpus.
     path.is_file()
@@ -52,7 +48,7 @@ pub fn is_baseline(path: &Path) -> bool {
 }
 
 impl Baseline {
-    pub fn load(path: &Path) -> Result<Self, BaselineError> {
+    pub(crate) fn load(path: &Path) -> Result<Self, BaselineError> {
         let path = path.to_owned();
         let bytes = match File::open(&path) {
             Ok(_) if !is_baseline(&path) => return Err(BaselineError::NotABaseline { path }),
@@ -63,14 +59,15 @@ impl Baseline {
         let damaged = |cause| BaselineError::Damaged { path: path.clone(), cause };
         let (version, sections) = verified(&bytes)
             .ok_or(damaged("it is cut short or altered, and fails its checksum"))?;
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             return Err(BaselineError::OtherVersion { path, found: version });
         }
-        Self::from_sections(sections).ok_or(damaged("a section is missing or unreadable"))
+        let baseline = split(sections).and_then(|sections| stored::read(version, &sections));
+        baseline.ok_or(damaged("a section is missing or unreadable"))
     }
 
     /// Replaces `path` in one step, with a file that only its owner can read.
-    pub fn save(&self, path: &Path) -> Result<(), BaselineError> {
+    pub(crate) fn save(&self, path: &Path) -> Result<(), BaselineError> {
         let write = || {
             let mut file = scratch_file_beside(path)?;
             self.write_to(BufWriter::new(&mut file))?;
@@ -81,7 +78,7 @@ impl Baseline {
     }
 
     /// Fails now if [`Self::save`] would fail for its path, after all the work.
-    pub fn check_writable(path: &Path) -> Result<(), BaselineError> {
+    pub(crate) fn check_writable(path: &Path) -> Result<(), BaselineError> {
         let outcome = match path.is_dir() {
             true => Err(io::ErrorKind::IsADirectory.into()),
             false => scratch_file_beside(path).map(drop),
@@ -90,14 +87,7 @@ impl Baseline {
     }
 
     fn write_to(&self, mut file: impl Write) -> io::Result<()> {
-        let sections = [
-            ("about", serde_json::to_vec(&self.about)?),
-            ("text", compressed(&self.text)?),
-            ("sendings", compressed(&self.sendings)?),
-            ("samples", compressed(&self.tallies)?),
-            ("floors", serde_json::to_vec(&self.floors)?),
-            ("vectors", vector_bytes(&self.vectors)),
-        ];
+        let sections = stored::write(self)?;
         let mut checksum = blake3::Hasher::new();
         let mut put = |bytes: &[u8]| {
             checksum.update(bytes);
@@ -112,23 +102,15 @@ impl Baseline {
         file.write_all(checksum.finalize().as_bytes())?;
         file.flush()
     }
+}
 
-    fn from_sections(mut bytes: &[u8]) -> Option<Self> {
-        let mut sections = HashMap::new();
-        while !bytes.is_empty() {
-            let name = str::from_utf8(take_field(&mut bytes)?).ok()?;
-            sections.insert(name, take_field(&mut bytes)?);
-        }
-        let about: super::About = serde_json::from_slice(sections.get("about")?).ok()?;
-        Some(Self {
-            text: decompressed(sections.get("text")?)?,
-            sendings: decompressed(sections.get("sendings")?)?,
-            tallies: decompressed(sections.get("samples")?)?,
-            floors: serde_json::from_slice(sections.get("floors")?).ok()?,
-            vectors: read_vectors(sections.get("vectors")?, about.model.dimensions)?,
-            about,
-        })
+fn split(mut bytes: &[u8]) -> Option<Sections<'_>> {
+    let mut sections = Sections::new();
+    while !bytes.is_empty() {
+        let name = str::from_utf8(take_field(&mut bytes)?).ok()?;
+        sections.insert(name, take_field(&mut bytes)?);
     }
+    Some(sections)
 }
 
 fn scratch_file_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
@@ -150,40 +132,16 @@ fn take_field<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
     Some(field)
 }
 
-fn compressed(value: &impl serde::Serialize) -> io::Result<Vec<u8>> {
-    zstd::encode_all(&*postcard::to_stdvec(value).map_err(io::Error::other)?, COMPRESSION_LEVEL)
-}
-
-fn decompressed<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    postcard::from_bytes(&zstd::decode_all(bytes).ok()?).ok()
-}
-
-fn vector_bytes(vectors: &Vectors) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    for (key, vector) in vectors.iter().sorted_by_key(|entry| entry.0) {
-        bytes.extend(key.to_le_bytes());
-        bytes.extend(vector.iter().flat_map(|value| value.to_le_bytes()));
-    }
-    bytes
-}
-
-fn read_vectors(bytes: &[u8], dimensions: usize) -> Option<Vectors> {
-    let read = |entry: &[u8]| {
-        let (key, values) = entry.split_first_chunk()?;
-        let values = values.as_chunks().0.iter().map(|&value| f16::from_le_bytes(value));
-        Some((u64::from_le_bytes(*key), values.collect()))
-    };
-    bytes.chunks_exact(dimensions.checked_mul(2)?.checked_add(8)?).map(read).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use std::os::unix::fs::PermissionsExt;
 
+    use half::f16;
+
     use super::*;
     use crate::{
         baseline::{BaselineBuilder, LearnedFloor, LearnedFloors},
-        testing::{SenseWriter, model},
+        testing::{SenseWriter, minute, model},
         text::Watchlist,
     };
 
@@ -194,7 +152,7 @@ mod tests {
         SenseWriter::new(1)
             .messages("mask", 0, 50)
             .iter()
-            .for_each(|text| builder.add(text, Some(7)));
+            .for_each(|text| builder.add(text, Some(minute(7))));
         let mut baseline = builder.finish(model());
         baseline.vectors.insert(5, vec![f16::PI; model().dimensions].into());
         baseline.floors =
@@ -211,6 +169,20 @@ mod tests {
         assert_eq!(Baseline::load(&path).unwrap(), baseline);
         assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn the_id_covers_the_learned_floors() {
+        let (_folder, _, mut baseline) = saved();
+        let mut ids = vec![baseline.info().id];
+        baseline
+            .floors
+            .iter_mut()
+            .flat_map(|floors| floors.subjects.values_mut())
+            .for_each(|floor| floor.shift = 0.3);
+        ids.push(baseline.info().id);
+        baseline.floors = None;
+        assert!(ids[0] != ids[1] && !ids.contains(&baseline.info().id));
     }
 
     #[test]
@@ -233,9 +205,9 @@ mod tests {
     #[test]
     fn a_later_format_and_a_foreign_file_are_named_as_such() {
         let (_folder, path, _) = saved();
-        let later = [&SIGNATURE[..], &2u32.to_le_bytes()].concat();
+        let later = [&SIGNATURE[..], &3u32.to_le_bytes()].concat();
         fs::write(&path, [&later, &blake3::hash(&later).as_bytes()[..]].concat()).unwrap();
-        assert!(matches!(Baseline::load(&path), Err(BaselineError::OtherVersion { found: 2, .. })));
+        assert!(matches!(Baseline::load(&path), Err(BaselineError::OtherVersion { found: 3, .. })));
         fs::write(&path, "some training text, given by mistake").unwrap();
         assert!(matches!(Baseline::load(&path), Err(BaselineError::NotABaseline { .. })));
     }

@@ -16,17 +16,20 @@ use super::{
     table,
 };
 use crate::{
-    baseline::{Baseline, BaselineBuilder},
+    baseline::{Baseline, BaselineBuilder, LearnedFloors},
     daemon::Config,
     encoder::{Embed, Encoder, EncoderError, ModelIdentity, ModelSettings},
+    kafka::read_topic,
     monitor::{distinct_uses, train},
-    source::{FileSettings, Message, parse_time, read_corpus, read_topic},
+    source::{FileSettings, Message, parse_time, read_corpus},
     text::{Watchlist, Word, for_terminal},
+    time::Time,
     window::{Draw, Span, WindowSettings},
 };
 
 /// Below this, only a wholesale change of meaning can be seen.
 const THIN: usize = 100;
+const MOST_WORDS_NAMED: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -48,11 +51,11 @@ pub struct Args {
 
     /// Read the topic from this time on [default: its start]
     #[arg(long, value_name = "TIME", value_parser = parse_time, requires = "config", conflicts_with = "corpus")]
-    from: Option<i64>,
+    from: Option<Time>,
 
     /// Read the topic up to this time [default: its end]
     #[arg(long, value_name = "TIME", value_parser = parse_time, requires = "config", conflicts_with = "corpus")]
-    to: Option<i64>,
+    to: Option<Time>,
 
     #[command(flatten)]
     words: WordArgs,
@@ -72,14 +75,16 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let config = args.config.as_deref().map(Config::load).transpose()?;
     let mut words = args.words.watchlist()?;
     let mut settings = WindowSettings::default();
-    let (old_words, old_model) = config.as_ref().and_then(in_use).unzip();
+    let old = config.as_ref().and_then(in_use);
     if let Some(config) = &config {
-        words = words.or_else(|| config.words.clone()).or(old_words);
+        words =
+            words.or_else(|| config.words.clone()).or_else(|| Some(old.as_ref()?.words.clone()));
         model = model_over(model, &config.model);
         files = files.or_from(&config.source);
-        settings = config.monitor_settings().window;
+        settings = config.window.clone();
     }
-    args.samples.apply_to(&mut settings, window);
+    let learned_for = window.or_else(|| Some(old.as_ref()?.floors.as_ref()?.window));
+    args.samples.apply_to(&mut settings, learned_for);
     settings.every = None;
     let grid = settings.validate()?;
     ensure!(
@@ -88,11 +93,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     );
     check_paths(corpus.iter().chain(args.words.lists()).chain(&args.config), Some(&output))?;
     Baseline::check_writable(&output)?;
-    let encoder = Arc::new(load_encoder(&model, old_model.as_ref())?);
+    let encoder = Arc::new(load_encoder(&model, old.as_ref().map(|old| &old.model))?);
 
     let are_picked = words.is_none();
     let mut builder = BaselineBuilder::new(words.unwrap_or_default(), settings.baseline_uses);
-    if window.is_some() {
+    if learned_for.is_some() {
         builder.sample_periods(grid, settings.max_uses);
     }
     // A config's time field describes the topic, and training files often have none.
@@ -111,16 +116,19 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
 
     let progress = Progress::new("Encoding the baseline");
-    let baseline = train(baseline, &periods, encoder.clone(), &settings, &|done, all| {
+    let mut baseline = train(baseline, &periods, encoder.clone(), &settings, &|done, all| {
         progress.set(done, all)
     })?;
     drop(progress);
+    if let Some(old) = old {
+        keep_floors(old, &mut baseline, settings.size);
+    }
     baseline.save(&output)?;
 
     let draws = distinct_uses(&baseline, baseline.words(), settings.baseline_uses);
     writeln!(io::stdout(), "{}", table::of_baseline(&baseline, &draws))?;
     warn_of_weak_words(baseline.words(), &draws, &*encoder, settings.min_uses);
-    if let Some(size) = window.filter(|_| baseline.floors.is_none()) {
+    if let Some(size) = learned_for.filter(|_| baseline.floors.is_none()) {
         let needed = settings.min_uses;
         warn!(
             "fixed floors apply: learning them takes 8 periods of {size} with {needed} uses each"
@@ -130,16 +138,49 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// A new normal keeps the words and the model of the baseline that the daemon runs with today.
-fn in_use(config: &Config) -> Option<(Watchlist, ModelIdentity)> {
+/// What a new normal keeps of the baseline that the daemon runs with today.
+struct InUse {
+    words: Watchlist,
+    model: ModelIdentity,
+    floors: Option<LearnedFloors>,
+}
+
+fn in_use(config: &Config) -> Option<InUse> {
     match Baseline::load(&config.baseline) {
-        Ok(old) => Some((old.words().clone(), old.model().clone())),
+        Ok(old) => Some(InUse {
+            words: old.words().clone(),
+            model: old.model().clone(),
+            floors: old.floors,
+        }),
         Err(_) if !config.baseline.exists() => None,
         Err(error) => {
-            warn!("the old baseline's words and model cannot be kept: {error}");
+            warn!("the old baseline's words, model and floors cannot be kept: {error}");
             None
         }
     }
+}
+
+/// Old floors stand where the new text is too short to learn them again, if they still apply.
+fn keep_floors(old: InUse, baseline: &mut Baseline, size: Span) {
+    let Some(mut floors) = old.floors else { return };
+    if floors.window != size || vector_settings(&old.model) != vector_settings(baseline.model()) {
+        return warn!(
+            "the old baseline's floors are not kept, since they were learned for another model or window size"
+        );
+    }
+    let learned = baseline.floors.take().map(|learned| learned.subjects).unwrap_or_default();
+    let kept = floors.subjects.keys().filter(|subject| !learned.contains_key(subject)).count();
+    info!(
+        learned = learned.len(),
+        kept, "floors for windows of {size}; old ones stand where this text teaches none"
+    );
+    floors.subjects.extend(learned);
+    baseline.floors = Some(floors);
+}
+
+/// What decides a vector, wherever the model lives.
+fn vector_settings(model: &ModelIdentity) -> (&str, &str, usize, usize) {
+    (&model.weights_hash, &model.tokenizer_hash, model.layer, model.context)
 }
 
 /// The old revision, layer and context hold for the old model, also where it has moved.
@@ -174,9 +215,12 @@ pub(super) fn warn_of_weak_words(
 ) {
     let warn_of = |is_weak: &dyn Fn(&Word, &Draw) -> bool, advice: &str| {
         let weak = words.iter().zip(draws).filter(|(word, draw)| is_weak(word, draw));
-        let names = weak.map(|(word, _)| for_terminal(word.name())).join(", ");
-        if !names.is_empty() {
-            warn!("{names}: {advice}");
+        let mut names = weak.map(|(word, _)| for_terminal(word.name()));
+        let shown = names.by_ref().take(MOST_WORDS_NAMED).join(", ");
+        match names.count() {
+            0 if shown.is_empty() => {}
+            0 => warn!("{shown}: {advice}"),
+            more => warn!("{shown} and {more} more: {advice}"),
         }
     };
     warn_of(

@@ -3,21 +3,19 @@
 use std::{
     io::{self, Write},
     path::Path,
-    sync::Arc,
     time::Duration,
 };
 
-use anyhow::Context;
 use itertools::Itertools;
 use tracing::warn;
 
 use super::baseline::warn_of_weak_words;
 use crate::{
-    baseline::Baseline,
     daemon::Config,
-    encoder::{Embed, Encoder},
+    encoder::Embed,
     export::Access,
-    monitor::{Monitor, distinct_uses},
+    kafka,
+    monitor::{LoadedMonitor, distinct_uses},
     source::Decoder,
     text::for_terminal,
 };
@@ -27,24 +25,21 @@ const BROKER_TIMEOUT: Duration = Duration::from_secs(10);
 /// Leaves the state, the ports and the consumer group alone, so it can run beside the daemon.
 pub fn run(path: &Path) -> anyhow::Result<()> {
     let config = Config::load(path)?;
-    config.kafka()?;
+    config.kafka_clients()?;
     Access::new(&config.listen)?;
     let decoder = Decoder::new(&config.source)?;
     let (size, every) = (config.window.size, config.window.every());
     say("config", &format!("a window of {size} closes every {every}"))?;
 
-    let baseline = Arc::new(Baseline::load(&config.baseline)?);
-    let (info, words) = (baseline.info(), config.watchlist(&baseline));
+    let LoadedMonitor { monitor, encoder, .. } =
+        config.monitor_recipe().load(&config.baseline, None)?;
+    let (info, words) = (monitor.baseline_info(), monitor.words());
     say("baseline", &format!("{} messages; {} words are watched", info.messages, words.len()))?;
-
-    let encoder = Encoder::load_pinned(baseline.model(), &config.model)
-        .with_context(|| config.baseline.display().to_string())?;
     say("model", &format!("{}, layer {}, {}", info.model, info.layer, encoder.precision()))?;
-    let draws = distinct_uses(&baseline, &words, config.window.baseline_uses);
-    warn_of_weak_words(&words, &draws, &encoder, config.window.min_uses);
+    let draws = distinct_uses(monitor.baseline(), words, config.window.baseline_uses);
+    warn_of_weak_words(words, &draws, &*encoder, config.window.min_uses);
 
     let (rate, threads) = (encoder.uses_per_second()?, rayon::current_num_threads());
-    let monitor = Monitor::new(baseline, Arc::new(encoder), words, config.monitor_settings())?;
     let seconds = monitor.uses_a_window() as f64 / rate;
     say(
         "speed",
@@ -62,7 +57,7 @@ pub fn run(path: &Path) -> anyhow::Result<()> {
         decoder.probe()?;
         say("registry", "it answers")?;
     }
-    let topics = config.source.kafka.probe(BROKER_TIMEOUT)?;
+    let topics = kafka::probe(&config.source.kafka, BROKER_TIMEOUT)?;
     let describe =
         |(name, partitions): &(_, Vec<_>)| format!("{name} (partitions: {})", partitions.len());
     say("kafka", &topics.iter().map(describe).join(", "))

@@ -11,29 +11,27 @@ use std::{
 
 use anyhow::{Context, bail, ensure};
 use itertools::{Itertools, chain};
-use tracing::warn;
 
 use super::{
     args::{SampleArgs, WordArgs, check_paths, model_over},
     baseline::log_picked,
+    by_time::each_window,
     progress::Progress,
     table,
 };
 use crate::{
-    baseline::{Baseline, BaselineBuilder, is_baseline},
+    baseline::{BaselineBuilder, is_baseline},
     daemon::Config,
     encoder::{Embed, Encoder, ModelSettings},
-    engine::{FURTHEST_AHEAD, Timeline},
-    monitor::{Examples, Monitor, MonitorSettings},
+    monitor::{Examples, LoadedMonitor, MonitorRecipe, MonitorSettings},
     page,
     result::WindowResult,
     source::{FileSettings, read_corpus},
-    text::{Watchlist, json_for_terminal},
-    window::{Moment, Pane, Sampler, Span, Window, WindowSettings},
+    text::json_for_terminal,
+    window::{Pane, Sampler, Span, Window},
 };
 
-/// Over a year of hours.
-const MAX_WINDOWS: usize = 10_000;
+const DRIFT_FOUND: u8 = 1;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -94,27 +92,32 @@ enum Format {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let Args { reference, current, html, mut model, mut files, .. } = args;
-    let mut words = args.words.watchlist()?;
-    let mut settings = MonitorSettings::default();
-    settings.discovery.enabled = false;
+    let Args { reference, current, html, model, mut files, .. } = args;
+    let mut recipe = MonitorRecipe {
+        words: args.words.watchlist()?,
+        model,
+        settings: MonitorSettings::default(),
+        is_cut_by_time: args.window.is_some(),
+    };
+    recipe.settings.discovery.enabled = false;
     if let Some(config) = args.config.as_deref().map(Config::load).transpose()? {
-        settings = config.monitor_settings();
-        model = model_over(model, &config.model);
         files = files.or_from(&config.source);
-        words = words.or(config.words);
+        recipe = MonitorRecipe {
+            words: recipe.words.or_else(|| config.words.clone()),
+            model: model_over(recipe.model, &config.model),
+            is_cut_by_time: recipe.is_cut_by_time || files.time_field.is_some(),
+            ..config.monitor_recipe()
+        };
     }
+    let settings = &mut recipe.settings;
     settings.discovery.enabled |= args.discover;
     settings.examples = args.examples.unwrap_or(settings.examples);
     args.samples.apply_to(&mut settings.window, args.window);
     settings.validate()?;
-    let has_times = files.time_field.is_some();
     ensure!(
-        args.window.is_none() || has_times,
+        args.window.is_none() || files.time_field.is_some(),
         "--window needs each message's time; name its field with --time-field"
     );
-    let size = (args.window.is_some() || (args.config.is_some() && has_times))
-        .then_some(settings.window.size);
     let inputs = chain!([&reference], &current, args.words.lists(), &args.config);
     check_paths(inputs, html.as_deref())?;
     if let Some(path) = &html {
@@ -129,12 +132,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         );
     }
 
-    let window = settings.window.clone();
-    let (baseline, encoder) = open_reference(&reference, words.as_ref(), &model, &files, &window)?;
-    let words = words.unwrap_or_else(|| baseline.words().clone());
-    let mut sampler = Sampler::new(&words, window.max_uses, window.hash_seed());
-    let monitor =
-        Monitor::for_windows_of(size, Arc::new(baseline), Arc::new(encoder), words, settings)?;
+    let by_time = recipe.is_cut_by_time.then(|| recipe.settings.window.clone());
+    let monitor = open_reference(&reference, recipe, &files)?.monitor;
+    let mut sampler = monitor.sampler();
     let mut output =
         Output { format: args.format, history: html.is_some().then(Vec::new), has_drift: false };
     let mut score = |window: Window| {
@@ -143,12 +143,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         drop(progress);
         output.add(result)
     };
-    if size.is_some() {
-        let timeline = read_by_time(&current, &files, &mut sampler, &window)?;
-        timeline
-            .occupied_windows()
-            .into_iter()
-            .try_for_each(|last| score(timeline.window(last)))?;
+    if let Some(settings) = by_time {
+        each_window(&current, files, &mut sampler, &settings, &mut score)?;
     } else {
         for (path, name) in current.iter().zip(window_names(&current)) {
             score(Window::untimed(name, read_whole(path, &files, &mut sampler)?))?;
@@ -157,91 +153,38 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let (Some(path), Some(history)) = (&html, &output.history) {
         fs::write(path, page::report(history)?).with_context(|| cannot_write(path))?;
     }
-    Ok(if args.fail_on_drift && output.has_drift {
-        super::DRIFT_FOUND.into()
-    } else {
-        ExitCode::SUCCESS
-    })
+    Ok(if args.fail_on_drift && output.has_drift { DRIFT_FOUND.into() } else { ExitCode::SUCCESS })
 }
 
 fn open_reference(
     path: &Path,
-    words: Option<&Watchlist>,
-    model: &ModelSettings,
+    recipe: MonitorRecipe,
     files: &FileSettings,
-    window: &WindowSettings,
-) -> anyhow::Result<(Baseline, Encoder)> {
+) -> anyhow::Result<LoadedMonitor> {
     // By its name too, so that a damaged baseline is refused as one and never read as text.
     if is_baseline(path)
         || path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("lexdrift"))
     {
-        let baseline = Baseline::load(path)?;
-        let encoder = Encoder::load_pinned(baseline.model(), model)
-            .with_context(|| path.display().to_string())?;
-        return Ok((baseline, encoder));
+        return recipe.load(path, None);
     }
-    let encoder = Encoder::load(model)?;
-    let mut builder =
-        BaselineBuilder::new(words.cloned().unwrap_or_default(), window.baseline_uses);
+    let encoder = Encoder::load(&recipe.model)?;
+    let words = recipe.words.clone().unwrap_or_default();
+    let mut builder = BaselineBuilder::new(words, recipe.settings.window.baseline_uses);
     let files = FileSettings { time_is_optional: true, ..files.clone() };
     read_corpus(path, &files, &mut |message| builder.add(&message.text, message.time))?;
     let baseline = builder.finish(encoder.identity().clone());
-    if words.is_none() {
+    if recipe.words.is_none() {
         log_picked(baseline.words());
     }
-    Ok((baseline, encoder))
+    recipe.assemble(baseline, encoder.into())
 }
 
 fn read_whole(path: &Path, files: &FileSettings, sampler: &mut Sampler) -> anyhow::Result<Pane> {
     let mut pane = Pane::default();
     read_corpus(path, files, &mut |message| {
-        let moment = message.time.map_or(Moment::Position(pane.messages()), Moment::Time);
-        sampler.add(&mut pane, &message.text, moment);
+        _ = sampler.add_next(&mut pane, &message.text, message.time)
     })?;
     Ok(pane)
-}
-
-/// A file can be in any order, so nothing in it is late.
-fn read_by_time(
-    paths: &[PathBuf],
-    files: &FileSettings,
-    sampler: &mut Sampler,
-    settings: &WindowSettings,
-) -> anyhow::Result<Timeline> {
-    let mut timeline = Timeline::new(settings)?;
-    let grid = timeline.grid();
-    let horizon = jiff::Timestamp::now().as_millisecond() + FURTHEST_AHEAD;
-    for path in paths {
-        let mut ahead = 0;
-        let report = read_corpus(path, files, &mut |message| {
-            if message.time > Some(horizon) {
-                ahead += 1;
-            } else if let Some(time) =
-                message.time.filter(|_| timeline.panes().len() <= MAX_WINDOWS)
-            {
-                sampler.add(
-                    timeline.pane_mut(grid.pane_of(time)),
-                    &message.text,
-                    Moment::Time(time),
-                );
-            }
-        })?;
-        ensure!(
-            ahead * 2 <= report.messages,
-            "{}: most messages are dated in the future; check --time-field",
-            path.display()
-        );
-        if ahead > 0 {
-            warn!("{}: skipped {ahead} dated in the future", path.display());
-        }
-        ensure!(
-            timeline.panes().len() <= MAX_WINDOWS,
-            "{}: the messages fill over {MAX_WINDOWS} windows of {}; choose a longer --window",
-            path.display(),
-            settings.every()
-        );
-    }
-    Ok(timeline)
 }
 
 /// File names, or whole paths where those would be ambiguous.

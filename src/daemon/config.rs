@@ -3,20 +3,19 @@
 use std::{
     env,
     path::{Path, PathBuf},
-    time::Duration,
 };
 
 use anyhow::{Context, bail, ensure};
-use rdkafka::ClientConfig;
 use serde::Deserialize;
 use serde_yaml::Mapping;
 
 use super::yaml;
 use crate::{
-    baseline::Baseline,
     encoder::ModelSettings,
     export::{ListenSettings, MetricSettings},
-    monitor::{DiscoverySettings, Examples, MonitorSettings, VerdictSettings},
+    kafka::Clients,
+    monitor::{DiscoverySettings, Examples, MonitorRecipe, MonitorSettings, VerdictSettings},
+    replica::ReplicaSettings,
     source::{SourceSettings, read_text_file, read_word_list},
     store::{KafkaStateSettings, Layout, StateSettings},
     text::Watchlist,
@@ -31,7 +30,7 @@ const RELOADED_KEYS: [&str; 7] =
 /// It holds secrets, so it has no `Debug`.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "keys such as `baseline` and `source`")]
-pub struct Config {
+pub(crate) struct Config {
     /// Names the consumer group, the state's folder and the state's topics.
     #[serde(default = "default_name")]
     pub name: String,
@@ -68,7 +67,7 @@ pub struct Config {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct ScoringSettings {
+pub(crate) struct ScoringSettings {
     /// The most closed windows that are held for scoring.
     pub backlog: usize,
 }
@@ -81,7 +80,7 @@ impl Default for ScoringSettings {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct ResultSettings {
+pub(crate) struct ResultSettings {
     pub topic: String,
     /// Whether examples, keywords and new words go to the topic too.
     #[serde(default)]
@@ -105,28 +104,27 @@ impl Config {
         Ok(config)
     }
 
-    pub fn monitor_settings(&self) -> MonitorSettings {
-        MonitorSettings {
+    pub fn monitor_recipe(&self) -> MonitorRecipe {
+        let settings = MonitorSettings {
             window: self.window.clone(),
             verdict: self.verdict.clone(),
             discovery: self.discovery.clone(),
             examples: self.examples,
+        };
+        MonitorRecipe {
+            words: self.words.clone(),
+            model: self.model.clone(),
+            settings,
+            is_cut_by_time: true,
         }
-    }
-
-    pub fn watchlist(&self, baseline: &Baseline) -> Watchlist {
-        self.words.as_ref().unwrap_or(baseline.words()).clone()
     }
 
     pub fn group(&self) -> &str {
         self.source.kafka.group.as_deref().unwrap_or(&self.name)
     }
 
-    /// For every client of the daemon.
-    pub fn kafka(&self) -> anyhow::Result<ClientConfig> {
-        let mut kafka = self.source.kafka.client_config()?;
-        kafka.set("group.id", self.group());
-        Ok(kafka)
+    pub fn kafka_clients(&self) -> anyhow::Result<Clients> {
+        Clients::new(&self.source.kafka, self.group())
     }
 
     pub fn state_dir(&self) -> PathBuf {
@@ -142,19 +140,14 @@ impl Config {
         state.chain(self.results.iter().map(|results| results.topic.clone())).collect()
     }
 
-    pub(super) fn layout(&self) -> Layout {
-        Layout::new(&self.window, self.state.retention)
-    }
-
-    /// How often the brokers are asked about the input. Windows close no more punctually.
-    pub(super) fn survey_interval(&self) -> Duration {
-        let shortest = self.window.idle.duration().min(self.window.every().duration());
-        (shortest / 2).clamp(Duration::from_millis(250), Duration::from_secs(5))
-    }
-
-    /// Under half a survey's, so that each survey finds the one before it read and saved.
-    pub(super) fn commit_interval(&self) -> Duration {
-        self.survey_interval() * 2 / 5
+    pub(super) fn replica_settings(&self) -> anyhow::Result<ReplicaSettings> {
+        Ok(ReplicaSettings {
+            window: self.window.clone(),
+            layout: Layout::new(&self.window, self.state.retention),
+            subscription: self.source.kafka.subscription()?,
+            start: self.source.kafka.start,
+            backlog: self.scoring.backlog,
+        })
     }
 
     /// The keys that differ from those of `running`, but take effect only at a restart.

@@ -9,8 +9,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Config, judge::Judge, worker::Worker};
-use crate::export::{Fault, Metrics};
+use super::Config;
+use crate::{
+    export::{Fault, Metrics},
+    monitor::{LoadedMonitor, Monitor},
+    worker::{Thread, Worker},
+};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 
@@ -25,7 +29,7 @@ fn stamp(path: &Path) -> Stamp {
 
 /// The files that a config names, as they were before it was loaded.
 #[derive(Clone, PartialEq)]
-pub struct Stamps(BTreeMap<PathBuf, Stamp>);
+pub(super) struct Stamps(BTreeMap<PathBuf, Stamp>);
 
 impl Stamps {
     pub fn of(config: &Config) -> Self {
@@ -37,33 +41,32 @@ impl Stamps {
     }
 }
 
-pub struct Reloader {
-    /// Asked with the judge in force, and whether to reload even if no file changed.
-    worker: Worker<(Arc<Judge>, bool), Option<anyhow::Result<Judge>>>,
+pub(super) struct Reloader {
+    /// Asked whether to reload even if no file changed.
+    worker: Thread<bool, Option<anyhow::Result<Arc<Monitor>>>>,
     is_forced: bool,
     next_look: Instant,
 }
 
 impl Reloader {
-    pub fn spawn(running: Config, loaded: Stamps) -> anyhow::Result<Self> {
-        let mut files = Files { running, seen: loaded.clone(), loaded, is_config_bad: false };
-        let worker = Worker::spawn("reload", move |(judge, is_forced): (Arc<Judge>, bool)| {
-            (files.have_changed() || files.is_config_mended() || is_forced)
-                .then(|| files.load(&judge))
+    pub fn spawn(running: Config, loaded: Stamps, in_force: LoadedMonitor) -> anyhow::Result<Self> {
+        let mut files =
+            Files { running, in_force, seen: loaded.clone(), loaded, is_config_bad: false };
+        let worker = Thread::spawn("reload", move |is_forced| {
+            (files.have_changed() || files.is_config_mended() || is_forced).then(|| files.load())
         })?;
         Ok(Self { worker, is_forced: false, next_look: Instant::now() })
     }
 
-    /// Returns the judge that replaces `judge`, once there is one.
+    /// Returns a new monitor, once there is one.
     pub fn poll(
         &mut self,
-        judge: &Arc<Judge>,
         is_forced: bool,
         metrics: &Metrics,
-    ) -> anyhow::Result<Option<Judge>> {
+    ) -> anyhow::Result<Option<Arc<Monitor>>> {
         self.is_forced |= is_forced;
         if !self.worker.is_busy() && (self.is_forced || Instant::now() >= self.next_look) {
-            self.worker.ask((Arc::clone(judge), std::mem::take(&mut self.is_forced)));
+            self.worker.ask(std::mem::take(&mut self.is_forced));
             self.next_look = Instant::now() + LOOK_EVERY;
         }
         let Some(loaded) = self.worker.answer()?.flatten() else { return Ok(None) };
@@ -81,6 +84,7 @@ impl Reloader {
 
 struct Files {
     running: Config,
+    in_force: LoadedMonitor,
     loaded: Stamps,
     seen: Stamps,
     is_config_bad: bool,
@@ -100,7 +104,7 @@ impl Files {
         self.is_config_bad && self.seen == self.loaded && Config::load(&self.running.path).is_ok()
     }
 
-    fn load(&mut self, judge: &Judge) -> anyhow::Result<Judge> {
+    fn load(&mut self) -> anyhow::Result<Arc<Monitor>> {
         self.loaded = self.seen.clone();
         let config = Config::load(&self.running.path);
         self.is_config_bad = config.is_err();
@@ -113,6 +117,7 @@ impl Files {
             tracing::warn!(keys, "these changes take effect only after a restart");
         }
         config.window = self.running.window.clone();
-        judge.reload(&config)
+        self.in_force = config.monitor_recipe().load(&config.baseline, Some(&self.in_force))?;
+        Ok(Arc::clone(&self.in_force.monitor))
     }
 }

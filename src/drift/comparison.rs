@@ -90,8 +90,13 @@ impl Comparison {
 
     /// For each current use, how much nearer it is to the current uses than to the reference.
     pub(crate) fn changes(&self) -> Vec<f32> {
+        self.leanings().split_off(self.pool.current().start)
+    }
+
+    /// The same for every use: the reference first.
+    pub(crate) fn leanings(&self) -> Vec<f32> {
         let labels = Labels::true_then_shuffled(&self.pool, &mut self.random());
-        self.kernel().witness_under(&labels).col_as_slice(0)[self.pool.current()].to_vec()
+        self.kernel().witness_under(&labels).col_as_slice(0).to_vec()
     }
 
     /// Every use on the two widest axes, within -1 to 1: the reference first.

@@ -1,136 +1,101 @@
-//! When a message is late, and when a window may close. The clock is always an argument.
+//! When a window may close. The clock is always an argument.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
-use serde::{Deserialize, Serialize};
+use super::Position;
+use crate::{time::Time, window::WindowSettings};
 
-use crate::window::WindowSettings;
-
-/// A message dated further ahead of the clock is a mistake, not a skewed clock.
-pub const FURTHEST_AHEAD: i64 = 3_600_000;
-const MOST_SKEW: i64 = 60_000;
-
-/// How far one partition has been read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Position {
-    /// The offset to read next.
-    pub offset: i64,
-    /// The newest event time so far. Kept with the offset, so a replay judges lateness alike.
-    pub newest: Option<i64>,
-    /// The clock when a message was last on time, or when the partition was first seen.
-    pub heard: i64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Timing {
-    OnTime,
-    Late,
-    Future,
-}
-
-impl Position {
-    pub fn new(offset: i64, now: i64) -> Self {
-        Self { offset, newest: None, heard: now }
-    }
-
-    /// Judges the partition's next message, and moves its event time. `sent` is its record's time.
-    pub fn admit(&mut self, time: i64, sent: Option<i64>, now: i64, lateness: i64) -> Timing {
-        if time > now + FURTHEST_AHEAD {
-            return Timing::Future;
-        }
-        if self.newest.is_some_and(|newest| time < newest.saturating_sub(lateness)) {
-            return Timing::Late;
-        }
-        // One sender's fast clock must not make everyone else's messages late. The record's time
-        // tells so even when the record is read long after.
-        let believable = time.min(sent.unwrap_or(now).min(now) + MOST_SKEW.min(lateness / 2));
-        self.newest = self.newest.max(Some(believable));
-        self.heard = now;
-        Timing::OnTime
-    }
-}
+/// Time for one look to follow another, however short `window.idle` is.
+const ALWAYS_RECENT: Duration = Duration::from_secs(2);
 
 /// What the clock reads when event time reads `event`, if both run on at the same pace.
-pub fn clock_at<'a>(event: i64, positions: impl Iterator<Item = &'a Position>) -> i64 {
+pub(crate) fn clock_at<'a>(event: Time, positions: impl Iterator<Item = &'a Position>) -> Time {
     latest(positions)
-        .map_or(event, |(newest, heard)| event.saturating_sub(newest).saturating_add(heard))
+        .map_or(event, |(newest, heard)| heard + event.since(newest) - newest.since(event))
 }
 
 /// The newest event of all partitions, and when the last message came.
-fn latest<'a>(positions: impl Iterator<Item = &'a Position>) -> Option<(i64, i64)> {
-    let heard = positions.filter_map(|position| Some((position.newest?, position.heard)));
+fn latest<'a>(positions: impl Iterator<Item = &'a Position>) -> Option<(Time, Time)> {
+    let heard = positions.filter_map(|position| Some((position.last_seen()?, position.heard)));
     heard.reduce(|a, b| (a.0.max(b.0), a.1.max(b.1)))
 }
 
 /// Windows that end at or before `time` may close.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Watermark {
-    pub time: i64,
+pub(crate) struct Watermark {
+    pub time: Time,
     /// Every partition is idle, and event time runs on by the clock.
     pub quiet: bool,
 }
 
 /// What the last look at a partition showed.
 #[derive(Clone, Copy, Debug)]
-struct Sighting {
+struct LastLook {
+    at: Time,
     offset: i64,
     end: Option<i64>,
     /// Since when every look has found it read to its end.
-    drained_since: Option<i64>,
+    drained_since: Option<Time>,
 }
 
 /// Works out the watermark from repeated looks at the partitions, named by `K`.
 #[derive(Clone, Debug)]
-pub struct Closing<K> {
-    lateness: i64,
-    idle: i64,
-    sightings: BTreeMap<K, Sighting>,
+pub(crate) struct Closing<K> {
+    lateness: Duration,
+    idle: Duration,
+    looks: BTreeMap<K, LastLook>,
 }
 
 impl<K: Clone + Ord> Closing<K> {
     pub fn new(settings: &WindowSettings) -> Self {
-        let (lateness, idle) = (settings.lateness.millis(), settings.idle.millis());
-        Self { lateness, idle, sightings: BTreeMap::new() }
+        let (lateness, idle) = (settings.lateness.duration(), settings.idle.duration());
+        Self { lateness, idle, looks: BTreeMap::new() }
     }
 
     /// Forgets all idleness. After an outage, senders need time to deliver what they held.
     pub fn disconnect(&mut self) {
-        self.sightings.clear();
+        self.looks.clear();
     }
 
     /// `end_of` gives a partition's end offset as the broker reported it after `positions` were
-    /// taken, or `None` if the partition is gone.
+    /// taken, or `None` if the partition is gone. The end is past any open transaction.
     pub fn observe(
         &mut self,
         positions: &BTreeMap<K, Position>,
         end_of: impl Fn(&K) -> Option<i64>,
-        now: i64,
+        now: Time,
     ) -> Option<Watermark> {
-        let active = positions
-            .iter()
-            .filter(|&(key, position)| !self.is_idle(key, position, end_of(key), now));
+        let active = positions.iter().filter_map(|(key, position)| {
+            match self.drained_since(key, position.offset, end_of(key), now) {
+                Some(since) if now.since(since.max(position.heard)) >= self.idle => None,
+                Some(_) => Some(position.last_seen()),
+                None => Some(position.newest),
+            }
+        });
         // `None` sorts first, so a partition that has no time yet holds every window open.
-        let (event_time, quiet) = match active.map(|(_, position)| position.newest).min() {
+        let (event_time, quiet) = match active.min() {
             Some(slowest) => (slowest?, false),
             None => {
                 let (newest, heard) = latest(positions.values())?;
-                (newest.saturating_add(now - heard), true)
+                (newest + now.since(heard), true)
             }
         };
-        Some(Watermark { time: event_time.saturating_sub(self.lateness), quiet })
+        Some(Watermark { time: event_time - self.lateness, quiet })
     }
 
-    fn is_idle(&mut self, key: &K, position: &Position, end: Option<i64>, now: i64) -> bool {
-        let (offset, before) = (position.offset, self.sightings.get(key));
+    fn drained_since(&mut self, key: &K, offset: i64, end: Option<i64>, now: Time) -> Option<Time> {
+        let before = self.looks.get(key);
         // A stream of filtered or rejected records is never quite read to its end.
-        let keeps_up = before.is_some_and(|before| {
+        // That it has passed a look of long ago says nothing of now.
+        let recent = before.filter(|before| now.since(before.at) <= self.idle.max(ALWAYS_RECENT));
+        let keeps_up = recent.is_some_and(|before| {
             offset > before.offset && before.end.is_some_and(|end| offset >= end)
         });
         let drained = keeps_up || end.is_none_or(|end| offset == end);
         let drained_since =
             drained.then(|| before.and_then(|before| before.drained_since).unwrap_or(now));
-        self.sightings.insert(key.clone(), Sighting { offset, end, drained_since });
-        drained_since.is_some_and(|since| now - since.max(position.heard) >= self.idle)
+        self.looks.insert(key.clone(), LastLook { at: now, offset, end, drained_since });
+        drained_since
     }
 }
 
@@ -139,11 +104,11 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::{engine::Timing, testing::minute};
 
-    const MINUTE: i64 = 60_000;
-    const LATENESS: i64 = 5 * MINUTE;
-    /// The clock: long after the events, as in a replay.
-    const NOW: i64 = 1_000_000 * MINUTE;
+    const LATENESS: Duration = Duration::from_secs(300);
+    /// The clock's minute: long after the events, as in a replay.
+    const NOW: i64 = 1_000_000;
 
     fn closing() -> Closing<usize> {
         Closing::new(&WindowSettings::default())
@@ -156,38 +121,22 @@ mod tests {
         partitions: &[(i64, i64, Option<i64>)],
     ) -> Option<i64> {
         let positions = partitions.iter().map(|&(offset, _, newest)| Position {
-            offset,
-            newest: newest.map(|minute| minute * MINUTE),
-            heard: NOW,
+            newest: newest.map(minute),
+            ..Position::new(offset, minute(NOW))
         });
-        let (positions, now) = (positions.enumerate().collect(), NOW + minutes_on * MINUTE);
+        let (positions, now) = (positions.enumerate().collect(), minute(NOW + minutes_on));
         let watermark = closing.observe(&positions, |&index| Some(partitions[index].1), now);
-        watermark.map(|watermark| watermark.time / MINUTE)
+        watermark.map(|watermark| watermark.time.millis() / 60_000)
     }
 
     #[test]
-    fn a_message_is_late_against_the_newest_of_its_own_partition() {
-        let mut position = Position::new(0, NOW);
-        let timings =
-            [100, 95, 94, 101, 95].map(|at| position.admit(at * MINUTE, None, NOW, LATENESS));
-        use Timing::{Late, OnTime};
-        assert_eq!(timings, [OnTime, OnTime, Late, OnTime, Late]);
-    }
-
-    #[test]
-    fn a_time_ahead_of_the_clock_closes_nothing_and_makes_nothing_late() {
-        let mut position = Position::new(0, NOW);
-        assert_eq!(position.admit(NOW + 61 * MINUTE, None, NOW, LATENESS), Timing::Future);
-        assert_eq!(position.newest, None);
-        assert_eq!(position.admit(NOW + 30 * MINUTE, None, NOW, LATENESS), Timing::OnTime);
-        assert_eq!(position.admit(NOW - 3 * MINUTE, None, NOW, LATENESS), Timing::OnTime);
-    }
-
-    #[test]
-    fn a_fast_clock_makes_nothing_late_when_its_message_is_read_after_an_outage() {
-        let (mut position, later) = (Position::new(0, NOW), NOW + 600 * MINUTE);
-        position.admit(NOW + 180 * MINUTE, Some(NOW), later, LATENESS);
-        assert_eq!(position.admit(NOW, Some(NOW), later, LATENESS), Timing::OnTime);
+    fn a_jump_in_time_closes_windows_only_if_nothing_is_left_to_take_it_back() {
+        let mut position = Position { newest: Some(minute(20)), ..Position::new(7, minute(NOW)) };
+        position.advance(minute(200), minute(NOW), LATENESS);
+        let positions = BTreeMap::from([(0, position)]);
+        let with_end =
+            |end| closing().observe(&positions, |_| Some(end), minute(NOW)).unwrap().time;
+        assert_eq!([with_end(8), with_end(7)], [minute(15), minute(195)]);
     }
 
     #[test]
@@ -230,9 +179,16 @@ mod tests {
     }
 
     #[test]
+    fn a_partition_that_stalled_between_two_distant_looks_is_not_idle() {
+        let mut closing = closing();
+        look(&mut closing, 0, &[(5, 5, Some(20)), (7, 8, Some(90))]);
+        assert_eq!(look(&mut closing, 30, &[(6, 50, Some(20)), (7, 8, Some(90))]), Some(15));
+    }
+
+    #[test]
     fn in_a_replay_a_window_is_due_when_the_clock_has_run_as_far_as_its_end() {
-        let position = Position { offset: 1, newest: Some(50 * MINUTE), heard: NOW };
-        assert_eq!(clock_at(60 * MINUTE, [position].iter()), NOW + 10 * MINUTE);
+        let position = Position { newest: Some(minute(50)), ..Position::new(1, minute(NOW)) };
+        assert_eq!(clock_at(minute(60), [position].iter()), minute(NOW + 10));
     }
 
     proptest! {
@@ -242,12 +198,12 @@ mod tests {
         fn without_idleness_no_message_on_time_falls_behind_the_watermark(
             traffic in prop::collection::vec((0..3usize, 0..40i64), 0..80),
         ) {
-            let (mut closing, mut closed) = (closing(), i64::MIN);
-            let mut positions: BTreeMap<_, _> = (0..3).map(|key| (key, Position::new(0, NOW))).collect();
-            for (key, minute) in traffic {
-                let timing = positions.get_mut(&key).unwrap().admit(minute * MINUTE, None, NOW, LATENESS);
-                prop_assert!(timing == Timing::Late || minute * MINUTE >= closed);
-                let watermark = closing.observe(&positions, |_| Some(1), NOW);
+            let (mut closing, mut closed) = (closing(), Time::MIN);
+            let mut positions: BTreeMap<_, _> = (0..3).map(|key| (key, Position::new(0, minute(NOW)))).collect();
+            for (key, at) in traffic {
+                let timing = positions.get_mut(&key).unwrap().advance(minute(at), minute(NOW), LATENESS);
+                prop_assert!(timing == Timing::Late || minute(at) >= closed);
+                let watermark = closing.observe(&positions, |_| Some(1), minute(NOW));
                 closed = closed.max(watermark.map_or(closed, |watermark| watermark.time));
             }
         }

@@ -6,14 +6,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     text::SubjectId,
+    time::Time,
     window::{
         Draw, Grid, Observed, Pane, PaneIndex, Sample, Tally, Window, WindowError, WindowSettings,
-        timestamp, without_near_copies,
+        without_near_copies,
     },
 };
 
 /// A window goes by the index of its last pane.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Timeline {
     grid: Grid,
     settings: WindowSettings,
@@ -29,7 +30,7 @@ impl Timeline {
         self.grid
     }
 
-    pub fn panes(&self) -> &BTreeMap<PaneIndex, Pane> {
+    pub(crate) fn panes(&self) -> &BTreeMap<PaneIndex, Pane> {
         &self.panes
     }
 
@@ -37,29 +38,25 @@ impl Timeline {
         self.panes.entry(index).or_default()
     }
 
-    /// The windows that hold a message and end with a pane no later than the newest, oldest first.
-    pub fn occupied_windows(&self) -> Vec<PaneIndex> {
-        let mut windows: Vec<PaneIndex> = Vec::new();
-        let newest = self.panes.last_key_value().map_or(PaneIndex::MIN, |(&index, _)| index);
-        for &index in self.panes.keys() {
-            let first = windows.last().map_or(index, |&taken| index.max(taken + 1));
-            windows.extend(first..=newest.min(index + self.settings.panes_a_window() - 1));
-        }
-        windows
+    /// The first window from `first` on that holds a message.
+    pub fn next_occupied_window(&self, first: PaneIndex) -> Option<PaneIndex> {
+        self.panes.range(self.first_pane(first)..).next().map(|(&index, _)| index.max(first))
     }
 
     /// The window that ends with pane `last`. A subject short of uses reaches back a pane at a time.
     pub fn window(&self, last: PaneIndex) -> Window {
         let (first, oldest) = (self.first_pane(last), self.oldest_pane(last));
         let own = || self.panes.range(first..=last).map(|(_, pane)| pane);
-        let seen = self.panes.range(oldest..=last).flat_map(|(_, pane)| pane.watched());
-        let seen: FxHashSet<SubjectId> = seen.collect();
+        let messages = own().map(Pane::messages).sum();
+        // Of an empty window there is nothing to say, however much came before it.
+        let reached = self.panes.range(oldest..=last).filter(|_| messages > 0);
+        let seen: FxHashSet<SubjectId> = reached.flat_map(|(_, pane)| pane.watched()).collect();
         let (start, end) = (self.grid.start_of(first), self.grid.end_of(last));
         Window {
             name: name_of(start, end),
             start: Some(start),
             end: Some(end),
-            messages: own().map(Pane::messages).sum(),
+            messages,
             words: own().map(Pane::words).sum(),
             subjects: seen
                 .into_iter()
@@ -68,36 +65,25 @@ impl Timeline {
         }
     }
 
-    /// Frees what no window after `last` can need, and returns the panes that changed or went.
+    /// Frees what no window after `last` can need.
     ///
     /// Later windows are the same with or without this call. Of the past, each subject keeps
     /// only as much as it could reach back for.
-    pub fn release_through(&mut self, last: PaneIndex) -> Vec<PaneIndex> {
+    pub fn release_through(&mut self, last: PaneIndex) {
         let (first, oldest) = (self.first_pane(last + 1), self.oldest_pane(last + 1));
         let (ample, max_uses) = (self.ample_uses(), self.settings.max_uses);
-        let mut keys: FxHashMap<SubjectId, FxHashSet<u64>> = FxHashMap::default();
-        let mut changed = Vec::new();
+        self.panes = self.panes.split_off(&oldest);
+        let mut later: FxHashMap<SubjectId, Sample> = FxHashMap::default();
         for (&index, pane) in self.panes.range_mut(..=last).rev() {
             if index < first {
-                let uses = |pane: &Pane| {
-                    pane.tallies().map(|(_, tally)| tally.sample.len()).sum::<usize>()
-                };
-                let before = uses(pane);
                 pane.thin(max_uses, |subject| {
-                    keys.get(&subject).is_none_or(|keys| keys.len() < ample)
+                    later.get(&subject).is_none_or(|uses| uses.len() < ample)
                 });
-                if index < oldest || uses(pane) < before {
-                    changed.push(index);
-                }
             }
             for (subject, tally) in pane.tallies() {
-                keys.entry(subject)
-                    .or_default()
-                    .extend(tally.sample.iter().take(ample).map(|kept| kept.key));
+                later.entry(subject).or_insert_with(|| Sample::new(ample)).merge(&tally.sample);
             }
         }
-        self.panes = self.panes.split_off(&oldest);
-        changed
     }
 
     fn observe(&self, subject: SubjectId, last: PaneIndex) -> Observed {
@@ -148,9 +134,9 @@ impl Timeline {
 }
 
 /// Whole days go by their dates.
-fn name_of(start: i64, end: i64) -> String {
+fn name_of(start: Time, end: Time) -> String {
     const MIDNIGHT: &str = "T00:00:00Z";
-    let name = format!("{}/{}", timestamp(start), timestamp(end));
+    let name = format!("{start}/{end}");
     if name.matches(MIDNIGHT).count() == 2 { name.replace(MIDNIGHT, "") } else { name }
 }
 
@@ -160,11 +146,10 @@ mod tests {
 
     use super::*;
     use crate::{
+        testing::minute,
         text::Watchlist,
         window::{DEFAULT_SEED, Moment, Sampler},
     };
-
-    const HOUR: i64 = 3_600_000;
 
     /// `counts[h]` distinct uses of `mask` in hour `h`.
     fn timeline(yaml: &str, counts: &[u8]) -> (Timeline, SubjectId) {
@@ -176,7 +161,7 @@ mod tests {
             for serial in 0..count {
                 let text = format!("mask {}{}", char::from(b'a' + hour), char::from(b'a' + serial));
                 let index = i64::from(hour);
-                sampler.add(timeline.pane_mut(index), &text, Moment::Time(index * HOUR));
+                sampler.add(timeline.pane_mut(index), &text, Moment::Time(minute(60 * index)));
             }
         }
         (timeline, words[0].id())
@@ -195,7 +180,7 @@ mod tests {
     fn a_rare_word_reaches_back_until_it_has_enough_and_says_since_when() {
         let (timeline, mask) = timeline("{min_uses: 6}", &[9, 3, 0, 2, 1]);
         let observed = &timeline.window(4).subjects[&mask];
-        assert_eq!((observed.tally.sample.len(), observed.since), (6, Some(HOUR)));
+        assert_eq!((observed.tally.sample.len(), observed.since), (6, Some(minute(60))));
     }
 
     #[test]
@@ -204,7 +189,7 @@ mod tests {
         let mut sampler = Sampler::new(&Watchlist::parse(["mask"]).unwrap(), 300, DEFAULT_SEED);
         for name in ["Ada", "Bo", "Chen"] {
             let text = format!("the mask that you ordered is on its way, {name}");
-            sampler.add(timeline.pane_mut(1), &text, Moment::Time(HOUR));
+            sampler.add(timeline.pane_mut(1), &text, Moment::Time(minute(60)));
         }
         assert_eq!(without_near_copies(timeline.window(1).draw(mask, 300)).uses.len(), 6);
     }
@@ -213,7 +198,7 @@ mod tests {
     fn a_words_share_is_that_of_its_own_window_however_far_it_reaches_back() {
         let (mut timeline, mask) = timeline("{min_uses: 6}", &[9, 1]);
         let mut sampler = Sampler::new(&Watchlist::parse(["mask"]).unwrap(), 300, DEFAULT_SEED);
-        (0..3).for_each(|_| sampler.add(timeline.pane_mut(1), "other", Moment::Time(HOUR)));
+        (0..3).for_each(|_| sampler.add(timeline.pane_mut(1), "other", Moment::Time(minute(60))));
         let draw = timeline.window(1).draw(mask, 300);
         assert_eq!((draw.uses.len(), draw.share), (10, Some(0.25)));
     }
@@ -225,9 +210,16 @@ mod tests {
     }
 
     #[test]
+    fn an_empty_window_borrows_no_uses() {
+        let (timeline, _) = timeline("{min_uses: 6}", &[9, 0]);
+        assert!(timeline.window(1).subjects.is_empty());
+    }
+
+    #[test]
     fn empty_stretches_have_no_windows() {
         let (timeline, _) = timeline("{size: 2h, every: 1h}", &[1, 0, 0, 0, 1, 1]);
-        assert_eq!(timeline.occupied_windows(), [0, 1, 4, 5]);
+        let next = [0, 1, 2, 5, 6, 7].map(|first| timeline.next_occupied_window(first));
+        assert_eq!(next, [Some(0), Some(1), Some(4), Some(5), Some(6), None]);
     }
 
     proptest! {

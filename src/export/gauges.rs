@@ -7,20 +7,32 @@ use prometheus::proto::{Gauge, LabelPair, Metric, MetricFamily, MetricType};
 use strum::VariantArray;
 
 use super::{MetricSettings, View};
-use crate::result::{Status, SubjectResult, WindowResult};
+use crate::{
+    result::{Status, SubjectResult, WindowResult},
+    time::Time,
+};
 
 type Labels<'a> = &'a [(&'a str, &'a str)];
 
-pub fn of(view: &View, settings: &MetricSettings) -> Vec<MetricFamily> {
+pub(super) fn of(view: &View, settings: &MetricSettings) -> Vec<MetricFamily> {
     let mut gauges = Gauges::default();
     gauges.add_state(view);
     if let Some(result) = view.history.last() {
-        let end = result.window.end.map(|end| seconds(end.as_millisecond()));
+        let end = result.window.end.map(|end| seconds(end.into()));
         gauges.add("window_end_timestamp_seconds", "When the newest scored window ends.", &[], end);
         if view.is_fresh {
             gauges.add_traffic(result);
             gauges.add_subject("message", &[], &result.messages, settings);
             result.words.iter().for_each(|word| gauges.add_word(word, settings));
+            for (word, &end) in view.last_scored.iter() {
+                let help = "When the last window with enough of the word's uses ends.";
+                gauges.add(
+                    "word_last_scored_timestamp_seconds",
+                    help,
+                    &[("word", word)],
+                    Some(seconds(end)),
+                );
+            }
         }
     }
     gauges.0.into_values().collect()
@@ -43,10 +55,21 @@ impl Gauges {
             self.add("baseline_info", "The baseline in force.", &labels, Some(1.0));
         }
         let (due, lag) = (view.next_window.map(seconds), view.lag.map(|lag| lag as f64));
+        let took = view.scoring_time.map(|time| time.as_secs_f64());
         for (name, value, help) in [
             ("next_window_timestamp_seconds", due, "When the next result is due, by the clock."),
             ("consumer_lag_messages", lag, "Offsets not yet read, in all partitions."),
-            ("scoring_duration_seconds", view.scoring_seconds, "How long the newest result took."),
+            ("scoring_duration_seconds", took, "How long the newest result took."),
+            (
+                "windows_waiting",
+                Some(view.windows_waiting as f64),
+                "Closed windows that await their result.",
+            ),
+            (
+                "arriving_since_timestamp_seconds",
+                view.arriving_since.map(seconds),
+                "Since when messages have come and no window has closed.",
+            ),
         ] {
             self.add(name, help, &[], value);
         }
@@ -147,8 +170,8 @@ fn label_pair(&(name, value): &(&str, &str)) -> LabelPair {
     pair
 }
 
-fn seconds(millis: i64) -> f64 {
-    millis as f64 / 1000.0
+fn seconds(time: Time) -> f64 {
+    time.millis() as f64 / 1000.0
 }
 
 #[cfg(test)]
@@ -163,7 +186,7 @@ mod tests {
         let finding =
             Finding::Scored { scores: Box::default(), q_value: 0.0, verdict: Verdict::Drifted };
         let words = vec![SubjectResult { subject, finding, ..SubjectResult::default() }];
-        let history = vec![WindowResult { words, ..WindowResult::default() }.into()];
+        let history = [WindowResult { words, ..WindowResult::default() }.into()].into();
         let gauges = of(&View { history, is_fresh, ..View::default() }, &MetricSettings::default());
         TextEncoder::new().encode_to_string(&gauges).unwrap()
     }

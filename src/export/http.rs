@@ -12,31 +12,35 @@ use axum::{
 };
 use serde::Serialize;
 
-use super::{Access, Board, View, access::Refusal};
+use super::{Access, DaemonStatus, View, access::Refusal};
 use crate::{
     page::{self, Site},
     result::WindowResult,
     text::json_for_terminal,
-    window::timestamp,
+    time::Time,
 };
 
 /// Serves no message text, so it needs no guard.
-pub fn metrics_routes(board: Arc<Board>) -> Router {
-    type Shared = State<Arc<Board>>;
+pub fn metrics_routes(daemon: Arc<DaemonStatus>) -> Router {
+    type Shared = State<Arc<DaemonStatus>>;
     Router::new()
-        .route("/metrics", get(|State(board): Shared| off_the_runtime(move || scrape(&board))))
-        .route("/healthz", get(async |State(board): Shared| probe(board.is_alive())))
-        .route("/readyz", get(async |State(board): Shared| probe(board.is_ready())))
+        .route("/metrics", get(|State(daemon): Shared| off_the_runtime(move || scrape(&daemon))))
+        .route("/healthz", get(async |State(daemon): Shared| probe(daemon.is_alive())))
+        .route("/readyz", get(async |State(daemon): Shared| probe(daemon.is_ready())))
         .route(
             "/",
             get("lexdrift: see /metrics, /healthz and /readyz; the page is at listen.page\n"),
         )
-        .with_state(board)
+        .with_state(daemon)
 }
 
-pub fn page_routes(board: Arc<Board>, access: Access, notice: Option<&'static str>) -> Router {
+pub fn page_routes(
+    daemon: Arc<DaemonStatus>,
+    access: Access,
+    notice: Option<&'static str>,
+) -> Router {
     let answer = move |uri: Uri| {
-        let view = board.view();
+        let view = daemon.view();
         off_the_runtime(move || match uri.path().strip_prefix("/api/v1/windows") {
             Some(rest) => api(&view, rest),
             None => page(&view, &uri, notice),
@@ -51,8 +55,8 @@ async fn off_the_runtime(render: impl FnOnce() -> Response + Send + 'static) -> 
     rendered.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
 }
 
-fn scrape(board: &Board) -> Response {
-    match board.scrape() {
+fn scrape(daemon: &DaemonStatus) -> Response {
+    match daemon.scrape() {
         Ok(text) => ([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], text).into_response(),
         Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
     }
@@ -95,7 +99,7 @@ fn api(view: &View, rest: &str) -> Response {
     match found {
         Some(result) => json(StatusCode::OK, &public(result)),
         None => {
-            let next_window = view.next_window.map(timestamp);
+            let next_window = view.next_window.map(Time::timestamp);
             let body = serde_json::json!({"error": "no such window", "next_window": next_window});
             json(StatusCode::NOT_FOUND, &body)
         }
@@ -111,7 +115,7 @@ fn json(status: StatusCode, body: &impl Serialize) -> Response {
 
 fn page(view: &View, uri: &Uri, notice: Option<&str>) -> Response {
     let site =
-        Site { history: &view.history, next_window: view.next_window.map(timestamp), notice };
+        Site { history: &view.history, next_window: view.next_window.map(Time::timestamp), notice };
     let page = page::respond(&site, uri.path(), uri.query());
     let status = StatusCode::from_u16(page.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
     let mut response = (status, page.body).into_response();

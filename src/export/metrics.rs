@@ -12,17 +12,16 @@ use prometheus::{
     proto::MetricFamily,
 };
 
-use crate::source::Rejection;
+use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 
-/// Reasons for a rejection that only the daemon can see.
-pub const LATE: &str = "late";
-pub const WINDOW_CLOSED: &str = "window_closed";
+use crate::{input::RecordPlace, source::Rejection, window::WindowSettings};
 
 /// A lasting fault is counted each time, but logged only this often.
 const LOG_EVERY: Duration = Duration::from_secs(60);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Fault {
     Kafka,
     TopicMissing,
     OffsetsLost,
@@ -36,41 +35,13 @@ pub enum Fault {
 }
 
 impl Fault {
-    pub const ALL: [Self; 10] = [
-        Self::Kafka,
-        Self::TopicMissing,
-        Self::OffsetsLost,
-        Self::Registry,
-        Self::Store,
-        Self::DiskFull,
-        Self::StateLost,
-        Self::Scoring,
-        Self::Results,
-        Self::Reload,
-    ];
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Kafka => "kafka",
-            Self::TopicMissing => "topic_missing",
-            Self::OffsetsLost => "offsets_lost",
-            Self::Registry => "registry",
-            Self::Store => "store",
-            Self::DiskFull => "disk_full",
-            Self::StateLost => "state_lost",
-            Self::Scoring => "scoring",
-            Self::Results => "results",
-            Self::Reload => "reload",
-        }
-    }
-
     /// Whether it is one state reported again and again, and not a series of events.
     fn lasts(self) -> bool {
         !matches!(self, Self::OffsetsLost | Self::StateLost | Self::Scoring | Self::Reload)
     }
 }
 
-pub struct Metrics {
+pub(crate) struct Metrics {
     pub messages: IntCounter,
     pub filtered: IntCounter,
     pub lost: IntCounter,
@@ -78,15 +49,16 @@ pub struct Metrics {
     pub windows_skipped: IntCounter,
     pub encoded_uses: IntCounter,
     pub partitions_added: IntCounter,
-    pub windows_waiting: IntGauge,
-    pub window_size: Gauge,
-    pub window_every: Gauge,
     pub partitions: IntGauge,
     pub partitions_paused: IntGauge,
     pub topics_missing: IntGauge,
     pub kafka_up: IntGauge,
     pub store_up: IntGauge,
     pub reload_failed: IntGauge,
+    pub replica_differs: IntGauge,
+    window_size: Gauge,
+    window_every: Gauge,
+    window_lateness: Gauge,
     rejected: IntCounterVec,
     faults: IntCounterVec,
     registry: Registry,
@@ -94,10 +66,8 @@ pub struct Metrics {
 }
 
 impl Metrics {
-    pub(super) fn new() -> prometheus::Result<Self> {
+    pub fn new() -> prometheus::Result<Self> {
         let registry = Registry::new();
-        #[cfg(target_os = "linux")]
-        registry.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))?;
         let opts = |name: &str, help: &str| Opts::new(name, help).namespace("lexdrift");
         let counter = |name, help| shared(&registry, IntCounter::with_opts(opts(name, help))?);
         let gauge = |name, help| shared(&registry, IntGauge::with_opts(opts(name, help))?);
@@ -108,9 +78,9 @@ impl Metrics {
             values.iter().for_each(|value| counters.with_label_values(&[value]).reset());
             shared(&registry, counters)
         };
-        let reasons = Rejection::ALL.iter().map(|reason| reason.label());
-        let reasons: Vec<_> = reasons.chain([LATE, WINDOW_CLOSED]).collect();
-        let kinds = Fault::ALL.map(Fault::label);
+        let of_records = Rejection::iter().filter(|&reason| reason != Rejection::ExtraCells);
+        let reasons: Vec<_> = of_records.map(Into::into).collect();
+        let kinds: Vec<_> = Fault::iter().map(Into::into).collect();
 
         Ok(Self {
             messages: counter("messages_total", "Messages read, the rejected ones included.")?,
@@ -126,7 +96,10 @@ impl Metrics {
             )?,
             encoded_uses: counter("encoded_uses_total", "Uses passed through the model.")?,
             partitions_added: counter("partitions_added_total", "Input partitions newly found.")?,
-            windows_waiting: gauge("windows_waiting", "Closed windows that await their result.")?,
+            window_lateness: seconds(
+                "window_lateness_seconds",
+                "How long a window waits for messages.",
+            )?,
             window_size: seconds("window_size_seconds", "The length of a window.")?,
             window_every: seconds("window_every_seconds", "The time from one window to the next.")?,
             partitions: gauge("partitions", "Input partitions that exist.")?,
@@ -136,8 +109,12 @@ impl Metrics {
             )?,
             topics_missing: gauge("topics_missing", "Input topics that do not exist.")?,
             kafka_up: gauge("kafka_up", "1 if the brokers answered when last asked.")?,
-            store_up: gauge("store_up", "1 if the state could last be read and written.")?,
+            store_up: gauge("store_up", "0 while the state cannot be read or written.")?,
             reload_failed: gauge("reload_failed", "1 while changed files cannot be loaded.")?,
+            replica_differs: gauge(
+                "replica_differs",
+                "1 while this replica would score unlike the coordinating one.",
+            )?,
             rejected: counters(
                 "messages_rejected_total",
                 "Messages in no window.",
@@ -152,24 +129,51 @@ impl Metrics {
 
     /// Counts a fault and logs it. `cause` must hold no message text.
     pub fn fault(&self, fault: Fault, cause: impl Display) {
-        let kind = fault.label();
+        let kind: &str = fault.into();
         self.faults.with_label_values(&[kind]).inc();
         if !fault.lasts() || self.is_time_to_log(kind) {
             tracing::warn!(fault = kind, "{cause}");
         }
     }
 
-    pub fn reject(&self, reason: &'static str, messages: u64) {
-        let counter = self.rejected.with_label_values(&[reason]);
+    pub fn reject(&self, reason: Rejection, messages: u64, first: Option<&RecordPlace>) {
+        let label: &str = reason.into();
+        let counter = self.rejected.with_label_values(&[label]);
         counter.inc_by(messages);
-        if messages > 0 && self.is_time_to_log(reason) {
-            let cause = match Rejection::ALL.iter().find(|known| known.label() == reason) {
-                Some(rejection) => rejection.cause(),
-                None if reason == LATE => "older than window.lateness allows",
-                None => "their window had closed while their partition was idle",
-            };
-            tracing::warn!(reason, so_far = counter.get(), "rejecting messages: {cause}");
+        if self.is_time_to_log(label) {
+            let place = first.map(|place| format!(", as at {place}")).unwrap_or_default();
+            tracing::warn!(
+                reason = label,
+                so_far = counter.get(),
+                "rejecting messages: {}{place}",
+                reason.cause()
+            );
         }
+    }
+
+    pub fn show_window_settings(&self, window: &WindowSettings) {
+        let gauges = [&self.window_size, &self.window_every, &self.window_lateness];
+        for (gauge, length) in
+            gauges.into_iter().zip([window.size, window.every(), window.lateness])
+        {
+            gauge.set(length.duration().as_secs_f64());
+        }
+    }
+
+    #[cfg(target_os = "linux")]
+    pub(super) fn add_those_of_the_process(&self) -> prometheus::Result<()> {
+        self.registry
+            .register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))
+    }
+
+    #[cfg(test)]
+    pub fn rejected(&self, reason: Rejection) -> u64 {
+        self.rejected.with_label_values(&[<&str>::from(reason)]).get()
+    }
+
+    #[cfg(test)]
+    pub fn faults(&self, fault: Fault) -> u64 {
+        self.faults.with_label_values(&[<&str>::from(fault)]).get()
     }
 
     pub(super) fn gather(&self) -> Vec<MetricFamily> {

@@ -78,13 +78,13 @@ impl MetricSettings {
 struct DistanceName(String);
 
 impl TryFrom<String> for DistanceName {
-    type Error = String;
+    type Error = anyhow::Error;
 
-    fn try_from(name: String) -> Result<Self, String> {
+    fn try_from(name: String) -> anyhow::Result<Self> {
         let known = Distances::default().named().map(|(name, _)| name);
         if name == "all" || known.contains(&name.as_str()) {
             return Ok(Self(name));
         }
-        Err(format!("{name:?} is no distance; choose all, or from {}", known.join(", ")))
+        Err(anyhow::anyhow!("{name:?} is no distance; choose all, or from {}", known.join(", ")))
     }
 }

@@ -9,7 +9,8 @@ use crate::{
     drift::{Comparison, Group},
     result::{Evidence, Example, MapPoint, SampledUse, Sense},
     text::redact,
-    window::{Use, timestamp},
+    time::Time,
+    window::Use,
 };
 
 const EXAMPLES_A_SIDE: usize = 5;
@@ -79,7 +80,7 @@ impl<'a> Explanation<'a> {
                 text,
                 start,
                 end,
-                time: kept.time.map(timestamp),
+                time: kept.time.map(Time::timestamp),
                 change,
                 sense: point.sense,
             })

@@ -2,13 +2,16 @@
 
 mod discovery;
 mod explain;
+mod fingerprint;
 mod floors;
 mod keywords;
 mod lengths;
 mod like_for_like;
 mod new_words;
+mod own_support;
 mod parallel;
 mod plan;
+mod recipe;
 mod references;
 mod scoring;
 mod settings;
@@ -19,9 +22,12 @@ mod variation;
 mod vector_cache;
 mod verdict;
 
-pub use parallel::Progress;
+pub(crate) use fingerprint::Fingerprint;
+pub(crate) use parallel::in_parallel;
 pub use plan::{Plan, PlannedSubject};
-pub use references::distinct_uses;
+pub(crate) use recipe::{LoadedMonitor, MonitorRecipe};
+pub(crate) use references::distinct_uses;
 pub use scoring::Monitor;
-pub use settings::{DiscoverySettings, Examples, FloorSettings, MonitorSettings, VerdictSettings};
+pub use settings::MonitorSettings;
+pub(crate) use settings::{DiscoverySettings, Examples, FloorSettings, VerdictSettings};
 pub use training::train;

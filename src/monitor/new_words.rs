@@ -46,6 +46,10 @@ pub(super) fn find(
         .chain(new_terms(&reference.names_with_digits, &current.names_with_digits))
         .sorted_by_key(|new| (Reverse(new.now), new.term));
     let count = new.len();
+    // A new word is in next to no training text, so its very spelling comes from messages.
+    if examples == Examples::None {
+        return (count, Vec::new());
+    }
     let (shown, words): (Vec<_>, Vec<Word>) =
         new.filter_map(|new| Some((new, new.term.parse::<Word>().ok()?))).take(SHOWN).unzip();
     let describe = |(new, draw): (&Counted, Draw)| {

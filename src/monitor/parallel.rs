@@ -8,7 +8,7 @@ pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 /// A few jobs at a time. A thread that waits for the encoder takes on another job, so starting
 /// them all would let memory grow with their number.
-pub(super) fn in_parallel<Job: Sync, Outcome: Send>(
+pub(crate) fn in_parallel<Job: Sync, Outcome: Send>(
     jobs: &[Job],
     progress: Progress,
     work: impl Fn(&Job) -> anyhow::Result<Outcome> + Sync,

@@ -1,5 +1,7 @@
 //! What there is to score in a window.
 
+use std::fmt;
+
 use crate::{
     result::{NewWord, Subject},
     text::{SubjectId, Word},
@@ -39,12 +41,15 @@ impl PlannedSubject {
             Self::Listed(word) | Self::Discovered { word, .. } => Some(word),
         }
     }
+}
 
-    /// The subject whose sample holds this one's uses.
-    pub(super) fn sampled_as(&self) -> SubjectId {
+/// For the log, so it names only listed words.
+impl fmt::Display for PlannedSubject {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Listed(word) => word.id(),
-            Self::WholeMessage | Self::Discovered { .. } => SubjectId::MESSAGES,
+            Self::WholeMessage => formatter.write_str("the whole message"),
+            Self::Listed(word) => write!(formatter, "{:?}", word.name()),
+            Self::Discovered { .. } => formatter.write_str("a discovered word"),
         }
     }
 }

@@ -7,13 +7,15 @@ use rustc_hash::FxHashMap;
 use super::{
     discovery,
     explain::Explanation,
+    fingerprint::Fingerprint,
     floors::FloorRules,
     like_for_like::{LikeForLike, by_key, compare},
     new_words::{self, Vocabularies},
+    own_support::own_uses_agree,
     parallel::{Progress, in_parallel},
     plan::{Plan, PlannedSubject},
     references::draw_references,
-    settings::MonitorSettings,
+    settings::{Examples, MonitorSettings},
     vector_cache::VectorCache,
     verdict,
 };
@@ -21,10 +23,12 @@ use crate::{
     baseline::Baseline,
     encoder::Embed,
     result::{
-        Frequency, Measurement, Samples, Scores, SettingsInfo, Traffic, WindowInfo, WindowResult,
+        BaselineInfo, Frequency, Measurement, Samples, Scores, SettingsInfo, Traffic, WindowInfo,
+        WindowResult,
     },
     text::{SubjectId, Watchlist},
-    window::{Draw, Messages, Span, Window, timestamp, without_near_copies},
+    time::Time,
+    window::{Draw, Messages, Sampler, Span, Window, without_near_copies},
 };
 
 /// The share of unknown pieces is measured on this many messages a side.
@@ -32,6 +36,8 @@ const MESSAGES_TOKENIZED: usize = 1000;
 
 pub struct Monitor {
     baseline: Arc<Baseline>,
+    baseline_info: BaselineInfo,
+    fingerprint: Fingerprint,
     vectors: VectorCache,
     words: Watchlist,
     settings: MonitorSettings,
@@ -54,7 +60,7 @@ impl Monitor {
     }
 
     /// With no `size`, for windows that are files, to which no learned floor applies.
-    pub fn for_windows_of(
+    pub(super) fn for_windows_of(
         size: Option<Span>,
         baseline: Arc<Baseline>,
         encoder: Arc<dyn Embed>,
@@ -64,7 +70,15 @@ impl Monitor {
         settings.validate()?;
         let floors = FloorRules::new(&settings.verdict, baseline.floors.as_ref(), size);
         floors.log(&words);
+        let baseline_info = baseline.info();
         Ok(Self {
+            fingerprint: Fingerprint::new(
+                &baseline_info.id,
+                encoder.precision(),
+                &words,
+                &settings,
+            ),
+            baseline_info,
             references: draw_references(&baseline, &words, settings.window.baseline_uses),
             vocabularies: Vocabularies::of(baseline.messages()),
             reference_unknown_share: unknown_share(&*encoder, baseline.messages()),
@@ -80,8 +94,33 @@ impl Monitor {
         &self.words
     }
 
+    /// Samples traffic as this monitor needs it.
+    pub fn sampler(&self) -> Sampler {
+        Sampler::new(&self.words, self.settings.window.max_uses, self.settings.window.hash_seed())
+    }
+
+    pub(crate) fn baseline(&self) -> &Baseline {
+        &self.baseline
+    }
+
+    pub(crate) fn baseline_info(&self) -> &BaselineInfo {
+        &self.baseline_info
+    }
+
+    pub(crate) fn fingerprint(&self) -> &Fingerprint {
+        &self.fingerprint
+    }
+
+    pub(crate) fn examples(&self) -> Examples {
+        self.settings.examples
+    }
+
+    pub(crate) fn take_encoded_count(&self) -> u64 {
+        self.vectors.take_encoded_count()
+    }
+
     /// The most uses that one window can need encoded, once the baseline's are.
-    pub fn uses_a_window(&self) -> usize {
+    pub(crate) fn uses_a_window(&self) -> usize {
         let discovered =
             if self.settings.discovery.enabled { self.settings.discovery.candidates } else { 0 };
         let (reference, current) = discovery::sample_sizes(&self.settings.window);
@@ -92,7 +131,7 @@ impl Monitor {
         self.score_with_progress(window, &|_, _| {})
     }
 
-    pub fn score_with_progress(
+    pub(crate) fn score_with_progress(
         &self,
         window: &Window,
         progress: Progress,
@@ -108,7 +147,7 @@ impl Monitor {
         let listed = self.words.iter().cloned().map(PlannedSubject::Listed);
         let subjects = [PlannedSubject::WholeMessage].into_iter().chain(listed).collect();
         let mut plan = Plan { subjects, ..Plan::default() };
-        let Some(messages) = window.sampled_messages() else { return plan };
+        let Some(messages) = window.own_messages() else { return plan };
         let (before, now) = (&self.vocabularies, &Vocabularies::of(messages));
         let (encoder, examples) = (self.vectors.encoder(), self.settings.examples);
         (plan.new_word_count, plan.new_words) =
@@ -133,18 +172,52 @@ impl Monitor {
         subject: &PlannedSubject,
     ) -> anyhow::Result<Measurement> {
         let (reference, current) = self.draws(window, subject);
-        let observed = window.subjects.get(&subject.sampled_as());
+        let mut measurement = self.describe(window, subject, &reference, &current);
+        if reference.uses.len().min(current.uses.len()) < self.settings.window.min_uses {
+            return Ok(measurement);
+        }
+        let own_start = window.start.filter(|_| measurement.samples.since.is_some());
+        let (scores, own_uses_agree) = self.scores(subject, &reference, &current, own_start)?;
+        let could_drift = scores.p_value <= self.settings.verdict.significance
+            && scores.severity(measurement.floors) >= 1.0;
+        if could_drift && !own_uses_agree {
+            let own = current.uses.iter().filter(|kept| kept.time >= own_start);
+            (measurement.samples.current_uses, measurement.samples.since) = (own.count(), None);
+        } else {
+            measurement.scores = Some(scores);
+        }
+        Ok(measurement)
+    }
+
+    /// All that can be said of a subject without the model.
+    pub(crate) fn unscored(&self, window: &Window, subject: &PlannedSubject) -> Measurement {
+        let (reference, current) = self.draws(window, subject);
+        self.describe(window, subject, &reference, &current)
+    }
+
+    fn describe(
+        &self,
+        window: &Window,
+        subject: &PlannedSubject,
+        reference: &Draw,
+        current: &Draw,
+    ) -> Measurement {
+        let since = match subject {
+            PlannedSubject::Discovered { .. } => None,
+            _ => window.subjects.get(&subject.id()).and_then(|observed| observed.since),
+        };
         let samples = Samples {
             reference_uses: reference.uses.len(),
             current_uses: current.uses.len(),
-            since: observed.and_then(|observed| observed.since).map(timestamp),
+            since: since.map(Time::timestamp),
             frequency: Frequency { reference_share: reference.share, current_share: current.share },
         };
-        let has_enough =
-            samples.reference_uses.min(samples.current_uses) >= self.settings.window.min_uses;
-        let scores = has_enough.then(|| self.scores(subject, &reference, &current)).transpose()?;
-        let floors = self.floors.of(subject.word());
-        Ok(Measurement { subject: subject.into(), samples, floors, scores })
+        Measurement {
+            subject: subject.into(),
+            samples,
+            floors: self.floors.of(subject.word()),
+            scores: None,
+        }
     }
 
     fn draws<'a>(
@@ -160,12 +233,14 @@ impl Monitor {
         (reference, Cow::Owned(without_near_copies(current)))
     }
 
+    /// With `own_start`, also whether the uses from then on agree with the earlier ones.
     fn scores(
         &self,
         subject: &PlannedSubject,
         reference: &Draw,
         current: &Draw,
-    ) -> anyhow::Result<Scores> {
+        own_start: Option<Time>,
+    ) -> anyhow::Result<(Scores, bool)> {
         let min_uses = self.settings.window.min_uses;
         let like = LikeForLike::new(reference, current, subject.word().is_some(), min_uses);
         let [reference, current] = [&reference.uses, &current.uses].map(|uses| by_key(uses));
@@ -173,7 +248,7 @@ impl Monitor {
         let adjusted = like.is_adjusted.then(|| like.compare(&self.vectors)).transpose()?;
         let decisive = adjusted.as_ref().unwrap_or(&plain);
         let explanation = Explanation::new(&plain, &reference, &current, self.settings.examples);
-        Ok(Scores {
+        let scores = Scores {
             shift: decisive.shift(),
             novelty: decisive.novelty(),
             p_value: decisive.p_value(),
@@ -181,7 +256,8 @@ impl Monitor {
             distances: plain.distances(),
             senses: explanation.senses(),
             evidence: Some(explanation.evidence()),
-        })
+        };
+        Ok((scores, own_start.is_none() || own_uses_agree(&plain, &current, own_start)))
     }
 
     /// Corrects across words and gives the verdicts. `measurements` are in the order of the plan.
@@ -197,11 +273,11 @@ impl Monitor {
         WindowResult {
             window: WindowInfo {
                 name: window.name.clone(),
-                start: window.start.map(timestamp),
-                end: window.end.map(timestamp),
+                start: window.start.map(Time::timestamp),
+                end: window.end.map(Time::timestamp),
                 messages: window.messages,
             },
-            baseline: self.baseline.info(),
+            baseline: self.baseline_info.clone(),
             settings: SettingsInfo {
                 version: env!("CARGO_PKG_VERSION").into(),
                 min_uses: self.settings.window.min_uses,
@@ -217,7 +293,7 @@ impl Monitor {
                     .then(|| window.words as f64 / window.messages as f64),
                 reference_unknown_share: self.reference_unknown_share,
                 current_unknown_share: window
-                    .sampled_messages()
+                    .own_messages()
                     .and_then(|sample| unknown_share(encoder, sample)),
             },
             messages,

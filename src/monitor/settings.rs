@@ -118,7 +118,9 @@ impl DiscoverySettings {
 }
 
 /// How messages are quoted in results.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Examples {
     /// With e-mail addresses, phone numbers and card numbers replaced
@@ -126,6 +128,6 @@ pub enum Examples {
     Masked,
     /// As they were written
     Raw,
-    /// No examples, keywords or downloads anywhere
+    /// No examples, keywords, new words or downloads anywhere
     None,
 }

@@ -7,10 +7,11 @@ use itertools::Itertools;
 use super::*;
 use crate::{
     baseline::{Baseline, BaselineBuilder},
+    engine::Timeline,
     result::{Finding, FloorSource, Status, Subject, SubjectResult, WindowResult},
-    testing::{SenseReader, SenseWriter, model},
+    testing::{SenseReader, SenseWriter, minute, model},
     text::Watchlist,
-    window::{DEFAULT_SEED, Grid, Moment, Pane, Sampler, Window, WindowSettings},
+    window::{Grid, Moment, Pane, Window},
 };
 
 fn quiet() -> MonitorSettings {
@@ -31,12 +32,8 @@ fn monitor_of(words: &[&str], texts: &[String], settings: MonitorSettings) -> Mo
 }
 
 fn window_of(monitor: &Monitor, texts: &[String]) -> Window {
-    let mut sampler =
-        Sampler::new(monitor.words(), WindowSettings::default().max_uses, DEFAULT_SEED);
-    let mut pane = Pane::default();
-    (0..)
-        .zip(texts)
-        .for_each(|(position, text)| sampler.add(&mut pane, text, Moment::Position(position)));
+    let (mut sampler, mut pane) = (monitor.sampler(), Pane::default());
+    texts.iter().for_each(|text| _ = sampler.add_next(&mut pane, text, None));
     Window::untimed("test".into(), pane)
 }
 
@@ -233,7 +230,7 @@ fn a_trained_baseline_has_floors_and_nothing_is_encoded_twice() {
         writer
             .messages("mask", 0, 25)
             .iter()
-            .for_each(|text| builder.add(text, Some(hour * 3_600_000)));
+            .for_each(|text| builder.add(text, Some(minute(60 * hour))));
     }
     let (periods, encoder) = (builder.take_periods(), Arc::new(SenseReader::default()));
     let baseline =
@@ -264,7 +261,7 @@ fn floors_are_learned_from_the_few_busy_periods_among_many_quiet_ones() {
     builder.sample_periods(Grid::new(settings.size).unwrap(), 300);
     for hour in 0..400 {
         let texts = writer.messages("mask", 0, if hour % 50 == 0 { 25 } else { 1 });
-        texts.iter().for_each(|text| builder.add(text, Some(hour * 3_600_000)));
+        texts.iter().for_each(|text| builder.add(text, Some(minute(60 * hour))));
     }
     let (periods, encoder) = (builder.take_periods(), Arc::new(SenseReader::default()));
     let baseline = train(builder.finish(model()), &periods, encoder, &settings, &|_, _| {});
@@ -289,4 +286,55 @@ fn a_name_with_a_digit_can_be_a_new_word_but_a_number_or_an_id_cannot() {
     let new = score(&monitor_of(&["film"], &reference, quiet()), &current).new_words;
     let new = new.iter().map(|new| (new.word.as_str(), new.messages, new.examples.len()));
     assert_eq!(new.collect_vec(), [("covid19", 30, 3)]);
+}
+
+#[test]
+fn a_template_in_nearly_all_uses_does_not_hide_the_drift_of_the_rest() {
+    let mut writer = SenseWriter::new(18);
+    let notice = |noise: String| {
+        let (name, town) = (&noise[..6], &noise[noise.len() - 6..]);
+        format!("Dear {name}, your mask sensea is on its way to {town} and will be there by noon")
+    };
+    let mut traffic = |sense, notices| {
+        let notices = writer.messages("", 0, notices).into_iter().map(notice);
+        notices.chain(writer.messages("mask", sense, 100)).collect_vec()
+    };
+    let monitor = monitor_of(&["mask"], &traffic(0, 1000), quiet());
+    for notices in [900, 1300, 1900, 9900] {
+        let statuses = |texts: Vec<String>| {
+            score(&monitor, &texts).subjects().map(SubjectResult::status).collect_vec()
+        };
+        assert_eq!(statuses(traffic(1, notices)), [Status::Drifted; 2], "{notices} notices");
+        assert!(!statuses(traffic(0, notices)).contains(&Status::Drifted), "{notices} notices");
+    }
+}
+
+#[test]
+fn a_rare_word_stays_drifted_only_while_the_windows_own_uses_agree() {
+    let mut writer = SenseWriter::new(19);
+    let monitor = monitor_of(&["mask"], &writer.messages("mask", 0, 200), quiet());
+    let mut status_after_incident = |own_uses: &[usize]| {
+        let (mut timeline, mut sampler) =
+            (Timeline::new(&quiet().window).unwrap(), monitor.sampler());
+        let now = [mixed(&mut writer, "mask", own_uses), writer.messages("film", 0, 30)].concat();
+        for (hour, texts) in [(0, mixed(&mut writer, "mask", &[60, 40])), (1, now)] {
+            texts.iter().for_each(|text| {
+                sampler.add(timeline.pane_mut(hour), text, Moment::Time(minute(60 * hour)))
+            });
+        }
+        monitor.score(&timeline.window(1)).unwrap().words[0].status()
+    };
+    assert_eq!(status_after_incident(&[2, 3]), Status::Drifted);
+    assert_eq!(status_after_incident(&[5, 0]), Status::Insufficient);
+    assert_eq!(status_after_incident(&[0, 0]), Status::Insufficient);
+}
+
+#[test]
+fn without_examples_new_words_are_counted_and_not_named() {
+    let mut writer = SenseWriter::new(20);
+    let settings = MonitorSettings { examples: Examples::None, ..quiet() };
+    let monitor = monitor_of(&["film"], &writer.messages("film", 0, 600), settings);
+    let result = score(&monitor, &writer.messages("film covid", 0, 30));
+    assert_eq!(result.new_word_count, 1);
+    assert!(!serde_json::to_string(&result).unwrap().contains("covid"));
 }

@@ -17,6 +17,7 @@ use crate::{
     baseline::{Baseline, KEPT_PERIODS, LearnedFloor, LearnedFloors, Vectors},
     encoder::Embed,
     text::{SubjectId, Word},
+    time::Time,
     window::{Draw, Grid, Window, WindowSettings, without_near_copies},
 };
 
@@ -133,7 +134,7 @@ fn from_kept_text(
 
 /// Shift and novelty of a period against the rest of the baseline, if both have enough uses.
 fn effects_in(
-    period: Range<Option<i64>>,
+    period: Range<Option<Time>>,
     subject: SubjectId,
     [reference, current]: [&Draw; 2],
     cache: &VectorCache,

@@ -1,6 +1,12 @@
 //! Encoding each use once, for as long as windows keep needing it.
 
-use std::{mem, sync::Arc};
+use std::{
+    mem,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
 
 use half::{f16, slice::HalfFloatSliceExt};
 use itertools::Itertools;
@@ -19,6 +25,7 @@ pub(super) struct VectorCache {
     encoder: Arc<dyn Embed>,
     baseline: Arc<Baseline>,
     recent: Mutex<Recent>,
+    encoded: AtomicU64,
 }
 
 #[derive(Default)]
@@ -29,11 +36,16 @@ struct Recent {
 
 impl VectorCache {
     pub fn new(encoder: Arc<dyn Embed>, baseline: Arc<Baseline>) -> Self {
-        Self { encoder, baseline, recent: Mutex::default() }
+        Self { encoder, baseline, recent: Mutex::default(), encoded: AtomicU64::new(0) }
     }
 
     pub fn encoder(&self) -> &dyn Embed {
         &*self.encoder
+    }
+
+    /// How many uses were passed through the model since the last call.
+    pub fn take_encoded_count(&self) -> u64 {
+        self.encoded.swap(0, Ordering::Relaxed)
     }
 
     pub fn start_window(&self) {
@@ -57,6 +69,7 @@ impl VectorCache {
                 places.push(place);
             }
         }
+        self.encoded.fetch_add(missing.len() as u64, Ordering::Relaxed);
         let encoded = self.encoder.embed(&missing)?;
         let mut recent = self.recent.lock();
         for (place, vector) in places.into_iter().zip(encoded) {

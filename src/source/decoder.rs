@@ -6,6 +6,7 @@ use super::{
     fields::Fields,
     registry::{self, Avro, Protobuf, Registry},
 };
+use crate::time::Time;
 
 /// Decodes records. It may wait for the Schema Registry, so keep it off async threads.
 pub struct Decoder {
@@ -55,7 +56,7 @@ impl Decoder {
     pub fn decode(
         &mut self,
         payload: Option<&[u8]>,
-        record_time: Option<i64>,
+        record_time: Option<Time>,
         out: &mut Vec<Message>,
     ) -> Result<(), DecodeError> {
         let bytes = match payload {

@@ -9,8 +9,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    DateOrder, Message, Rejection, python_json, settings,
+    DateOrder, Message, Rejection, python_json,
     walk::{Cursors, Matching, Walk, after},
+    yaml_values,
 };
 use crate::text::redact;
 
@@ -23,7 +24,7 @@ pub(super) const DEFAULT_MAX_MESSAGE_BYTES: usize = 1 << 20;
 #[serde(deny_unknown_fields)]
 pub struct Filter {
     pub field: String,
-    #[serde(deserialize_with = "settings::one_or_many")]
+    #[serde(deserialize_with = "yaml_values::one_or_many")]
     pub equals: Vec<String>,
 }
 
@@ -205,7 +206,7 @@ pub(super) fn looks_like_a_name(text: &str) -> bool {
 }
 
 /// Quotes names for an error message.
-pub(super) fn list_names(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+pub(crate) fn list_names(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     const MOST: usize = 40;
     let mut quoted = names.into_iter().map(|name| format!("{:?}", name.as_ref()));
     let listed = quoted.by_ref().take(MOST).join(", ");

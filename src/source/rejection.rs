@@ -1,7 +1,10 @@
 //! The reasons for which a record or a row is skipped.
 
 /// Why a record gave no message. It carries nothing of the record, so it is safe to log.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::EnumIter, strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "snake_case")]
 pub enum Rejection {
     NotUtf8,
     NotJson,
@@ -20,50 +23,12 @@ pub enum Rejection {
     BadTime,
     AmbiguousDate,
     FutureTime,
+    /// Only in the daemon, as is the next.
+    Late,
+    WindowClosed,
 }
 
 impl Rejection {
-    /// Every reason that a Kafka record can have.
-    pub const ALL: &[Self] = &[
-        Self::NotUtf8,
-        Self::NotJson,
-        Self::NotAvro,
-        Self::NotProtobuf,
-        Self::UnknownSchema,
-        Self::MissingField,
-        Self::MissingTime,
-        Self::MissingFilterField,
-        Self::NotText,
-        Self::Empty,
-        Self::Tombstone,
-        Self::TooLarge,
-        Self::BadTime,
-        Self::AmbiguousDate,
-        Self::FutureTime,
-    ];
-
-    /// The value of a metric's `reason` label.
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::NotUtf8 => "not_utf8",
-            Self::NotJson => "not_json",
-            Self::NotAvro => "not_avro",
-            Self::NotProtobuf => "not_protobuf",
-            Self::UnknownSchema => "unknown_schema",
-            Self::ExtraCells => "extra_cells",
-            Self::MissingField => "missing_field",
-            Self::MissingTime => "missing_time",
-            Self::MissingFilterField => "missing_filter_field",
-            Self::NotText => "not_text",
-            Self::Empty => "empty",
-            Self::Tombstone => "tombstone",
-            Self::TooLarge => "too_large",
-            Self::BadTime => "bad_time",
-            Self::AmbiguousDate => "ambiguous_date",
-            Self::FutureTime => "future_time",
-        }
-    }
-
     /// The reason in plain words.
     pub fn cause(self) -> &'static str {
         match self {
@@ -83,6 +48,8 @@ impl Rejection {
             Self::BadTime => "an unreadable time",
             Self::AmbiguousDate => "a date that could have the day or the month first",
             Self::FutureTime => "a time in the future",
+            Self::Late => "older than window.lateness allows",
+            Self::WindowClosed => "their window had closed while their partition was silent",
         }
     }
 

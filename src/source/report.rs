@@ -20,35 +20,27 @@ impl ReadReport {
         self.skipped.values().sum()
     }
 
-    /// Counts one row, given the number of its messages or the reason that it has none.
-    pub(super) fn count(&mut self, outcome: Result<usize, Rejection>) {
-        self.rows += 1;
-        match outcome {
-            Ok(0) => self.filtered += 1,
-            Ok(messages) => self.messages += messages as u64,
-            Err(reason) => *self.skipped.entry(reason).or_default() += 1,
-        }
+    pub(crate) fn skip(&mut self, reason: Rejection, count: u64) {
+        *self.skipped.entry(reason).or_default() += count;
     }
 
     pub(super) fn add(&mut self, other: &Self) {
         self.rows += other.rows;
         self.messages += other.messages;
         self.filtered += other.filtered;
-        for (&reason, rows) in &other.skipped {
-            *self.skipped.entry(reason).or_default() += rows;
-        }
+        other.skipped.iter().for_each(|(&reason, &count)| self.skip(reason, count));
     }
 
-    pub(super) fn malformed_rows(&self) -> u64 {
+    fn malformed_rows(&self) -> u64 {
         self.skipped.iter().filter(|(reason, _)| reason.is_malformed()).map(|(_, rows)| rows).sum()
     }
 
-    pub(super) fn is_mostly_malformed(&self) -> bool {
+    pub(crate) fn is_mostly_malformed(&self) -> bool {
         self.malformed_rows() * 2 > self.rows
     }
 
     /// Whether so much is malformed that reading on would only keep the user waiting.
-    pub(super) fn is_hopeless(&self) -> bool {
+    pub(crate) fn is_hopeless(&self) -> bool {
         self.rows >= 100_000 && self.malformed_rows() * 100 > self.rows * 99
     }
 }

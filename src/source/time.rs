@@ -4,7 +4,7 @@ use std::{ops::RangeInclusive, sync::LazyLock};
 
 use anyhow::anyhow;
 use jiff::{
-    civil::{Date, Time},
+    civil::{self, Date},
     fmt::{rfc2822, strtime::BrokenDownTime, temporal::Pieces},
     tz::Offset,
 };
@@ -12,6 +12,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::Rejection;
+use crate::time::Time;
 
 /// How to read a date such as 03/04/2020.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
@@ -28,14 +29,14 @@ const YEARS: RangeInclusive<i16> = 1500..=9999;
 /// numbers are far more often counters or spreadsheet serials than times.
 const EPOCH_SECONDS: RangeInclusive<i64> = 100_000_000..=99_999_999_999;
 
-/// Reads a time given on the command line, as milliseconds since the epoch.
-pub fn parse_time(text: &str) -> anyhow::Result<i64> {
+/// Reads a time given on the command line.
+pub fn parse_time(text: &str) -> anyhow::Result<Time> {
     from_text(text, None).map_err(|reason| {
         anyhow!("{text:?} is {}; write it like 2020-04-01 or 2020-04-01T09:30:00Z", reason.cause())
     })
 }
 
-pub(super) fn from_text(text: &str, order: Option<DateOrder>) -> Result<i64, Rejection> {
+pub(super) fn from_text(text: &str, order: Option<DateOrder>) -> Result<Time, Rejection> {
     let text = text.trim();
     if let Ok(number) = text.parse() {
         return from_integer(number);
@@ -55,14 +56,14 @@ pub(super) fn from_text(text: &str, order: Option<DateOrder>) -> Result<i64, Rej
         .ok_or(Rejection::BadTime)
 }
 
-pub(super) fn from_integer(number: i64) -> Result<i64, Rejection> {
+pub(super) fn from_integer(number: i64) -> Result<Time, Rejection> {
     if let Some(time) = compact_date_and_time(number) {
         return Ok(time);
     }
     let is_unit = |per_second: &i64| EPOCH_SECONDS.contains(&(number / per_second));
     let time = match [1, 1_000, 1_000_000, 1_000_000_000].into_iter().find(is_unit) {
-        Some(1) => Some(number * 1_000),
-        Some(per_second) => Some(number / (per_second / 1_000)),
+        Some(1) => Some(Time::from_millis(number * 1_000)),
+        Some(per_second) => Some(Time::from_millis(number / (per_second / 1_000))),
         None => match number {
             1500..=2200 => iso_8601(&format!("{number}-01-01")),
             15_000_101..=22_001_231 => iso_8601(&number.to_string()),
@@ -73,7 +74,7 @@ pub(super) fn from_integer(number: i64) -> Result<i64, Rejection> {
 }
 
 /// `202003042130` and `20200304213000`. As epoch milliseconds they would be in 1976 and 2610.
-fn compact_date_and_time(number: i64) -> Option<i64> {
+fn compact_date_and_time(number: i64) -> Option<Time> {
     let number = match number {
         190_001_010_000..=209_912_312_359 => number * 100,
         19_000_101_000_000..=20_991_231_235_959 => number,
@@ -82,9 +83,12 @@ fn compact_date_and_time(number: i64) -> Option<i64> {
     iso_8601(&format!("{}T{:06}", number / 1_000_000, number % 1_000_000))
 }
 
-pub(super) fn from_float(number: f64) -> Result<i64, Rejection> {
+pub(super) fn from_float(number: f64) -> Result<Time, Rejection> {
     if EPOCH_SECONDS.contains(&(number as i64)) {
-        Ok((number * 1_000.0).round() as i64)
+        Ok(Time::from_millis((number * 1_000.0).round() as i64))
+    } else if number.fract() != 0.0 && number < *EPOCH_SECONDS.start() as f64 {
+        // 2020.03 may be March or 11 January, and as a number 2020.10 is 2020.1.
+        Err(Rejection::BadTime)
     } else if number.abs() < i64::MAX as f64 {
         from_integer(number as i64)
     } else {
@@ -97,17 +101,17 @@ pub(super) fn to_json(milliseconds: i64) -> serde_json::Value {
     jiff::Timestamp::from_millisecond(milliseconds).ok().map(|time| time.to_string()).into()
 }
 
-fn milliseconds(date: Date, time: Time, offset: Offset) -> Option<i64> {
+fn on_day(date: Date, time: civil::Time, offset: Offset) -> Option<Time> {
     // Year 1 is how Go and .NET write "no time".
     let time = offset.to_timestamp(date.to_datetime(time)).ok()?;
-    YEARS.contains(&date.year()).then(|| time.as_millisecond())
+    YEARS.contains(&date.year()).then(|| time.into())
 }
 
-fn iso_8601(text: &str) -> Option<i64> {
+fn iso_8601(text: &str) -> Option<Time> {
     let pieces = Pieces::parse(text).ok()?;
     let unzoned = pieces.time_zone_annotation().is_none().then_some(Offset::UTC);
     let offset = pieces.to_numeric_offset().or(unzoned)?;
-    milliseconds(pieces.date(), pieces.time().unwrap_or(Time::midnight()), offset)
+    on_day(pieces.date(), pieces.time().unwrap_or(civil::Time::midnight()), offset)
 }
 
 /// A date in three numbers, and the text after it.
@@ -154,11 +158,11 @@ fn named_date(text: &str) -> Option<(Date, &str)> {
 }
 
 /// The instant on `date` at a clock time such as `9:30 PM` or `21:30:00 +0100`, or at midnight.
-fn at_clock_time(date: Date, clock: &str) -> Option<i64> {
+fn at_clock_time(date: Date, clock: &str) -> Option<Time> {
     const FORMATS: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
     let clock = clock.trim_start_matches([' ', ',', 'T']);
     if clock.is_empty() {
-        return milliseconds(date, Time::midnight(), Offset::UTC);
+        return on_day(date, civil::Time::midnight(), Offset::UTC);
     }
     let (parsed, length) =
         FORMATS.iter().find_map(|format| BrokenDownTime::parse_prefix(format, clock).ok())?;
@@ -166,15 +170,15 @@ fn at_clock_time(date: Date, clock: &str) -> Option<i64> {
         "" | "Z" | "GMT" => Offset::UTC,
         zone => ["%z", "%:z"].iter().find_map(|f| BrokenDownTime::parse(f, zone).ok()?.offset())?,
     };
-    milliseconds(date, parsed.to_time().ok()?, offset)
+    on_day(date, parsed.to_time().ok()?, offset)
 }
 
 /// The dates of e-mail and HTTP, and of Twitter's archives.
-fn internet_date(text: &str) -> Option<i64> {
+fn internet_date(text: &str) -> Option<Time> {
     let time = rfc2822::DateTimeParser::new()
         .parse_timestamp(text)
         .or_else(|_| jiff::Timestamp::strptime("%a %b %d %T %z %Y", text));
-    time.ok().map(|time| time.as_millisecond())
+    time.ok().map(Time::from)
 }
 
 #[cfg(test)]
@@ -184,8 +188,8 @@ mod tests {
     use super::*;
 
     // By GNU date: `date -u -d 2020-03-04 +%s` and `date -u -d '2020-03-04 21:30' +%s`.
-    const MIDNIGHT: i64 = 1_583_280_000_000;
-    const EVENING: i64 = 1_583_357_400_000;
+    const MIDNIGHT: Time = Time::from_millis(1_583_280_000_000);
+    const EVENING: Time = Time::from_millis(1_583_357_400_000);
 
     #[test]
     fn every_spelling_of_a_day_is_its_midnight_in_utc() {
@@ -236,8 +240,17 @@ mod tests {
 
     #[test]
     fn a_year_or_a_month_is_its_first_day() {
-        assert_eq!(from_text("2020", None), Ok(1_577_836_800_000));
-        assert_eq!(from_text("2020-03", None), Ok(1_583_020_800_000));
+        assert_eq!(from_text("2020", None), Ok(Time::from_millis(1_577_836_800_000)));
+        assert_eq!(from_text("2020-03", None), Ok(Time::from_millis(1_583_020_800_000)));
+    }
+
+    #[test]
+    fn a_date_with_a_decimal_point_is_refused_and_never_cut_to_its_whole_part() {
+        for text in ["2020.03", "2020.5", "20200304.2130"] {
+            assert_eq!(from_text(text, None), Err(Rejection::BadTime), "{text}");
+        }
+        assert_eq!(from_float(2020.03), Err(Rejection::BadTime));
+        assert_eq!(from_text("20200304.0", None), Ok(MIDNIGHT));
     }
 
     #[test]
@@ -272,7 +285,7 @@ mod tests {
         #[test]
         fn any_text_is_refused_or_a_time_that_can_be_printed(text in "[-0-9/.:+ TZeMarP,é]{0,24}") {
             if let Ok(time) = from_text(&text, Some(DateOrder::Dmy)) {
-                prop_assert!(jiff::Timestamp::from_millisecond(time).is_ok());
+                prop_assert!(jiff::Timestamp::from_millisecond(time.millis()).is_ok());
             }
         }
     }

@@ -14,6 +14,7 @@ use super::{
     fields::{DEFAULT_TEXT_FIELD, Fields},
     time,
 };
+use crate::time::Time;
 
 /// The index that stands for the last element that gives a text.
 const LAST: &str = "-1";
@@ -105,7 +106,7 @@ pub(super) struct Walk<'a> {
     text_fault: Rejection,
     /// Why a text has no time, should one have none.
     time_fault: Rejection,
-    scope_time: Option<i64>,
+    scope_time: Option<Time>,
     scope_accepted: bool,
     filter_field_seen: bool,
     any_accepted: bool,
@@ -213,7 +214,7 @@ impl Scalar<'_> {
         }
     }
 
-    fn time(self, fields: &Fields) -> Result<i64, Rejection> {
+    fn time(self, fields: &Fields) -> Result<Time, Rejection> {
         match self {
             Self::Text(text) => time::from_text(text, fields.date_order),
             Self::Integer(number) => time::from_integer(number),

@@ -8,9 +8,11 @@ use std::{
     time::Duration,
 };
 
+use anyhow::anyhow;
 use redb::{Database, ReadableDatabase, ReadableTable, TableDefinition, backends::FileBackend};
 
-use super::{Log, PartitionId, Read, Share, StoreError};
+use super::{Damage, Log, Read, Share, StoreError};
+use crate::input::Offsets;
 
 const FILE: &str = "state.redb";
 const DAMAGED_FILE: &str = "state.redb.damaged";
@@ -25,7 +27,7 @@ const CACHE_BYTES: usize = 4 << 20;
 
 type Table<'a> = redb::Table<'a, (u64, u32), &'static [u8]>;
 
-pub struct EmbeddedLog {
+pub(crate) struct EmbeddedLog {
     path: PathBuf,
     /// `None` after any error, since redb then wants to be opened anew.
     database: Option<Database>,
@@ -38,7 +40,7 @@ impl EmbeddedLog {
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
         let unusable = |cause: io::Error| {
             let fix = "set state.dir to a folder that this user can write to";
-            StoreError::Unavailable(format!("{}: {cause}; {fix}", folder.display()))
+            StoreError::Unavailable(anyhow!("{}: {cause}; {fix}", folder.display()))
         };
         DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(unusable)?;
         let lock = open_private(&folder.join(LOCK_FILE)).map_err(unusable)?;
@@ -86,12 +88,9 @@ impl EmbeddedLog {
                 StoreError::Full(self.path.clone())
             }
             _ if is_damaged && fs::rename(&self.path, &aside).is_ok() => {
-                StoreError::Damaged(format!(
-                    "{path} is damaged, and was moved to {DAMAGED_FILE}; open windows and past \
-                     results are lost, and reading begins again at source.kafka.start"
-                ))
+                Damage::File { path: self.path.clone(), aside: DAMAGED_FILE }.into()
             }
-            _ => StoreError::Unavailable(format!("{path}: {error}; check the disk")),
+            _ => StoreError::Unavailable(anyhow!("{path}: {error}; check the disk")),
         }
     }
 }
@@ -116,7 +115,7 @@ impl Log for EmbeddedLog {
         Ok(read)
     }
 
-    fn append(&mut self, batch: &[u8], _: &[(&PartitionId, i64)]) -> Result<(), StoreError> {
+    fn append(&mut self, batch: &[u8], _: &Offsets) -> Result<(), StoreError> {
         let row = self.next_row;
         self.with_database(|database| write(database, |table| insert(table, row, batch)))
     }

@@ -1,24 +1,28 @@
 //! The changes that the log records. A window goes by the time at which it ends.
 
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::Json;
 use crate::{
     engine::Position,
+    input::{PartitionId, RecordPlace, TopicId},
+    monitor::{Examples, Fingerprint},
     result::{Measurement, WindowResult},
+    source::{ReadReport, Rejection},
     text::SubjectId,
+    time::Time,
     window::{Pane, PaneIndex, Span, WindowSettings},
 };
 
 const DEFAULT_RESULTS_KEPT: i64 = 168;
 
 /// Each takes effect at most once, however often and by whomever it is written.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Entry {
+#[derive(Clone, Debug)]
+pub(crate) enum Entry {
     Layout(Layout),
+    /// How the coordinator scores, for the other replicas to compare themselves with.
+    Fingerprint(Fingerprint),
     /// The topics and patterns whose partitions have been given their starts.
     Subscription(Vec<String>),
     /// Partitions seen for the first time, and where reading them starts.
@@ -28,23 +32,27 @@ pub enum Entry {
     Delta(Delta),
     /// This window closes, and with it the empty ones before it. `at` is the clock.
     Close {
-        end: i64,
-        at: i64,
+        end: Time,
+        at: Time,
     },
-    /// `judge` stands for the baseline, words and settings that gave the score.
+    /// `scorer` is the id of the fingerprint that gave the score.
     Score {
-        end: i64,
-        judge: u64,
+        end: Time,
+        scorer: u64,
         subject: SubjectId,
-        result: Json<Measurement>,
+        score: Arc<Measurement>,
     },
-    Verdict(Verdict),
+    /// A replica would score differently, and leaves its share of this window to the coordinator.
+    Abstain {
+        end: Time,
+    },
+    Scored(ScoredWindow),
     Skip {
-        end: i64,
+        end: Time,
     },
     /// Results up to this window have reached the results topic.
-    Announced {
-        end: i64,
+    Published {
+        end: Time,
     },
 }
 
@@ -57,41 +65,29 @@ impl Entry {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct TopicId {
-    pub name: String,
-    pub uuid: [i64; 2],
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct PartitionId {
-    pub topic: String,
-    pub number: i32,
-}
-
-impl PartitionId {
-    pub fn new(topic: &str, number: i32) -> Self {
-        Self { topic: topic.to_owned(), number }
-    }
-}
-
-impl fmt::Display for PartitionId {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}/{}", self.topic, self.number)
-    }
-}
-
 /// The samples and counts of a stretch of input, with the offsets that it spans.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Delta {
+#[derive(Clone, Debug)]
+pub(crate) struct Delta {
     /// The writer's [`Layout::sampling`].
     pub sampling: u64,
     pub advances: Vec<Advance>,
     pub panes: BTreeMap<PaneIndex, Pane>,
+    /// Not stored, so that only the writer counts them.
+    pub counts: ReadCounts,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Advance {
+/// What a delta adds to the counters. They move only once it is in the ledger, so that what is
+/// read again is not counted again.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ReadCounts {
+    pub report: ReadReport,
+    pub first_rejected: BTreeMap<Rejection, RecordPlace>,
+    /// Offsets that were deleted before they were read.
+    pub lost: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Advance {
     pub partition: PartitionId,
     /// The delta counts only if the ledger stands exactly here, so no message counts twice.
     pub from: i64,
@@ -99,45 +95,40 @@ pub struct Advance {
 }
 
 /// A window's whole result.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Verdict {
-    pub end: i64,
-    pub result: Json<WindowResult>,
-    pub quoting: Quoting,
-    pub scoring_seconds: f64,
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ScoredWindow {
+    pub end: Time,
+    pub result: Arc<WindowResult>,
+    pub examples: Examples,
+    pub scoring_time: Duration,
 }
 
-impl Verdict {
+impl ScoredWindow {
     /// A stricter `examples` setting also holds for the results made before it.
-    pub fn quoting_at_most(&self, quoting: Quoting) -> Self {
-        if self.quoting <= quoting {
+    pub fn showing_at_most(&self, examples: Examples) -> Self {
+        if matches!(
+            (self.examples, examples),
+            (_, Examples::Raw) | (Examples::None | Examples::Masked, Examples::Masked)
+        ) {
             return self.clone();
         }
-        let result = WindowResult::clone(&self.result.0).without_text().into();
-        Self { result, quoting: Quoting::Nothing, ..*self }
+        let result = WindowResult::clone(&self.result).without_text().into();
+        Self { result, examples: Examples::None, ..*self }
     }
-}
-
-/// How much of the messages a result shows, least first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Quoting {
-    Nothing,
-    Masked,
-    Raw,
 }
 
 /// The settings that the fold depends on. They are in the log, so that replicas agree on them
 /// even in the middle of a rollout.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Layout {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Layout {
     /// Panes can be merged only if this is equal: it stands for their length and the seed.
     pub sampling: u64,
     pub(super) results_kept: usize,
-    size: Span,
-    every: Span,
-    max_age: Option<Span>,
-    min_uses: usize,
-    max_uses: usize,
+    pub(super) size: Span,
+    pub(super) every: Span,
+    pub(super) max_age: Option<Span>,
+    pub(super) min_uses: usize,
+    pub(super) max_uses: usize,
 }
 
 impl Layout {

@@ -1,13 +1,18 @@
-//! Keeping old results small.
+//! What is kept of old results.
 
-use super::Verdict;
-use crate::result::{Status, SubjectResult};
+use std::{collections::BTreeMap, sync::Arc};
+
+use super::ScoredWindow;
+use crate::{
+    result::{Status, Subject, SubjectResult},
+    time::Time,
+};
 
 /// For this many windows, whoever follows an alert's link finds the map and the download.
 const WINDOWS_WITH_EVIDENCE: usize = 24;
 
 /// Adds `newest`, and drops from older results what the page can do without.
-pub fn record(history: &mut Vec<Verdict>, newest: Verdict, kept: usize) {
+pub(super) fn record(history: &mut Vec<ScoredWindow>, newest: ScoredWindow, kept: usize) {
     history.push(newest);
     history.drain(..history.len().saturating_sub(kept));
     let mut oldest_last = history.iter_mut().rev();
@@ -31,7 +36,17 @@ pub fn record(history: &mut Vec<Verdict>, newest: Verdict, kept: usize) {
     }
 }
 
-fn thin(verdict: &mut Verdict, thin_subject: impl Fn(&mut SubjectResult)) {
-    let result = std::sync::Arc::make_mut(&mut verdict.result.0);
-    result.subjects_mut().for_each(thin_subject);
+/// Keeps, for each word that is still listed, the end of the last window that scored it.
+pub(super) fn note_scored_words(last_scored: &mut BTreeMap<String, Time>, newest: &ScoredWindow) {
+    let listed = newest.result.words.iter().filter_map(|word| {
+        let Subject::Listed(name) = &word.subject else { return None };
+        let end = word.scores().map(|_| newest.end).or(last_scored.get(name).copied())?;
+        Some((name.clone(), end))
+    });
+    *last_scored = listed.collect();
+}
+
+fn thin(scored: &mut ScoredWindow, thin_subject: impl Fn(&mut SubjectResult)) {
+    let result = Arc::make_mut(&mut scored.result);
+    [&mut result.messages].into_iter().chain(&mut result.words).for_each(thin_subject);
 }

@@ -5,36 +5,37 @@ use std::{
     sync::Arc,
 };
 
-use serde::{Deserialize, Serialize};
-
-use super::{
-    Delta, Entry, Json, Layout, PartitionId, StoreError, TopicId, Verdict, codec, history,
-};
+use super::{Delta, Entry, Layout, ReadCounts, ScoredWindow, history};
 use crate::{
     engine::{Position, Timeline},
+    input::{PartitionId, TopicId},
+    monitor::Fingerprint,
     result::Measurement,
+    source::Rejection,
     text::SubjectId,
+    time::Time,
     window::{Grid, Pane, PaneIndex, Window, WindowSettings},
 };
 
-pub type Scores = BTreeMap<SubjectId, Json<Measurement>>;
+pub(crate) type Scores = BTreeMap<SubjectId, Arc<Measurement>>;
+pub(crate) type Positions = BTreeMap<PartitionId, Position>;
 
-/// A closed window that has no verdict yet.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Waiting {
-    pub end: i64,
-    pub closed_at: i64,
+/// A closed window that has no result yet.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Waiting {
+    pub end: Time,
+    pub closed_at: Time,
     pub window: Arc<Window>,
-    /// By judge. The first score of a subject stands.
+    /// By scorer. The first score of a subject stands.
     pub scores: BTreeMap<u64, Scores>,
+    pub has_abstention: bool,
 }
 
 /// What a batch of entries did, for its writer to count.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Outcome {
-    pub delta_refused: bool,
-    /// Messages whose window closed while they were on their way.
-    pub closed_out: u64,
+#[derive(Debug, Default)]
+pub(crate) struct Outcome {
+    /// Those of its delta, if it had one and the ledger took it.
+    pub counts: Option<ReadCounts>,
     /// Messages in open panes that a new layout could not keep.
     pub discarded: u64,
     /// Partitions that the ledger did not know.
@@ -43,43 +44,44 @@ pub struct Outcome {
     pub replaced: Vec<String>,
     pub scored: u64,
     /// Results that left the history before they had reached a results topic.
-    pub unannounced: u64,
+    pub unpublished: u64,
     /// The windows' names.
     pub skipped: Vec<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Ledger {
-    layout: Layout,
-    subscription: Vec<String>,
+#[derive(Debug, PartialEq)]
+pub(crate) struct Ledger {
+    pub(super) layout: Layout,
+    pub(super) fingerprint: Option<Fingerprint>,
+    pub(super) subscription: Vec<String>,
     /// Former ids too, so that a stale report of one changes nothing.
-    topics: BTreeSet<TopicId>,
-    positions: BTreeMap<PartitionId, Position>,
-    /// Its panes are stored beside the ledger, and the rest follows from the layout.
-    #[serde(skip, default = "default_timeline")]
-    timeline: Timeline,
-    closed_until: Option<i64>,
-    waiting: VecDeque<Waiting>,
-    history: Vec<Verdict>,
-    announced_until: Option<i64>,
-}
-
-fn default_timeline() -> Timeline {
-    Timeline::new(&WindowSettings::default()).expect("the default window settings are valid")
+    pub(super) topics: BTreeSet<TopicId>,
+    pub(super) positions: Positions,
+    pub(super) timeline: Timeline,
+    pub(super) closed_until: Option<Time>,
+    pub(super) arriving_since: Option<Time>,
+    pub(super) waiting: VecDeque<Waiting>,
+    pub(super) history: Vec<ScoredWindow>,
+    pub(super) last_scored: BTreeMap<String, Time>,
+    pub(super) published_until: Option<Time>,
 }
 
 impl Default for Ledger {
     fn default() -> Self {
+        let settings = WindowSettings::default();
         Self {
-            layout: Layout::new(&WindowSettings::default(), None),
+            layout: Layout::new(&settings, None),
+            fingerprint: None,
             subscription: Vec::new(),
             topics: BTreeSet::new(),
             positions: BTreeMap::new(),
-            timeline: default_timeline(),
+            timeline: Timeline::new(&settings).expect("the default window settings are valid"),
             closed_until: None,
+            arriving_since: None,
             waiting: VecDeque::new(),
             history: Vec::new(),
-            announced_until: None,
+            last_scored: BTreeMap::new(),
+            published_until: None,
         }
     }
 }
@@ -87,6 +89,10 @@ impl Default for Ledger {
 impl Ledger {
     pub fn layout(&self) -> &Layout {
         &self.layout
+    }
+
+    pub fn fingerprint(&self) -> Option<&Fingerprint> {
+        self.fingerprint.as_ref()
     }
 
     pub fn grid(&self) -> Grid {
@@ -106,7 +112,7 @@ impl Ledger {
         !self.knows(topic) && self.topics.iter().any(|known| known.name == topic.name)
     }
 
-    pub fn positions(&self) -> &BTreeMap<PartitionId, Position> {
+    pub fn positions(&self) -> &Positions {
         &self.positions
     }
 
@@ -125,15 +131,18 @@ impl Ledger {
     }
 
     /// The end of the first open window that holds a message.
-    pub fn next_occupied_window(&self) -> Option<i64> {
-        let (open, length) =
-            (self.first_open_pane(), self.layout.window_settings().panes_a_window());
-        let (&pane, _) = self.timeline.panes().range(open.saturating_sub(length - 1)..).next()?;
-        Some(self.grid().end_of(pane.max(open)))
+    pub fn next_occupied_window(&self) -> Option<Time> {
+        let last = self.timeline.next_occupied_window(self.first_open_pane())?;
+        Some(self.grid().end_of(last))
     }
 
-    pub fn closed_until(&self) -> Option<i64> {
+    pub fn closed_until(&self) -> Option<Time> {
         self.closed_until
+    }
+
+    /// The clock when the first message came, of those since a window last closed.
+    pub fn arriving_since(&self) -> Option<Time> {
+        self.arriving_since
     }
 
     /// Oldest first, which is the order of scoring.
@@ -142,12 +151,17 @@ impl Ledger {
     }
 
     /// Oldest first.
-    pub fn history(&self) -> &[Verdict] {
+    pub fn history(&self) -> &[ScoredWindow] {
         &self.history
     }
 
-    pub fn first_unannounced(&self) -> Option<&Verdict> {
-        self.history.iter().find(|verdict| Some(verdict.end) > self.announced_until)
+    /// For each listed word, the end of the last window that had enough of its uses.
+    pub fn last_scored(&self) -> &BTreeMap<String, Time> {
+        &self.last_scored
+    }
+
+    pub fn first_unpublished(&self) -> Option<&ScoredWindow> {
+        self.history.iter().find(|scored| Some(scored.end) > self.published_until)
     }
 
     pub fn apply(&mut self, entries: Vec<Entry>) -> Outcome {
@@ -155,6 +169,7 @@ impl Ledger {
         for entry in entries {
             match entry {
                 Entry::Layout(layout) => outcome.discarded += self.adopt(layout),
+                Entry::Fingerprint(fingerprint) => self.fingerprint = Some(fingerprint),
                 Entry::Subscription(subscription) => self.subscription = subscription,
                 Entry::Partitions(partitions) => {
                     for (partition, start) in partitions {
@@ -169,50 +184,38 @@ impl Ledger {
                     }
                     self.topics.insert(topic);
                 }
-                Entry::Delta(delta) if self.continues(&delta) => {
-                    outcome.closed_out += self.merge(delta);
+                Entry::Delta(delta) => {
+                    outcome.counts = self.continues(&delta).then(|| self.merge(delta))
                 }
-                Entry::Delta(_) => outcome.delta_refused = true,
                 Entry::Close { end, at } => self.close(end, at),
-                Entry::Score { end, judge, subject, result } => {
-                    if let Some(waiting) = self.waiting.iter_mut().find(|held| held.end == end) {
-                        waiting.scores.entry(judge).or_default().entry(subject).or_insert(result);
+                Entry::Score { end, scorer, subject, score } => {
+                    if let Some(waiting) = self.waiting_mut(end) {
+                        waiting.scores.entry(scorer).or_default().entry(subject).or_insert(score);
                     }
                 }
-                Entry::Verdict(verdict) => {
-                    if self.stop_waiting(verdict.end).is_some() {
-                        let is_full = self.history.len() >= self.layout.results_kept;
-                        let oldest = self.history.first().filter(|_| is_full).map(|old| old.end);
-                        outcome.unannounced += u64::from(oldest > self.announced_until);
-                        history::record(&mut self.history, verdict, self.layout.results_kept);
+                Entry::Abstain { end } => {
+                    if let Some(waiting) = self.waiting_mut(end) {
+                        waiting.has_abstention = true;
+                    }
+                }
+                Entry::Scored(scored) => {
+                    if self.stop_waiting(scored.end).is_some() {
+                        outcome.unpublished += u64::from(self.would_drop_unpublished());
                         outcome.scored += 1;
+                        history::note_scored_words(&mut self.last_scored, &scored);
+                        history::record(&mut self.history, scored, self.layout.results_kept);
                     }
                 }
                 Entry::Skip { end } => {
                     let skipped = self.stop_waiting(end);
                     outcome.skipped.extend(skipped.map(|waiting| waiting.window.name.clone()));
                 }
-                Entry::Announced { end } => {
-                    self.announced_until = self.announced_until.max(Some(end));
+                Entry::Published { end } => {
+                    self.published_until = self.published_until.max(Some(end));
                 }
             }
         }
         outcome
-    }
-
-    pub(super) fn to_snapshot(&self) -> Result<Vec<u8>, StoreError> {
-        codec::encode(&(self, self.timeline.panes()))
-    }
-
-    pub(super) fn from_snapshot(snapshot: &[u8]) -> Result<Self, StoreError> {
-        let (mut ledger, panes): (Self, BTreeMap<PaneIndex, Pane>) = codec::decode(snapshot)?;
-        ledger.timeline = Timeline::new(&ledger.layout.window_settings()).map_err(|cause| {
-            StoreError::Damaged(format!("the stored settings are bad: {cause}"))
-        })?;
-        for (index, pane) in panes {
-            *ledger.timeline.pane_mut(index) = pane;
-        }
-        Ok(ledger)
     }
 
     /// Returns how many messages in open panes had to go.
@@ -241,29 +244,52 @@ impl Ledger {
             && delta.advances.iter().all(|step| offset_of(&step.partition) == Some(step.from))
     }
 
-    /// Returns how many of its messages were for closed panes.
-    fn merge(&mut self, mut delta: Delta) -> u64 {
-        self.positions.extend(delta.advances.into_iter().map(|step| (step.partition, step.to)));
-        for (index, pane) in delta.panes.split_off(&self.first_open_pane()) {
+    fn merge(&mut self, Delta { advances, mut panes, mut counts, .. }: Delta) -> ReadCounts {
+        let open = panes.split_off(&self.first_open_pane());
+        if !open.is_empty() && self.arriving_since.is_none() {
+            self.arriving_since = advances.iter().map(|step| step.to.heard).max();
+        }
+        self.positions.extend(advances.into_iter().map(|step| (step.partition, step.to)));
+        for (index, pane) in open {
             match self.timeline.pane_mut(index) {
                 held if held.messages() == 0 => *held = pane,
                 held => held.merge(&pane),
             }
         }
-        delta.panes.values().map(Pane::messages).sum()
+        // The rest were on their way while their window closed.
+        for closed in panes.values() {
+            counts.report.messages = counts.report.messages.saturating_sub(closed.messages());
+            counts.report.skip(Rejection::WindowClosed, closed.messages());
+        }
+        counts
     }
 
-    fn close(&mut self, end: i64, closed_at: i64) {
+    fn close(&mut self, end: Time, closed_at: Time) {
         let last = self.grid().pane_of(end) - 1;
         if Some(end) > self.closed_until && self.grid().end_of(last) == end {
-            let window = Arc::new(self.timeline.window(last));
-            self.waiting.push_back(Waiting { end, closed_at, window, scores: BTreeMap::new() });
+            let (window, scores) = (Arc::new(self.timeline.window(last)), BTreeMap::new());
+            self.waiting.push_back(Waiting {
+                end,
+                closed_at,
+                window,
+                scores,
+                has_abstention: false,
+            });
             self.timeline.release_through(last);
-            self.closed_until = Some(end);
+            (self.closed_until, self.arriving_since) = (Some(end), None);
         }
     }
 
-    fn stop_waiting(&mut self, end: i64) -> Option<Waiting> {
+    fn would_drop_unpublished(&self) -> bool {
+        let is_full = self.history.len() >= self.layout.results_kept;
+        is_full && self.history.first().map(|oldest| oldest.end) > self.published_until
+    }
+
+    fn waiting_mut(&mut self, end: Time) -> Option<&mut Waiting> {
+        self.waiting.iter_mut().find(|waiting| waiting.end == end)
+    }
+
+    fn stop_waiting(&mut self, end: Time) -> Option<Waiting> {
         let place = self.waiting.iter().position(|waiting| waiting.end == end)?;
         self.waiting.remove(place)
     }

@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeSet, path::PathBuf, time::Duration};
 
-use super::PartitionId;
+use crate::input::{Offsets, PartitionId};
 
 #[derive(Debug, thiserror::Error)]
-pub enum StoreError {
+pub(crate) enum StoreError {
     #[error("{0} is in use by another lexdrift; stop it, or choose another state.dir")]
     Locked(PathBuf),
     #[error(
@@ -16,16 +16,37 @@ pub enum StoreError {
     #[error("{0}: the disk is full; reading waits until there is room, and loses nothing")]
     Full(PathBuf),
     /// Some or all of the state is gone for good.
-    #[error("{0}")]
-    Damaged(String),
+    #[error(transparent)]
+    Damaged(#[from] Damage),
     /// May pass.
-    #[error("{0}")]
-    Unavailable(String),
+    #[error("{0:#}")]
+    Unavailable(anyhow::Error),
     #[error("the replicas are sharing out the partitions anew")]
     Rebalancing,
 }
 
-pub enum Read {
+const BEGINS_AGAIN: &str =
+    "open windows and past results are lost, and reading begins again at source.kafka.start";
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Damage {
+    #[error("a record of the state is damaged, and was left out")]
+    Record,
+    #[error("{path} is damaged, and was moved to {aside}; {BEGINS_AGAIN}")]
+    File { path: PathBuf, aside: &'static str },
+    #[error("the topic {topic} was deleted; {BEGINS_AGAIN}")]
+    TopicDeleted { topic: String },
+    #[error("the state in topic {topic} has expired; {BEGINS_AGAIN}")]
+    TopicExpired { topic: String },
+    #[error("the topic {topic} was deleted or cut, so open windows and past results may be lost")]
+    TopicCut { topic: String },
+    #[error(
+        "the topic {topic} holds a record that lexdrift did not write; let nothing else write to it"
+    )]
+    ForeignRecord { topic: String },
+}
+
+pub(crate) enum Read {
     /// The log was opened. Its batches follow on from this snapshot, or from nothing.
     Start(Option<Vec<u8>>),
     Batch(Vec<u8>),
@@ -35,11 +56,12 @@ pub enum Read {
 }
 
 /// An ordered, durable sequence of byte strings.
-pub trait Log: Send {
+pub(crate) trait Log {
     fn read(&mut self, wait: Duration) -> Result<Read, StoreError>;
 
-    /// `offsets` are the input positions that the batch reaches.
-    fn append(&mut self, batch: &[u8], offsets: &[(&PartitionId, i64)]) -> Result<(), StoreError>;
+    /// `offsets` are the input positions that the batch reaches. A shared log refuses the batch
+    /// if their partitions may since have passed to another replica.
+    fn append(&mut self, batch: &[u8], offsets: &Offsets) -> Result<(), StoreError>;
 
     fn can_compact(&self) -> bool;
 
@@ -52,7 +74,7 @@ pub trait Log: Send {
 
 /// The part of the work that falls to this replica.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Share {
+pub(crate) enum Share {
     Everything,
     Part { partitions: BTreeSet<PartitionId>, shards: BTreeSet<usize>, shard_count: usize },
 }
@@ -78,7 +100,7 @@ impl Share {
 
     /// The owner of the first shard closes windows, concludes them and writes snapshots. Two
     /// that both believe so for a moment do no harm, as the ledger takes each entry once.
-    pub fn keeps_books(&self) -> bool {
+    pub fn coordinates(&self) -> bool {
         self.scores(0)
     }
 }

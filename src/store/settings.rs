@@ -10,7 +10,7 @@ const DAY: i64 = 86_400_000;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct StateSettings {
+pub(crate) struct StateSettings {
     /// The folder of a single replica.
     pub dir: Option<PathBuf>,
     /// Keeps the state in Kafka instead, for any number of replicas.
@@ -22,7 +22,7 @@ pub struct StateSettings {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct KafkaStateSettings {
+pub(crate) struct KafkaStateSettings {
     /// The broker's default, if not given.
     pub replication_factor: Option<NonZeroU16>,
     /// The most replicas that can share the scoring.

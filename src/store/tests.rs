@@ -1,85 +1,97 @@
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use proptest::prelude::*;
 
 use super::*;
 use crate::{
     engine::Position,
+    input::{PartitionId, TopicId},
+    monitor::Examples,
     result::WindowResult,
+    source::Rejection,
+    testing::minute,
     text::Watchlist,
+    time::Time,
     window::{DEFAULT_SEED, Moment, Pane, Sampler, WindowSettings},
 };
 
-const HOUR: i64 = 3_600_000;
+fn at_hour(hour: i64) -> Time {
+    minute(60 * hour)
+}
 
 fn partition() -> PartitionId {
     PartitionId::new("comments", 0)
 }
 
 fn opening() -> Entry {
-    Entry::Partitions(vec![(partition(), Position::new(0, 0))])
+    Entry::Partitions(vec![(partition(), Position::new(0, minute(0)))])
 }
 
 /// The message at `offset`, which is in hour `offset / 2`.
 fn delta(offset: i64) -> Entry {
     let mut sampler = Sampler::new(&Watchlist::parse(["mask"]).unwrap(), 9, DEFAULT_SEED);
-    let (mut pane, time) = (Pane::default(), offset * HOUR / 2);
+    let (mut pane, time) = (Pane::default(), minute(30 * offset));
     sampler.add(&mut pane, &format!("mask {}", "a".repeat(offset as usize)), Moment::Time(time));
     Entry::Delta(Delta {
         sampling: Ledger::default().layout().sampling,
         advances: vec![Advance {
             partition: partition(),
             from: offset,
-            to: Position::new(offset + 1, 0),
+            to: Position::new(offset + 1, minute(0)),
         }],
         panes: BTreeMap::from([(offset / 2, pane)]),
+        counts: ReadCounts::default(),
     })
 }
 
 fn close(hour: i64) -> Entry {
-    Entry::Close { end: hour * HOUR, at: 0 }
+    Entry::Close { end: at_hour(hour), at: minute(0) }
 }
 
-fn verdict(hour: i64) -> Entry {
+fn scored(hour: i64) -> Entry {
     let result = WindowResult::default().into();
-    Entry::Verdict(Verdict {
-        end: hour * HOUR,
+    Entry::Scored(ScoredWindow {
+        end: at_hour(hour),
         result,
-        quoting: Quoting::Masked,
-        scoring_seconds: 1.0,
+        examples: Examples::Masked,
+        scoring_time: Duration::from_secs(1),
     })
 }
 
 fn story() -> Vec<Entry> {
     let hour = |hour: i64| [delta(2 * hour), delta(2 * hour + 1), close(hour + 1)];
-    [&[opening()][..], &hour(0), &hour(1), &[verdict(1), delta(4)]].concat()
+    [&[opening()][..], &hour(0), &hour(1), &[scored(1), delta(4)]].concat()
 }
 
 /// The offset, the messages of each waiting window and open pane, and the ends of the results.
-fn summary(ledger: &Ledger) -> (i64, Vec<u64>, Vec<u64>, Vec<i64>) {
+fn summary(ledger: &Ledger) -> (i64, Vec<u64>, Vec<u64>, Vec<Time>) {
     (
         ledger.positions()[&partition()].offset,
         ledger.waiting().iter().map(|waiting| waiting.window.messages).collect(),
         ledger.open_panes().map(|index| ledger.pane(index).unwrap().messages()).collect(),
-        ledger.history().iter().map(|verdict| verdict.end).collect(),
+        ledger.history().iter().map(|scored| scored.end).collect(),
     )
 }
 
-fn end_of_story() -> (i64, Vec<u64>, Vec<u64>, Vec<i64>) {
-    (5, vec![2], vec![1], vec![HOUR])
+fn end_of_story() -> (i64, Vec<u64>, Vec<u64>, Vec<Time>) {
+    (5, vec![2], vec![1], vec![at_hour(1)])
 }
 
 #[test]
 fn a_delta_that_does_not_go_on_from_the_ledger_is_refused() {
     let mut ledger = Ledger::default();
-    assert!(ledger.apply(vec![opening(), delta(1)]).delta_refused);
+    assert!(ledger.apply(vec![opening(), delta(1)]).counts.is_none());
     assert_eq!(summary(&ledger), (0, vec![], vec![], vec![]));
 }
 
 #[test]
 fn a_message_for_a_closed_window_is_counted_and_left_out() {
     let mut ledger = Ledger::default();
-    assert_eq!(ledger.apply(vec![opening(), delta(0), close(1), delta(1)]).closed_out, 1);
+    let counts = ledger.apply(vec![opening(), delta(0), close(1), delta(1)]).counts.unwrap();
+    assert_eq!(counts.report.skipped, [(Rejection::WindowClosed, 1)].into());
     assert_eq!(summary(&ledger), (2, vec![1], vec![], vec![]));
 }
 
@@ -112,18 +124,43 @@ fn retention_bounds_the_results() {
     let (mut ledger, retention) = (Ledger::default(), "3h".parse().ok());
     ledger
         .apply(vec![opening(), Entry::Layout(Layout::new(&WindowSettings::default(), retention))]);
-    ledger.apply((1..=9).flat_map(|hour| [close(hour), verdict(hour)]).collect());
-    assert_eq!(summary(&ledger).3, [7 * HOUR, 8 * HOUR, 9 * HOUR]);
+    ledger.apply((1..=9).flat_map(|hour| [close(hour), scored(hour)]).collect());
+    assert_eq!(summary(&ledger).3, [7, 8, 9].map(at_hour));
 }
 
 #[test]
 fn a_state_of_a_later_format_is_named_as_such() {
-    let mut bytes = codec::encode(&1).unwrap();
+    let mut bytes = stored::write_batch(&[]).unwrap();
     bytes[b"lexdrift".len()] += 1;
-    assert!(matches!(
-        codec::decode::<i32>(&bytes),
-        Err(StoreError::Version { found: 2, known: 1 })
-    ));
+    assert!(matches!(stored::read_batch(&bytes), Err(StoreError::Version { found: 3, known: 2 })));
+}
+
+fn restored(folder: &std::path::Path) -> Store {
+    let mut store = Store::new(Box::new(EmbeddedLog::open(folder).unwrap()));
+    while !matches!(store.follow(Duration::ZERO).unwrap(), Followed::End) {}
+    store
+}
+
+#[test]
+fn the_kept_state_of_version_1_opens_whole_and_is_stored_again_whole() {
+    let (folder, kept) =
+        (tempfile::tempdir().unwrap(), include_bytes!("../../tests/program/kept/state-1.redb.zst"));
+    std::fs::write(folder.path().join("state.redb"), zstd::decode_all(&kept[..]).unwrap()).unwrap();
+    let store = restored(folder.path());
+    let ledger = store.ledger();
+    let open: Vec<_> = ledger.open_panes().map(|index| ledger.pane(index).unwrap()).collect();
+    let [open] = open[..] else { panic!("one pane is open") };
+    // Each of its 25 messages is sampled, as a whole and as a use of `bank`.
+    let sampled: Vec<_> = open.tallies().map(|(_, tally)| tally.sample.len()).collect();
+    assert_eq!((open.messages(), sampled), (25, vec![25, 25]));
+    assert_eq!(ledger.positions().values().map(|position| position.offset).sum::<i64>(), 200);
+    assert_eq!(
+        (ledger.history().len(), ledger.last_scored()["bank"]),
+        (7, ledger.history()[6].end)
+    );
+
+    let again = stored::read_snapshot(&stored::write_snapshot(ledger).unwrap()).unwrap();
+    assert_eq!(again, *ledger);
 }
 
 proptest! {
@@ -146,16 +183,14 @@ proptest! {
     ) {
         let folder = tempfile::tempdir().unwrap();
         let open = || {
-            let mut store = Store::new(EmbeddedLog::open(folder.path()).unwrap());
-            store.follow(Duration::ZERO).unwrap();
-            store
+            restored(folder.path())
         };
         let mut store = open();
         for (entry, (compacts, restarts)) in story().into_iter().zip(steps) {
             store.append(vec![entry]).unwrap();
             store.follow(Duration::ZERO).unwrap();
             if compacts {
-                store.compact_if_due().unwrap();
+                store.compact_if_due(Instant::now()).unwrap();
             }
             if restarts {
                 drop(store);

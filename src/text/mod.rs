@@ -5,6 +5,7 @@
 mod finder;
 mod fold;
 mod function_words;
+mod pattern;
 mod redact;
 mod terminal;
 mod tokens;
@@ -14,6 +15,7 @@ mod word;
 pub use finder::{Finder, Found};
 pub(crate) use fold::fold;
 pub use function_words::is_function_word;
+pub(crate) use pattern::Pattern;
 pub(crate) use redact::redact;
 pub(crate) use terminal::{for_terminal, json_for_terminal};
 pub(crate) use tokens::NEIGHBOURHOOD;

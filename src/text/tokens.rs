@@ -8,7 +8,10 @@ use std::ops::Range;
 use unicode_normalization::char::is_combining_mark;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::fold::{fold_into, is_invisible};
+use super::{
+    Pattern,
+    fold::{fold_into, is_invisible},
+};
 
 /// How many words on each side of a use make up its key, and are compared to find near-copies.
 pub const NEIGHBOURHOOD: usize = 12;
@@ -130,6 +133,23 @@ impl Tokens {
     /// Equal for uses that differ only in case, punctuation, numbers, addresses or distant words.
     pub fn key_around(&self, indices: Range<usize>) -> u64 {
         xxh3_64(bytemuck::cast_slice(self.shape_around(indices)))
+    }
+
+    /// The same for equal keys, since it is made of the same words.
+    pub(crate) fn pattern_around(&self, indices: Range<usize>) -> Pattern {
+        let own = self.entries.get(indices.clone()).unwrap_or_default();
+        let (first, last) = match (own.first(), own.last()) {
+            (Some(first), Some(last)) => (first.place, last.place),
+            _ => (0, 0),
+        };
+        let before = self.entries.iter().take(indices.start).rev();
+        let before = before.take_while(|entry| entry.place + NEIGHBOURHOOD >= first);
+        let onwards = self.entries.iter().skip(indices.start);
+        let onwards = onwards.take_while(|entry| entry.place <= last + NEIGHBOURHOOD);
+        let words = before.chain(onwards).filter(|entry| self.shape[entry.place] == entry.hash);
+        Pattern::of(words.map(|entry| {
+            (entry.folded.len(), entry.hash, entry.place.cast_signed() - first.cast_signed())
+        }))
     }
 
     pub fn message_key(&self) -> u64 {

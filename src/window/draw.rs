@@ -1,9 +1,12 @@
 //! A subject's uses, taken out of a sample to be compared.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Sample, Tally, Use};
-use crate::text::{Finder, Tokens, Word};
+use super::{Sample, Tally, Use, sample::most_alike};
+use crate::{
+    text::{Finder, Pattern, Tokens, Word},
+    time::Time,
+};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Draw {
@@ -17,11 +20,52 @@ pub struct Draw {
 
 impl Draw {
     pub fn from_tally(tally: &Tally, share: Option<f64>, limit: usize) -> Self {
-        Self {
-            uses: tally.sample.iter().take(limit).cloned().collect(),
-            share,
-            repetition: tally.sample.repetition(tally.messages),
+        let (mut picker, mut tokens) = (Picker::new(limit), Tokens::default());
+        for (kept, pattern) in tally.sample.with_patterns() {
+            picker.offer(
+                kept.key,
+                || pattern.unwrap_or_else(|| kept.pattern(&mut tokens)),
+                || kept.clone(),
+            );
         }
+        picker.into_draw(share, tally.sample.repetition(tally.messages))
+    }
+}
+
+/// Takes the first uses on offer, as a sample of that size would: a key once, a pattern a few times.
+#[derive(Clone)]
+struct Picker {
+    limit: usize,
+    uses: Vec<Use>,
+    keys: FxHashSet<u64>,
+    by_pattern: FxHashMap<Pattern, usize>,
+    offers: usize,
+}
+
+impl Picker {
+    fn new(limit: usize) -> Self {
+        let (uses, keys, by_pattern) = Default::default();
+        Self { limit, uses, keys, by_pattern, offers: 0 }
+    }
+
+    fn offer(&mut self, key: u64, pattern: impl FnOnce() -> Pattern, kept: impl FnOnce() -> Use) {
+        if self.uses.len() >= self.limit {
+            return;
+        }
+        self.offers += 1;
+        if self.keys.insert(key) {
+            let alike = self.by_pattern.entry(pattern()).or_default();
+            *alike += 1;
+            if *alike <= most_alike(self.limit) {
+                self.uses.push(kept());
+            }
+        }
+    }
+
+    /// `repetition` is that of what was offered.
+    fn into_draw(self, share: Option<f64>, repetition: f64) -> Draw {
+        let offers_a_use = self.offers as f64 / self.uses.len().max(1) as f64;
+        Draw { uses: self.uses, share, repetition: repetition * offers_a_use }
     }
 }
 
@@ -38,6 +82,8 @@ pub struct Messages<'a> {
     pub total: u64,
     /// Whether to read only as much of each as a pane keeps.
     pub openings_only: bool,
+    /// Leaves out older ones.
+    pub from: Option<Time>,
 }
 
 impl<'a> Messages<'a> {
@@ -46,7 +92,8 @@ impl<'a> Messages<'a> {
     }
 
     pub fn texts(self) -> impl Iterator<Item = (&'a Use, &'a str)> {
-        self.sample.iter().map(move |message| match self.openings_only {
+        let messages = self.sample.iter().filter(move |message| message.time >= self.from);
+        messages.map(move |message| match self.openings_only {
             true => (message, message.opening()),
             false => (message, &*message.text),
         })
@@ -54,13 +101,12 @@ impl<'a> Messages<'a> {
 
     /// Up to `limit` whole messages, as uses of the whole-message subject.
     pub fn draw_whole(self, limit: usize) -> Draw {
-        let opening =
-            |message: &Use| Use::new(message.rank, message.key, &message.text, None, message.time);
-        Draw {
-            uses: self.sample.iter().take(limit).map(opening).collect(),
-            share: (self.total > 0).then_some(1.0),
-            repetition: self.sample.repetition(self.total),
+        let (mut picker, mut tokens) = (Picker::new(limit), Tokens::default());
+        for (message, _) in self.texts() {
+            let opening = || Use::new(message.rank, message.key, &message.text, None, message.time);
+            picker.offer(message.key, || opening().pattern(&mut tokens), opening);
         }
+        picker.into_draw((self.total > 0).then_some(1.0), self.sample.repetition(self.total))
     }
 
     /// Up to `limit` uses of each word. A use inherits its message's rank, which already reflects
@@ -76,47 +122,30 @@ impl<'a> Messages<'a> {
         limit: usize,
         weights: impl Iterator<Item = u64>,
     ) -> Vec<Draw> {
-        #[derive(Clone, Default)]
-        struct Search {
-            uses: Vec<Use>,
-            keys: FxHashSet<u64>,
-            weight: u64,
-            messages_drawn_from: usize,
-        }
         if words.is_empty() {
             return Vec::new();
         }
         let finder = Finder::new(words);
         let (mut tokens, mut found) = (Tokens::default(), Vec::new());
-        let mut searches = vec![Search::default(); words.len()];
+        let mut searches = vec![(Picker::new(limit), 0); words.len()];
         let mut total_weight = 0;
         for ((message, text), weight) in self.texts().zip(weights) {
             total_weight += weight;
             tokens.read(text);
             finder.find(text, &tokens, &mut found);
             for hit in found.drain(..) {
-                let search = &mut searches[hit.word];
-                search.weight += weight;
-                if search.uses.len() < limit {
-                    search.messages_drawn_from += 1;
-                    if search.keys.insert(hit.key) {
-                        search.uses.push(Use::new(
-                            message.rank,
-                            hit.key,
-                            text,
-                            Some(hit.span),
-                            message.time,
-                        ));
-                    }
-                }
+                let (picker, word_weight) = &mut searches[hit.word];
+                *word_weight += weight;
+                picker.offer(
+                    hit.key,
+                    || tokens.pattern_around(tokens.within(&hit.span)),
+                    || Use::new(message.rank, hit.key, text, Some(hit.span.clone()), message.time),
+                );
             }
         }
         let repetition = self.sample.repetition(self.total);
-        let draw = |search: Search| Draw {
-            share: share(search.weight, total_weight),
-            repetition: repetition * search.messages_drawn_from as f64
-                / search.uses.len().max(1) as f64,
-            uses: search.uses,
+        let draw = |(picker, weight): (Picker, u64)| {
+            picker.into_draw(share(weight, total_weight), repetition)
         };
         searches.into_iter().map(draw).collect()
     }

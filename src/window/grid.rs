@@ -1,23 +1,18 @@
 //! Cutting event time into panes, on UTC boundaries.
 
-use jiff::{Timestamp, civil::Date, tz::TimeZone};
+use jiff::{civil::Date, tz::TimeZone};
 
 use super::{
     Span,
     span::{DAY, WEEK},
 };
+use crate::time::Time;
 
 /// Counts panes from a fixed origin, so every process numbers them alike.
 pub type PaneIndex = i64;
 
 /// The epoch was a Thursday.
 const FIRST_MONDAY: i64 = 4 * DAY;
-
-/// A time as a calendar can show it, clamped to the years -9999 to 9999.
-pub fn timestamp(millis: i64) -> Timestamp {
-    let limit = if millis < 0 { Timestamp::MIN } else { Timestamp::MAX };
-    Timestamp::from_millisecond(millis).unwrap_or(limit)
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grid {
@@ -34,26 +29,28 @@ impl Grid {
         self.pane
     }
 
-    pub fn pane_of(self, time: i64) -> PaneIndex {
+    pub fn pane_of(self, time: Time) -> PaneIndex {
         match self.pane {
-            Span::Millis(length) => time.saturating_sub(origin(length)).div_euclid(length),
+            Span::Millis(length) => time.millis().saturating_sub(origin(length)).div_euclid(length),
             Span::Months(length) => {
-                let date = TimeZone::UTC.to_datetime(timestamp(time));
+                let date = TimeZone::UTC.to_datetime(time.timestamp());
                 (i64::from(date.year()) * 12 + i64::from(date.month()) - 1).div_euclid(length)
             }
         }
     }
 
-    pub fn start_of(self, pane: PaneIndex) -> i64 {
+    pub fn start_of(self, pane: PaneIndex) -> Time {
         match self.pane {
-            Span::Millis(length) => pane.saturating_mul(length).saturating_add(origin(length)),
+            Span::Millis(length) => {
+                Time::from_millis(pane.saturating_mul(length).saturating_add(origin(length)))
+            }
             Span::Months(length) => first_of_month(pane.saturating_mul(length))
-                .unwrap_or(if pane < 0 { i64::MIN } else { i64::MAX }),
+                .unwrap_or(if pane < 0 { Time::MIN } else { Time::MAX }),
         }
     }
 
     /// The first moment that is no longer in `pane`.
-    pub fn end_of(self, pane: PaneIndex) -> i64 {
+    pub fn end_of(self, pane: PaneIndex) -> Time {
         self.start_of(pane.saturating_add(1))
     }
 }
@@ -62,10 +59,10 @@ fn origin(length: i64) -> i64 {
     if length % WEEK == 0 { FIRST_MONDAY } else { 0 }
 }
 
-fn first_of_month(months: i64) -> Option<i64> {
+fn first_of_month(months: i64) -> Option<Time> {
     let (year, month) = (months.div_euclid(12), months.rem_euclid(12) + 1);
     let date = Date::new(year.try_into().ok()?, month.try_into().ok()?, 1).ok()?;
-    Some(date.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp().as_millisecond())
+    Some(date.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp().into())
 }
 
 #[cfg(test)]
@@ -76,8 +73,8 @@ mod tests {
 
     fn bounds(length: &str, time: &str) -> [String; 2] {
         let grid = Grid::new(length.parse().unwrap()).unwrap();
-        let pane = grid.pane_of(time.parse::<Timestamp>().unwrap().as_millisecond());
-        [grid.start_of(pane), grid.end_of(pane)].map(|time| timestamp(time).to_string())
+        let pane = grid.pane_of(time.parse::<jiff::Timestamp>().unwrap().into());
+        [grid.start_of(pane), grid.end_of(pane)].map(|time| time.to_string())
     }
 
     #[test]
@@ -98,6 +95,7 @@ mod tests {
             length in prop::sample::select(vec!["7s", "1d", "2w", "1mo", "5mo", "1y"]),
         ) {
             let grid = Grid::new(length.parse().unwrap()).unwrap();
+            let time = Time::from_millis(time);
             let pane = grid.pane_of(time);
             prop_assert!((grid.start_of(pane)..grid.end_of(pane)).contains(&time));
         }

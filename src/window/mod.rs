@@ -1,23 +1,29 @@
 //! Samples, panes and event time. No I/O and no clock.
-//!
-//! Times are milliseconds since the Unix epoch.
 
 mod draw;
 mod grid;
 mod near_copies;
 mod observed;
+mod occurrence;
 mod pane;
 mod sample;
 mod sampler;
 mod settings;
 mod span;
+pub(crate) mod stored;
 
-pub use draw::{Draw, Messages, share};
-pub use grid::{Grid, PaneIndex, timestamp};
-pub use near_copies::without_near_copies;
-pub use observed::{Observed, Window};
-pub use pane::{Pane, Tally};
-pub use sample::{Sample, Use};
-pub use sampler::{DEFAULT_SEED, MESSAGE_SAMPLE, Moment, Sampler, rank};
-pub use settings::{MAX_USES, WindowError, WindowSettings};
+pub(crate) use draw::{Draw, Messages, share};
+pub use grid::Grid;
+pub(crate) use grid::PaneIndex;
+pub(crate) use near_copies::without_near_copies;
+pub(crate) use observed::Observed;
+pub use observed::Window;
+pub(crate) use occurrence::Use;
+pub use pane::Pane;
+pub(crate) use pane::Tally;
+pub(crate) use sample::Sample;
+pub(crate) use sampler::{DEFAULT_SEED, rank};
+pub use sampler::{Moment, Sampler};
+pub(crate) use settings::WindowError;
+pub use settings::{MAX_USES, WindowSettings};
 pub use span::Span;

@@ -34,8 +34,7 @@ pub fn without_near_copies(mut draw: Draw) -> Draw {
 }
 
 fn word_pairs(kept: &Use, tokens: &mut Tokens) -> Vec<(u64, u64)> {
-    tokens.read(&kept.text);
-    let indices = kept.span().map_or(0..tokens.len(), |span| tokens.within(&span));
+    let indices = kept.read_into(tokens);
     tokens.shape_around(indices).iter().copied().tuple_windows().sorted_unstable().dedup().collect()
 }
 

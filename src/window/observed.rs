@@ -1,31 +1,30 @@
 //! A closed window: what gets scored.
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 use super::{Draw, Messages, Pane, Tally, share};
-use crate::text::SubjectId;
+use crate::{text::SubjectId, time::Time};
 
 /// One subject's part of a window.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Observed {
     pub tally: Tally,
     /// How many of the window's own messages hold it, of those that it was looked for in.
     pub found: u64,
     pub searched: u64,
     /// Where the sample begins, if it reaches back before the window.
-    pub since: Option<i64>,
+    pub since: Option<Time>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Window {
     pub name: String,
-    pub start: Option<i64>,
-    pub end: Option<i64>,
+    pub start: Option<Time>,
+    pub end: Option<Time>,
     pub messages: u64,
     /// The length of all messages together.
     pub words: u64,
-    pub subjects: FxHashMap<SubjectId, Observed>,
+    pub(crate) subjects: FxHashMap<SubjectId, Observed>,
 }
 
 impl Window {
@@ -42,13 +41,18 @@ impl Window {
     }
 
     /// The sample of whole messages, if there were any.
-    pub fn sampled_messages(&self) -> Option<Messages<'_>> {
+    pub(crate) fn sampled_messages(&self) -> Option<Messages<'_>> {
         let Tally { messages, sample } = &self.subjects.get(&SubjectId::MESSAGES)?.tally;
-        Some(Messages { sample, total: *messages, openings_only: true })
+        Some(Messages { sample, total: *messages, openings_only: true, from: None })
+    }
+
+    /// The same without those of earlier windows, which a window with few messages reaches back to.
+    pub(crate) fn own_messages(&self) -> Option<Messages<'_>> {
+        Some(Messages { from: self.start, ..self.sampled_messages()? })
     }
 
     /// Up to `limit` uses of a subject. One that was not watched has no share either.
-    pub fn draw(&self, subject: SubjectId, limit: usize) -> Draw {
+    pub(crate) fn draw(&self, subject: SubjectId, limit: usize) -> Draw {
         match self.subjects.get(&subject) {
             Some(Observed { tally, found, searched, .. }) => {
                 Draw::from_tally(tally, share(*found, *searched), limit)

@@ -6,13 +6,12 @@ use std::{
 };
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 use super::Sample;
 use crate::text::SubjectId;
 
 /// How many messages held a subject, and a sample of them.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tally {
     pub messages: u64,
     pub sample: Sample,
@@ -30,13 +29,13 @@ impl Tally {
 }
 
 /// Holds text and never vectors, so it fits any baseline or model.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Pane {
     pub(super) messages: u64,
     pub(super) words: u64,
     pub(super) tallies: FxHashMap<SubjectId, Tally>,
     /// The subjects that were looked for in every message; `None` before the first.
-    watched: Option<Arc<BTreeSet<SubjectId>>>,
+    pub(super) watched: Option<Arc<BTreeSet<SubjectId>>>,
 }
 
 impl Pane {
@@ -45,24 +44,24 @@ impl Pane {
     }
 
     /// The length of all messages together.
-    pub fn words(&self) -> u64 {
+    pub(crate) fn words(&self) -> u64 {
         self.words
     }
 
     /// False for a word that was added or edited after this pane began.
-    pub fn watches(&self, subject: SubjectId) -> bool {
+    pub(crate) fn watches(&self, subject: SubjectId) -> bool {
         self.watched.as_ref().is_none_or(|watched| watched.contains(&subject))
     }
 
-    pub fn watched(&self) -> impl Iterator<Item = SubjectId> {
+    pub(crate) fn watched(&self) -> impl Iterator<Item = SubjectId> {
         self.watched.iter().flat_map(|watched| watched.iter().copied())
     }
 
-    pub fn tally(&self, subject: SubjectId) -> Option<&Tally> {
+    pub(crate) fn tally(&self, subject: SubjectId) -> Option<&Tally> {
         self.tallies.get(&subject)
     }
 
-    pub fn tallies(&self) -> impl Iterator<Item = (SubjectId, &Tally)> {
+    pub(crate) fn tallies(&self) -> impl Iterator<Item = (SubjectId, &Tally)> {
         self.tallies.iter().map(|(&subject, tally)| (subject, tally))
     }
 
@@ -82,16 +81,12 @@ impl Pane {
     }
 
     /// Frees the samples that `needed` refuses, and cuts the others to `capacity`.
-    pub fn thin(&mut self, capacity: usize, mut needed: impl FnMut(SubjectId) -> bool) {
+    pub(crate) fn thin(&mut self, capacity: usize, mut needed: impl FnMut(SubjectId) -> bool) {
         self.tallies.retain(|&subject, tally| {
             tally.sample.limit_to(capacity);
             needed(subject)
         });
         self.tallies.shrink_to_fit();
-    }
-
-    pub fn has_samples(&self) -> bool {
-        !self.tallies.is_empty()
     }
 
     /// Begins the subject's tally if need be. `None` if the pane does not watch it.

@@ -1,132 +1,86 @@
 //! A bounded sample of distinct uses that does not depend on the order of arrival.
 
-use std::{collections::BTreeMap, ops::Range, sync::Arc};
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize, Serializer};
 
-/// Bytes of text kept on each side of a word: some sixty words of English.
-const CONTEXT_BYTES: usize = 400;
-const MESSAGE_BYTES: usize = 1024;
+use super::Use;
+use crate::text::Pattern;
 
-/// One occurrence of a subject. The order of the fields is the order of preference.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Use {
-    pub rank: u64,
-    pub key: u64,
-    /// The message, or of a long one the part around the word.
-    pub text: Arc<str>,
-    span: Option<(u32, u32)>,
-    pub time: Option<i64>,
-}
-
-impl Use {
-    /// Keeps the text around `span`, or with no span the start of the message.
-    pub fn new(
-        rank: u64,
-        key: u64,
-        message: &str,
-        span: Option<Range<usize>>,
-        time: Option<i64>,
-    ) -> Self {
-        let kept = match &span {
-            Some(span) => {
-                cut_before(message, span.start)..cut_after(message, span.end, CONTEXT_BYTES)
-            }
-            None => 0..cut_after(message, 0, MESSAGE_BYTES),
-        };
-        let within = |offset: usize| (offset.min(kept.end) - kept.start) as u32;
-        let span = span.map(|span| (within(span.start), within(span.end)));
-        Self { rank, key, text: message[kept].into(), span, time }
-    }
-
-    /// Keeps up to `bytes` of a whole message.
-    pub fn of_long_message(
-        rank: u64,
-        key: u64,
-        message: &str,
-        bytes: usize,
-        time: Option<i64>,
-    ) -> Self {
-        Self { rank, key, text: message[..cut_after(message, 0, bytes)].into(), span: None, time }
-    }
-
-    /// As much of a whole message as a pane keeps.
-    pub fn opening(&self) -> &str {
-        &self.text[..cut_after(&self.text, 0, MESSAGE_BYTES)]
-    }
-
-    /// Where the word is in `text`; `None` for a whole message.
-    pub fn span(&self) -> Option<Range<usize>> {
-        let span = self.span.map(|(start, end)| start as usize..end as usize);
-        span.filter(|span| self.text.get(span.clone()).is_some())
-    }
-}
-
-/// Where text is cut, the cut falls outside any number or address: half a card number would no
-/// longer be recognised and masked.
-fn is_clean_cut(c: char) -> bool {
-    c.is_whitespace() || !(c.is_ascii() || c.is_numeric())
-}
-
-fn cut_before(message: &str, start: usize) -> usize {
-    if start <= CONTEXT_BYTES {
-        return 0;
-    }
-    let limit = message.ceil_char_boundary(start - CONTEXT_BYTES);
-    let whole_words = message[limit..start].trim_start_matches(|c| !is_clean_cut(c));
-    start - whole_words.trim_start_matches(|c: char| !c.is_alphabetic()).len()
-}
-
-fn cut_after(message: &str, end: usize, room: usize) -> usize {
-    if message.len() <= end + room {
-        return message.len();
-    }
-    let kept = &message[end..message.floor_char_boundary(end + room)];
-    let whole_words = kept.trim_end_matches(|c| !is_clean_cut(c));
-    match whole_words.trim_end_matches(|c: char| !c.is_alphabetic()).len() {
-        0 if end == 0 => kept.len(),
-        length => end + length,
-    }
-}
+/// A use's rank and key, by which the sample orders it.
+type Place = (u64, u64);
 
 /// The `capacity` keys of lowest rank, each with its best occurrence.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(from = "Stored")]
+///
+/// Where uses come with a [`Pattern`], only the lowest few of each count, so that one template
+/// cannot fill the sample. What such a limit refuses, it also refuses among more uses, so samples
+/// still merge in any order.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sample {
     capacity: usize,
-    by_rank: BTreeMap<(u64, u64), Use>,
+    most_alike: usize,
+    by_place: BTreeMap<Place, (Use, Option<Pattern>)>,
     rank_of_key: FxHashMap<u64, u64>,
+    by_pattern: FxHashMap<Pattern, Alike>,
     /// No higher rank can get in. Cached, because nearly all traffic fails this one comparison.
     highest_rank: u64,
     text_bytes: usize,
+}
+
+/// The sampled uses of one pattern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Alike {
+    count: u32,
+    highest_rank: u64,
+}
+
+/// How many of `capacity` uses may share a pattern. Ordinary text hardly ever has so many.
+pub(super) fn most_alike(capacity: usize) -> usize {
+    (capacity / 50).max(4)
 }
 
 impl Sample {
     pub fn new(capacity: usize) -> Self {
         Self {
             capacity,
-            by_rank: BTreeMap::new(),
+            most_alike: most_alike(capacity),
+            by_place: BTreeMap::new(),
             rank_of_key: FxHashMap::default(),
+            by_pattern: FxHashMap::default(),
             highest_rank: u64::MAX,
             text_bytes: 0,
         }
     }
 
-    pub fn len(&self) -> usize {
-        self.by_rank.len()
+    /// A sample as it was stored, which may have refused ranks that it now has room for.
+    pub(super) fn restore(
+        capacity: usize,
+        highest_rank: u64,
+        uses: impl Iterator<Item = (Use, Option<Pattern>)>,
+    ) -> Self {
+        let mut sample = Self::new(capacity);
+        uses.for_each(|(kept, pattern)| sample.insert(kept, pattern));
+        Self { highest_rank, ..sample }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.by_rank.is_empty()
+    pub fn len(&self) -> usize {
+        self.by_place.len()
+    }
+
+    pub(super) fn capacity(&self) -> usize {
+        self.capacity
     }
 
     /// The uses, lowest rank first. Any prefix is itself a fair sample.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &Use> + Clone {
-        self.by_rank.values()
+        self.by_place.values().map(|(kept, _)| kept)
     }
 
-    /// The sample has the key of every occurrence that ranks no higher.
+    pub(super) fn with_patterns(&self) -> impl Iterator<Item = &(Use, Option<Pattern>)> {
+        self.by_place.values()
+    }
+
+    /// The sample has the key of every occurrence that ranks no higher, or others of its pattern.
     pub fn highest_rank(&self) -> u64 {
         self.highest_rank
     }
@@ -136,18 +90,31 @@ impl Sample {
         rank <= self.highest_rank && self.rank_of_key.get(&key).is_none_or(|&held| rank <= held)
     }
 
-    pub fn insert(&mut self, new: Use) {
+    /// False if enough uses of that pattern rank lower.
+    pub(super) fn admits_pattern(&self, rank: u64, pattern: Pattern) -> bool {
+        let has_room = |alike: &Alike| (alike.count as usize) < self.most_alike;
+        self.by_pattern
+            .get(&pattern)
+            .is_none_or(|alike| has_room(alike) || rank <= alike.highest_rank)
+    }
+
+    pub fn insert(&mut self, new: Use, pattern: Option<Pattern>) {
         if let Some(&held) = self.rank_of_key.get(&new.key) {
-            if held <= new.rank && self.by_rank.get(&(held, new.key)).is_some_and(|old| *old <= new)
-            {
+            if self.by_place.get(&(held, new.key)).is_some_and(|(old, _)| *old <= new) {
                 return;
             }
-            let old = self.by_rank.remove(&(held, new.key));
-            self.text_bytes -= old.map_or(0, |old| old.text.len());
+            self.remove((held, new.key));
         }
+        let rank = new.rank;
         self.text_bytes += new.text.len();
-        self.rank_of_key.insert(new.key, new.rank);
-        self.by_rank.insert((new.rank, new.key), new);
+        self.rank_of_key.insert(new.key, rank);
+        self.by_place.insert((rank, new.key), (new, pattern));
+        if let Some(pattern) = pattern {
+            let alike =
+                self.by_pattern.entry(pattern).or_insert(Alike { count: 0, highest_rank: 0 });
+            *alike = Alike { count: alike.count + 1, highest_rank: alike.highest_rank.max(rank) };
+            self.limit_pattern(pattern);
+        }
         self.limit_to(self.capacity);
     }
 
@@ -155,20 +122,24 @@ impl Sample {
     /// fairly.
     pub fn merge(&mut self, other: &Self) {
         self.limit_to(other.capacity);
-        for candidate in other.iter() {
+        for (candidate, pattern) in other.with_patterns() {
             if self.admits(candidate.rank, candidate.key) {
-                self.insert(candidate.clone());
+                self.insert(candidate.clone(), *pattern);
             }
         }
     }
 
     pub fn limit_to(&mut self, capacity: usize) {
-        self.capacity = self.capacity.min(capacity);
+        if capacity < self.capacity {
+            (self.capacity, self.most_alike) = (capacity, most_alike(capacity));
+            let patterns: Vec<_> = self.by_pattern.keys().copied().collect();
+            patterns.into_iter().for_each(|pattern| self.limit_pattern(pattern));
+        }
         while self.len() > self.capacity {
             self.remove_highest();
         }
         if self.len() == self.capacity {
-            self.highest_rank = self.by_rank.last_key_value().map_or(0, |(&(rank, _), _)| rank);
+            self.highest_rank = self.by_place.last_key_value().map_or(0, |(&(rank, _), _)| rank);
         }
     }
 
@@ -190,76 +161,111 @@ impl Sample {
         share_drawn * occurrences as f64 / self.len().max(1) as f64
     }
 
+    fn limit_pattern(&mut self, pattern: Pattern) {
+        while let Some(&Alike { count, highest_rank }) = self.by_pattern.get(&pattern)
+            && count as usize > self.most_alike
+            && let Some(place) = self.last_of(pattern, highest_rank)
+        {
+            self.remove(place);
+        }
+    }
+
+    /// The highest place of a pattern, which is known to rank no higher than `rank`.
+    fn last_of(&self, pattern: Pattern, rank: u64) -> Option<Place> {
+        let mut candidates = self.by_place.range(..=(rank, u64::MAX));
+        candidates.rfind(|(_, (_, held))| *held == Some(pattern)).map(|(&place, _)| place)
+    }
+
     /// Returns its rank.
     fn remove_highest(&mut self) -> Option<u64> {
-        let (_, gone) = self.by_rank.pop_last()?;
-        self.rank_of_key.remove(&gone.key);
-        self.text_bytes -= gone.text.len();
+        let (_, (gone, pattern)) = self.by_place.pop_last()?;
+        self.forget(&gone, pattern);
         Some(gone.rank)
     }
-}
 
-/// The capacity, the highest rank that can get in, and the uses.
-type Stored = (usize, u64, Vec<Use>);
-
-impl From<Stored> for Sample {
-    fn from((capacity, highest_rank, uses): Stored) -> Self {
-        let mut sample = Self::new(capacity);
-        uses.into_iter().for_each(|stored| sample.insert(stored));
-        Self { highest_rank, ..sample }
+    fn remove(&mut self, place: Place) {
+        if let Some((gone, pattern)) = self.by_place.remove(&place) {
+            self.forget(&gone, pattern);
+        }
     }
-}
 
-impl Serialize for Sample {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (self.capacity, self.highest_rank, self.iter().collect::<Vec<_>>()).serialize(serializer)
+    fn forget(&mut self, gone: &Use, pattern: Option<Pattern>) {
+        self.rank_of_key.remove(&gone.key);
+        self.text_bytes -= gone.text.len();
+        if let Some(pattern) = pattern
+            && let Some(Alike { count: count @ 2.., highest_rank }) =
+                self.by_pattern.remove(&pattern)
+            && let Some((highest_rank, _)) = self.last_of(pattern, highest_rank)
+        {
+            self.by_pattern.insert(pattern, Alike { count: count - 1, highest_rank });
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+    use proptest::prelude::*;
+
     use super::*;
 
-    fn sample_of(capacity: usize, uses: &[(u64, u64, &str)]) -> Vec<String> {
-        let uses = uses.iter().map(|&(rank, key, text)| Use::new(rank, key, text, None, None));
+    fn sample_of(capacity: usize, uses: &[(u64, u64, &str)]) -> Sample {
         let mut sample = Sample::new(capacity);
-        uses.for_each(|offered| sample.insert(offered));
-        sample.iter().map(|kept| kept.text.to_string()).collect()
+        for &(rank, key, text) in uses {
+            sample.insert(Use::new(rank, key, text, None, None), None);
+        }
+        sample
+    }
+
+    fn texts(sample: &Sample) -> Vec<&str> {
+        sample.iter().map(|kept| &*kept.text).collect()
     }
 
     #[test]
     fn the_lowest_ranks_stay_and_a_key_fills_one_slot() {
         let uses = [(5, 1, "a5"), (9, 2, "b9"), (7, 3, "c7"), (1, 2, "b1"), (2, 2, "b2")];
-        assert_eq!(sample_of(2, &uses), ["b1", "a5"]);
+        assert_eq!(texts(&sample_of(2, &uses)), ["b1", "a5"]);
     }
 
     #[test]
     fn a_text_budget_keeps_the_lowest_ranks_that_fit() {
-        let uses =
-            [(3, "ccc"), (1, "aaa"), (2, "bbb")].map(|(n, text)| Use::new(n, n, text, None, None));
-        let mut sample = Sample::from((9, u64::MAX, uses.to_vec()));
+        let mut sample = sample_of(9, &[(3, 3, "ccc"), (1, 1, "aaa"), (2, 2, "bbb")]);
         sample.limit_text_to(7);
-        assert!(sample.len() == 2 && !sample.admits(4, 4));
-        let stored = postcard::to_stdvec(&sample).unwrap();
-        assert_eq!(postcard::from_bytes::<Sample>(&stored).unwrap(), sample);
+        assert_eq!(texts(&sample), ["aaa", "bbb"]);
+        assert!(!sample.admits(4, 4));
     }
 
     #[test]
     fn a_tie_keeps_the_bytewise_smallest_text() {
-        assert_eq!(sample_of(2, &[(1, 1, "mask"), (1, 1, "Mask"), (1, 1, "mask!")]), ["Mask"]);
+        let sample = sample_of(2, &[(1, 1, "mask"), (1, 1, "Mask"), (1, 1, "mask!")]);
+        assert_eq!(texts(&sample), ["Mask"]);
     }
 
-    #[test]
-    fn a_long_message_is_cut_around_the_word_between_words() {
-        let message = format!("{}mask{}", "étude ".repeat(5000), " étude".repeat(5000));
-        let kept = Use::new(0, 0, &message, Some(35_000..35_004), None);
-        assert_eq!(&kept.text[kept.span().unwrap()], "mask");
-        assert!((700..=804).contains(&kept.text.len()));
-    }
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
 
-    #[test]
-    fn a_cut_leaves_no_half_of_a_number() {
-        let message = format!("{} card 4111 1111 1111 1111 end", "a".repeat(1005));
-        assert!(Use::new(0, 0, &message, None, None).text.ends_with(" card"));
+        #[test]
+        fn in_any_order_and_in_any_parts_the_lowest_four_of_each_pattern_compete(
+            uses in prop::collection::vec((0..50u64, 0..40u64), 0..80),
+            cut in 0..80usize,
+        ) {
+            let sample_of = |uses: &[Place]| {
+                let mut sample = Sample::new(10);
+                for &(rank, key) in uses {
+                    sample.insert(Use::new(rank, key, "", None, None), Some(Pattern(key as u32 % 3)));
+                }
+                sample
+            };
+            let distinct = uses.iter().copied().sorted().unique_by(|&(_, key)| key);
+            let by_pattern = distinct.into_group_map_by(|&(_, key)| key % 3).into_values();
+            let expected = by_pattern.flat_map(|alike| alike.into_iter().take(4)).sorted().take(10);
+
+            let whole = sample_of(&uses);
+            prop_assert_eq!(whole.iter().map(|kept| (kept.rank, kept.key)).collect_vec(), expected.collect_vec());
+            let (early, late) = uses.split_at(cut.min(uses.len()));
+            let mut merged = sample_of(late);
+            merged.merge(&sample_of(early));
+            prop_assert_eq!(merged, whole);
+        }
     }
 }

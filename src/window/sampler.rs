@@ -6,22 +6,25 @@ use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Pane, Use};
-use crate::text::{Finder, Found, SubjectId, Tokens, Word};
+use crate::{
+    text::{Finder, Found, SubjectId, Tokens, Word},
+    time::Time,
+};
 
 /// Whole messages kept for each pane, for discovery and new words.
-pub const MESSAGE_SAMPLE: usize = 20_000;
+const MESSAGE_SAMPLE: usize = 20_000;
 pub const DEFAULT_SEED: u64 = u64::from_be_bytes(*b"lexdrift");
 
 /// What tells one occurrence of a text from the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
-    Time(i64),
+    Time(Time),
     /// How many messages came before it, where there are no times.
     Position(u64),
 }
 
 impl Moment {
-    pub fn time(self) -> Option<i64> {
+    fn time(self) -> Option<Time> {
         match self {
             Self::Time(time) => Some(time),
             Self::Position(_) => None,
@@ -32,7 +35,7 @@ impl Moment {
 /// An occurrence's lottery ticket. A key that recurs draws more of them; a replay draws the same.
 pub fn rank(key: u64, moment: Moment, seed: u64) -> u64 {
     let moment = match moment {
-        Moment::Time(time) => time.cast_unsigned(),
+        Moment::Time(time) => time.millis().cast_unsigned(),
         Moment::Position(position) => position,
     };
     xxh3_64_with_seed(&(u128::from(key) << 64 | u128::from(moment)).to_le_bytes(), seed)
@@ -66,7 +69,7 @@ impl Sampler {
     }
 
     /// Keeps only as many whole messages as uses of a word, which is enough without discovery.
-    pub fn without_discovery(self) -> Self {
+    pub(crate) fn without_discovery(self) -> Self {
         Self { max_messages: self.max_uses, ..self }
     }
 
@@ -74,9 +77,16 @@ impl Sampler {
         self.add_beyond(pane, None, text, moment);
     }
 
+    /// Adds a message of a corpus, which may have no times.
+    pub fn add_next(&mut self, pane: &mut Pane, text: &str, time: Option<Time>) -> Moment {
+        let moment = time.map_or(Moment::Position(pane.messages()), Moment::Time);
+        self.add(pane, text, moment);
+        moment
+    }
+
     /// Adds to a `delta` that will be merged into `known`, leaving out the uses that `known`
     /// would refuse. The merge gives the same pane, and deltas shrink as samples fill.
-    pub fn add_beyond(
+    pub(crate) fn add_beyond(
         &mut self,
         delta: &mut Pane,
         known: Option<&Pane>,
@@ -93,11 +103,18 @@ impl Sampler {
             let Some(tally) = delta.tally_mut(subject, capacity) else { return };
             tally.messages += 1;
             let rank = rank(key, moment, self.seed);
-            let known = known.and_then(|pane| pane.tally(subject));
-            if known.is_none_or(|known| known.sample.admits(rank, key))
-                && tally.sample.admits(rank, key)
+            let known = known.and_then(|pane| pane.tally(subject)).map(|known| &known.sample);
+            let samples = || known.into_iter().chain([&tally.sample]);
+            if !samples().all(|sample| sample.admits(rank, key)) {
+                return;
+            }
+            // Whole messages have no pattern: their sample is large, and its shares must be true.
+            let pattern =
+                span.as_ref().map(|span| self.tokens.pattern_around(self.tokens.within(span)));
+            if pattern
+                .is_none_or(|pattern| samples().all(|held| held.admits_pattern(rank, pattern)))
             {
-                tally.sample.insert(Use::new(rank, key, text, span, moment.time()));
+                tally.sample.insert(Use::new(rank, key, text, span, moment.time()), pattern);
             }
         };
         offer(SubjectId::MESSAGES, self.max_messages, self.tokens.message_key(), None);
@@ -107,7 +124,7 @@ impl Sampler {
     }
 
     /// The tokens of the message last added.
-    pub fn tokens(&self) -> &Tokens {
+    pub(crate) fn tokens(&self) -> &Tokens {
         &self.tokens
     }
 }
@@ -117,9 +134,13 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::text::Watchlist;
+    use crate::{text::Watchlist, window::stored::v2};
 
     type Traffic = Vec<(String, i64)>;
+
+    fn at(millis: i64) -> Moment {
+        Moment::Time(Time::from_millis(millis))
+    }
 
     fn sampler(words: &[&str], max_uses: usize) -> Sampler {
         Sampler::new(&Watchlist::parse(words).unwrap(), max_uses, DEFAULT_SEED).without_discovery()
@@ -127,7 +148,7 @@ mod tests {
 
     fn pane_of(traffic: &[(String, i64)]) -> Pane {
         let (mut sampler, mut pane) = (sampler(&["a", "b c", "d*"], 4), Pane::default());
-        traffic.iter().for_each(|(text, time)| sampler.add(&mut pane, text, Moment::Time(*time)));
+        traffic.iter().for_each(|(text, time)| sampler.add(&mut pane, text, at(*time)));
         pane
     }
 
@@ -149,7 +170,7 @@ mod tests {
     fn one_message_sent_ten_thousand_times_is_one_use() {
         let (mut sampler, mut pane) = (sampler(&["retry"], 300), Pane::default());
         for attempt in 0..10_000 {
-            sampler.add(&mut pane, &format!("retry {attempt} of the job"), Moment::Time(attempt));
+            sampler.add(&mut pane, &format!("retry {attempt} of the job"), at(attempt));
         }
         let tally = pane.tally(id("retry")).unwrap();
         assert_eq!((tally.messages, tally.sample.len()), (10_000, 1));
@@ -158,8 +179,8 @@ mod tests {
     #[test]
     fn a_word_added_in_the_middle_of_a_pane_starts_at_the_next() {
         let mut pane = Pane::default();
-        sampler(&["old"], 9).add(&mut pane, "old new", Moment::Time(1));
-        sampler(&["old", "new"], 9).add(&mut pane, "new old", Moment::Time(2));
+        sampler(&["old"], 9).add(&mut pane, "old new", at(1));
+        sampler(&["old", "new"], 9).add(&mut pane, "new old", at(2));
         assert_eq!(pane.tally(id("old")).unwrap().messages, 2);
         assert!(!pane.watches(id("new")) && pane.tally(id("new")).is_none());
     }
@@ -187,7 +208,7 @@ mod tests {
             let known = pane_of(&early);
             let (mut sampler, mut delta) = (sampler(&["a", "b c", "d*"], 4), Pane::default());
             for (text, time) in &late {
-                sampler.add_beyond(&mut delta, Some(&known), text, Moment::Time(*time));
+                sampler.add_beyond(&mut delta, Some(&known), text, at(*time));
             }
             prop_assert_eq!(merged(known, &delta), pane_of(&[early, late].concat()));
         }
@@ -195,8 +216,8 @@ mod tests {
         #[test]
         fn a_pane_survives_serialisation(traffic in traffic()) {
             let pane = pane_of(&traffic);
-            let bytes = postcard::to_stdvec(&pane).unwrap();
-            prop_assert_eq!(postcard::from_bytes::<Pane>(&bytes).unwrap(), pane);
+            let bytes = postcard::to_stdvec(&v2::Pane::from(&pane)).unwrap();
+            prop_assert_eq!(Pane::from(postcard::from_bytes::<v2::Pane>(&bytes).unwrap()), pane);
         }
     }
 }

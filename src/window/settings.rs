@@ -92,12 +92,12 @@ impl WindowSettings {
         self.every.unwrap_or(self.size)
     }
 
-    pub fn panes_a_window(&self) -> i64 {
+    pub(crate) fn panes_a_window(&self) -> i64 {
         self.in_panes(self.size)
     }
 
     /// The most panes that a rare word's window covers, its own included.
-    pub fn panes_of_max_age(&self) -> i64 {
+    pub(crate) fn panes_of_max_age(&self) -> i64 {
         let default = self.panes_a_window().saturating_mul(DEFAULT_MAX_AGE_IN_WINDOWS);
         self.max_age.map_or(default, |age| self.in_panes(age))
     }

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr, time::Duration};
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Deserializer, de};
 
 const SECOND: i64 = 1000;
 const MINUTE: i64 = 60 * SECOND;
@@ -33,13 +33,19 @@ impl Span {
     }
 }
 
-impl FromStr for Span {
-    type Err = String;
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{written:?} {cause}; write 30s, 5m, 1h, 1d, 1w, 3mo or 1y")]
+pub struct SpanError {
+    written: String,
+    cause: &'static str,
+}
 
-    fn from_str(written: &str) -> Result<Self, String> {
+impl FromStr for Span {
+    type Err = SpanError;
+
+    fn from_str(written: &str) -> Result<Self, SpanError> {
         let written = written.trim();
-        let refuse =
-            |cause: &str| format!("{written:?} {cause}; write 30s, 5m, 1h, 1d, 1w, 3mo or 1y");
+        let refuse = |cause| SpanError { written: written.to_owned(), cause };
         if written.ends_with('M') {
             return Err(refuse("could be minutes or months"));
         }
@@ -74,12 +80,6 @@ impl fmt::Display for Span {
         };
         let (size, unit) = units.iter().find(|(size, _)| length % size == 0).unwrap_or(&(1, "ms"));
         write!(formatter, "{}{unit}", length / size)
-    }
-}
-
-impl Serialize for Span {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
     }
 }
 

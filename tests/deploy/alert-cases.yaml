@@ -171,3 +171,58 @@ tests:
               summary: A new config or baseline was refused.
               description: The old one is still in use, but a restart would fail.
               runbook: docs/runbook.md#lexdriftreloadfailed
+
+  - name: messages that arrive for two windows and the lateness, with none closing, alert
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_arriving_since_timestamp_seconds{job="bad"}', values: 0x40}
+      - {series: 'lexdrift_arriving_since_timestamp_seconds{job="ok"}', values: 0x14 900x14 1800x10}
+      - {series: 'lexdrift_window_every_seconds{job="bad"}', values: 600x40}
+      - {series: 'lexdrift_window_every_seconds{job="ok"}', values: 600x40}
+      - {series: 'lexdrift_window_lateness_seconds{job="bad"}', values: 300x40}
+      - {series: 'lexdrift_window_lateness_seconds{job="ok"}', values: 300x40}
+    alert_rule_test:
+      - {eval_time: 35m, alertname: LexdriftNoWindowCloses}
+      - eval_time: 36m
+        alertname: LexdriftNoWindowCloses
+        exp_alerts:
+          - exp_labels: {job: bad, severity: warning}
+            exp_annotations:
+              summary: Messages arrive, but no window closes.
+              description: They have been coming for 36m 0s.
+              runbook: docs/runbook.md#lexdriftnowindowcloses
+
+  - name: a word that was scored once alerts after a day without a verdict
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_window_end_timestamp_seconds{job="bad"}', values: 86400 90000}
+      - {series: 'lexdrift_word_last_scored_timestamp_seconds{job="bad", word="mask"}', values: 3600 3600}
+      - {series: 'lexdrift_word_last_scored_timestamp_seconds{job="bad", word="film"}', values: 86400 90000}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: LexdriftWordUnscored}
+      - eval_time: 1m
+        alertname: LexdriftWordUnscored
+        exp_alerts:
+          - exp_labels: {job: bad, word: mask, severity: warning}
+            exp_annotations:
+              summary: Watched words are no longer scored.
+              description: '"mask" has had no verdict for 1d 0h 0m 0s.'
+              page: http://localhost:9465/word?name=mask
+              runbook: docs/runbook.md#lexdriftwordunscored
+
+  - name: replicas that differ alert, but not for the length of a rollout
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_replica_differs{job="bad", pod="a"}', values: 0x20}
+      - {series: 'lexdrift_replica_differs{job="bad", pod="b"}', values: 1x20}
+      - {series: 'lexdrift_replica_differs{job="ok"}', values: 1x9 0x10}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: LexdriftReplicasDiffer}
+      - eval_time: 15m
+        alertname: LexdriftReplicasDiffer
+        exp_alerts:
+          - exp_labels: {job: bad, severity: warning}
+            exp_annotations:
+              summary: The replicas would not score alike.
+              description: One scores alone, and the verdicts depend on which that is.
+              runbook: docs/runbook.md#lexdriftreplicasdiffer

@@ -7,7 +7,11 @@ use std::{
 };
 
 use itertools::Itertools;
-use lexdrift::source::{KafkaSettings, Rejection, SourceSettings, read_topic};
+use lexdrift::{
+    kafka::{probe, read_topic},
+    source::{KafkaSettings, Rejection, SourceSettings},
+    time::Time,
+};
 use rdkafka::{
     ClientConfig, Message as _, Offset, TopicPartitionList,
     admin::{AdminClient, AdminOptions, NewTopic, TopicReplication},
@@ -20,7 +24,7 @@ use crate::support::{MIDNIGHT, Outcome, assert_says, texts};
 
 const BROKER: &str = "127.0.0.1:19092";
 pub const TIMEOUT: Duration = Duration::from_secs(30);
-const HOUR: i64 = 3_600_000;
+const HOUR: Duration = Duration::from_secs(3600);
 
 fn client() -> ClientConfig {
     let mut config = ClientConfig::new();
@@ -33,9 +37,9 @@ pub fn unique(name: &str) -> String {
 }
 
 /// A record's partition, time and payload.
-pub type Record = (i32, i64, Option<String>);
+pub type Record = (i32, Time, Option<String>);
 
-pub fn says(partition: i32, time: i64, text: &str) -> Record {
+pub fn says(partition: i32, time: Time, text: &str) -> Record {
     (partition, time, Some(json!({"text": text}).to_string()))
 }
 
@@ -52,7 +56,8 @@ pub fn create(topic: &str, codec: &str, records: &[Record]) {
     producer.init_transactions(TIMEOUT).unwrap();
     producer.begin_transaction().unwrap();
     for (partition, time, payload) in records {
-        let record = BaseRecord::<(), str>::to(topic).partition(*partition).timestamp(*time);
+        let record =
+            BaseRecord::<(), str>::to(topic).partition(*partition).timestamp(time.millis());
         producer.send(BaseRecord { payload: payload.as_deref(), ..record }).unwrap();
     }
     producer.commit_transaction(TIMEOUT).unwrap();
@@ -76,7 +81,7 @@ fn settings(topic: &str) -> SourceSettings {
 }
 
 /// The messages in order of time.
-pub fn read(settings: &SourceSettings, times: Option<Range<i64>>) -> Outcome {
+pub fn read(settings: &SourceSettings, times: Option<Range<Time>>) -> Outcome {
     let (from, to) = times.map(|times| (times.start, times.end)).unzip();
     let mut messages = Vec::new();
     let report = read_topic(settings, from, to, &mut |message| messages.push(message));
@@ -88,7 +93,7 @@ pub fn read(settings: &SourceSettings, times: Option<Range<i64>>) -> Outcome {
 #[ignore = "needs Kafka"]
 fn a_range_holds_its_start_and_not_its_end_whatever_the_order_of_records() {
     let topic = unique("range");
-    let at = |partition, hour: i64| says(partition, MIDNIGHT + hour * HOUR, &hour.to_string());
+    let at = |partition, hour: u32| says(partition, MIDNIGHT + hour * HOUR, &hour.to_string());
     create(&topic, "none", &[at(0, 0), at(0, 2), at(0, 9), at(0, 1), at(0, 4), at(1, 3), at(1, 5)]);
     let (messages, _) =
         read(&settings(&topic), Some(MIDNIGHT + 2 * HOUR..MIDNIGHT + 5 * HOUR)).unwrap();
@@ -101,7 +106,7 @@ fn a_range_holds_its_start_and_not_its_end_whatever_the_order_of_records() {
 #[test]
 #[ignore = "needs Kafka"]
 fn a_range_follows_the_time_field_and_counts_bad_records() {
-    let (topic, now) = (unique("dated"), jiff::Timestamp::now().as_millisecond());
+    let (topic, now) = (unique("dated"), Time::now());
     let dated = |date: &str| (0, now, Some(json!({"text": date, "at": date}).to_string()));
     let mut records = ["2020-03-03", "2020-03-04", "2099-01-01", "2020-03-05"].map(dated).to_vec();
     records.extend([(0, now, None), (1, now, Some("{".into()))]);
@@ -115,9 +120,29 @@ fn a_range_follows_the_time_field_and_counts_bad_records() {
 
 #[test]
 #[ignore = "needs Kafka"]
+fn a_range_by_the_time_field_finds_records_stamped_in_seconds_and_allows_an_hour_of_future() {
+    let (topic, now) = (unique("seconds"), Time::now());
+    let stamp = Time::from_millis(now.millis() / 1000);
+    let dated =
+        |at: Time, text| (0, stamp, Some(json!({"text": text, "at": at.millis()}).to_string()));
+    create(
+        &topic,
+        "none",
+        &[dated(now, "now"), dated(now + HOUR / 2, "skewed"), dated(now + 2 * HOUR, "wrong")],
+    );
+    let settings = SourceSettings { time_field: Some("at".into()), ..settings(&topic) };
+    let (messages, report) = read(&settings, Some(now - HOUR..Time::MAX)).unwrap();
+    assert_eq!(
+        (texts(&messages), report.skipped),
+        (vec!["now", "skewed"], [(Rejection::FutureTime, 1)].into())
+    );
+}
+
+#[test]
+#[ignore = "needs Kafka"]
 fn reading_a_range_neither_uses_nor_moves_the_groups_offsets() {
     let topic = unique("offsets");
-    create(&topic, "none", &[says(0, MIDNIGHT, "a"), says(0, MIDNIGHT + 1, "b")]);
+    create(&topic, "none", &[says(0, MIDNIGHT, "a"), says(0, MIDNIGHT + HOUR, "b")]);
     let daemon: BaseConsumer = client().set("group.id", &topic).create().unwrap();
     let mut offsets = TopicPartitionList::new();
     offsets.add_partition_offset(&topic, 0, Offset::Offset(1)).unwrap();
@@ -136,8 +161,8 @@ fn a_pattern_and_a_list_read_topics_in_all_four_codecs() {
     let prefix = unique("codec");
     // Long and repetitive, since a batch that does not shrink is sent as it is.
     let expected = ["gzip", "snappy", "lz4", "zstd"].map(|codec| (codec, codec.repeat(200)));
-    for (n, (codec, text)) in (0..).zip(&expected) {
-        create(&format!("{prefix}-{codec}"), codec, &[says(0, MIDNIGHT + n, text)]);
+    for (n, (codec, text)) in (0u32..).zip(&expected) {
+        create(&format!("{prefix}-{codec}"), codec, &[says(0, MIDNIGHT + n * HOUR, text)]);
     }
     create(&format!("{prefix}-lz4-not"), "none", &[says(0, MIDNIGHT, "unwanted")]);
     let mut settings = settings(&format!("{prefix}-gzip"));
@@ -145,10 +170,10 @@ fn a_pattern_and_a_list_read_topics_in_all_four_codecs() {
     assert_eq!(texts(&read(&settings, None).unwrap().0), expected.map(|(_, text)| text));
 
     // librdkafka matches the pattern itself when the daemon subscribes.
-    let mut config = settings.kafka.client_config().unwrap();
+    let mut config = ClientConfig::from_iter(settings.kafka.client_properties().unwrap().0);
     let consumer: BaseConsumer =
         config.set("group.id", &prefix).set("auto.offset.reset", "earliest").create().unwrap();
-    let subscription = settings.kafka.subscription();
+    let subscription = settings.kafka.subscription().unwrap().names();
     consumer.subscribe(&subscription.iter().map(String::as_str).collect_vec()).unwrap();
     let deadline = Instant::now() + TIMEOUT;
     while consumer.poll(Duration::from_millis(100)).is_none_or(|r| r.unwrap().payload().is_none()) {
@@ -162,7 +187,7 @@ fn a_pattern_and_a_list_read_topics_in_all_four_codecs() {
 fn a_missing_topic_is_named_and_not_created() {
     let topic = unique("absent");
     for _ in 0..2 {
-        let error = settings(&topic).kafka.probe(TIMEOUT).unwrap_err();
+        let error = probe(&settings(&topic).kafka, TIMEOUT).unwrap_err();
         assert_says(&error.to_string(), &[&topic, "does not exist"]);
     }
 }
@@ -171,6 +196,6 @@ fn a_missing_topic_is_named_and_not_created() {
 fn a_missing_broker_is_named() {
     let closed =
         std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-    let error = KafkaSettings::new(&closed, &["t"]).probe(Duration::from_secs(2)).unwrap_err();
+    let error = probe(&KafkaSettings::new(&closed, &["t"]), Duration::from_secs(2)).unwrap_err();
     assert_says(&error.to_string(), &["cannot reach Kafka", &closed]);
 }

@@ -132,7 +132,6 @@ fn each_kind_of_bad_record_has_its_reason() {
     ];
     for (keys, payload, reason) in cases {
         assert_eq!(read(keys, payload), Err(reason.into()));
-        assert!(Rejection::ALL.contains(&reason));
     }
     let tombstone = Decoder::new(&source("")).unwrap().decode(None, None, &mut Vec::new());
     assert_eq!(tombstone, Err(Rejection::Tombstone.into()));

@@ -48,7 +48,8 @@ fn assert_reads(port: u16, keys: &str) {
 }
 
 fn refusal_at(address: &str, keys: &str) -> String {
-    let outcome = with_settings(address, keys, |s| s.kafka.probe(Duration::from_secs(5)));
+    let outcome =
+        with_settings(address, keys, |s| lexdrift::kafka::probe(&s.kafka, Duration::from_secs(5)));
     format!("{:#}", outcome.expect_err(keys))
 }
 

@@ -1,6 +1,11 @@
 //! The `source:` key, with no broker.
 
-use lexdrift::source::{Decoder, KafkaSettings, SourceSettings};
+use std::time::Duration;
+
+use lexdrift::{
+    kafka::probe,
+    source::{Decoder, KafkaSettings, SourceSettings},
+};
 
 use crate::support::{PRIVATE, assert_says, source, with_file};
 
@@ -11,7 +16,10 @@ fn kafka(keys: &str) -> Result<KafkaSettings, String> {
 #[test]
 fn names_may_be_a_list_or_have_commas() {
     for topics in ["[a, 2020]", "'a, 2020'"] {
-        assert_eq!(kafka(&format!("topics: {topics}")).unwrap().subscription(), ["a", "2020"]);
+        assert_eq!(
+            kafka(&format!("topics: {topics}")).unwrap().subscription().unwrap().names(),
+            ["a", "2020"]
+        );
     }
 }
 
@@ -23,18 +31,18 @@ fn a_login_uses_tls_unless_the_config_turns_it_off() {
                 "topics: t, sasl: {{mechanism: plain, username: me, password_file: password}}, {tls}"
             )).unwrap());
             settings.resolve_paths(path.parent().unwrap());
-            settings.kafka.client_config().unwrap()
+            settings.kafka.client_properties().unwrap().0
         });
-        assert_eq!(config.get("security.protocol"), Some(protocol));
-        assert_eq!(config.get("sasl.password"), Some(PRIVATE));
+        assert_eq!(config["security.protocol"], protocol);
+        assert_eq!(config["sasl.password"], PRIVATE);
     }
 }
 
 #[test]
 fn a_secret_can_come_from_the_environment() {
     let keys = "topics: t, sasl: {mechanism: PLAIN, username: me, password_env: CARGO_PKG_NAME}";
-    let config = kafka(keys).unwrap().client_config().unwrap();
-    assert_eq!(config.get("sasl.password"), Some("lexdrift"));
+    let config = kafka(keys).unwrap().client_properties().unwrap().0;
+    assert_eq!(config["sasl.password"], "lexdrift");
 }
 
 #[test]
@@ -56,7 +64,8 @@ fn a_wrong_key_is_named_and_no_secret_is_repeated() {
         ("topics: 'chat-*'", "topic_pattern"),
         (r"topic_pattern: 'chat-\d+'", "[0-9]"),
     ] {
-        let config = kafka(keys).and_then(|k| k.client_config().map_err(|e| format!("{e:#}")));
+        let config =
+            kafka(keys).and_then(|k| probe(&k, Duration::ZERO).map_err(|e| format!("{e:#}")));
         assert_says(&config.unwrap_err(), &[expected]);
     }
 }
@@ -66,7 +75,7 @@ fn printed_settings_hold_no_property_values() {
     let settings =
         kafka("topics: t, properties: {sasl.password: hunter2, fetch.min.bytes: 9}").unwrap();
     assert_says(&format!("{settings:?}"), &["sasl.password"]);
-    assert_eq!(settings.client_config().unwrap().get("fetch.min.bytes"), Some("9"));
+    assert_eq!(settings.client_properties().unwrap().0["fetch.min.bytes"], "9");
 }
 
 #[test]

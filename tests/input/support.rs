@@ -7,15 +7,18 @@ use std::{
 };
 
 use clap::Parser;
-use lexdrift::source::{
-    DecodeError, Decoder, FileSettings, Message, ReadReport, SourceSettings, read_corpus,
+use lexdrift::{
+    source::{
+        DecodeError, Decoder, FileSettings, Message, ReadReport, SourceSettings, read_corpus,
+    },
+    time::Time,
 };
 
 /// The texts in the fixtures.
 pub const TEXTS: [&str; 3] = ["The café is open", "маска 😷", "She said \"hi\", twice"];
 /// 2020-03-04, and 21:30 that day, by GNU date.
-pub const MIDNIGHT: i64 = 1_583_280_000_000;
-pub const EVENING: i64 = 1_583_357_400_000;
+pub const MIDNIGHT: Time = Time::from_millis(1_583_280_000_000);
+pub const EVENING: Time = Time::from_millis(1_583_357_400_000);
 /// Stands in for what must never be repeated.
 pub const PRIVATE: &str = "hunter2";
 
@@ -27,7 +30,7 @@ pub fn texts(messages: &[Message]) -> Vec<&str> {
     messages.iter().map(|message| message.text.as_str()).collect()
 }
 
-pub fn all_at(time: i64) -> Vec<Message> {
+pub fn all_at(time: Time) -> Vec<Message> {
     TEXTS.map(|text| Message { text: text.into(), time: Some(time) }).into()
 }
 

@@ -96,3 +96,50 @@ fn a_stretch_of_the_topic_gives_the_baseline_that_a_file_of_it_gives() {
     assert_eq!(from_topic, from_file);
     assert_eq!(from_topic[0]["baseline"]["messages"], 200);
 }
+
+#[test]
+fn a_new_normal_learns_the_floors_again_or_keeps_them() {
+    let desk = Desk::new();
+    desk.write("training.jsonl", json_lines(&traffic(0, 0..9, 100)));
+    desk.run(&format!(
+        "baseline training.jsonl -o baseline.lexdrift --model TINY --word bank --window 1h {DATED}"
+    ));
+    desk.configure(&Topic::absent(SHARED_PORT), "");
+    desk.write("now.jsonl", json_lines(&traffic(1, 10..11, 100)));
+    let floors = |baseline| {
+        word(&desk.compare(&format!("{baseline} now.jsonl -c lexdrift.yaml"))[0], "bank")["floors"]
+            .clone()
+    };
+
+    let (_, log) = desk.exits_with(0, "baseline now.jsonl -c lexdrift.yaml -o short");
+    assert_says(&log, &["floors for windows of 1h", "learned=0 kept=2"]);
+    assert_eq!(floors("short"), floors("baseline.lexdrift"));
+
+    desk.write("later.jsonl", json_lines(&traffic(2, 0..9, 100)));
+    let (_, log) = desk.exits_with(0, "baseline later.jsonl -c lexdrift.yaml -o long");
+    assert_says(&log, &["learned=2 kept=0"]);
+    assert_eq!(floors("long")["source"], "learned");
+}
+
+#[test]
+fn a_warning_about_thousands_of_words_is_one_short_line() {
+    let desk = Desk::new();
+    desk.write("training.txt", plain_lines(&traffic(0, 0..1, 20)));
+    desk.write("words", (0..3000).map(|serial| format!("absent{serial}\n")).collect::<String>());
+    let (_, log) = desk.exits_with(0, "baseline training.txt -o b --model TINY --words words");
+    assert_says(&log, &["and 2980 more: too few uses"]);
+    assert!(log.lines().all(|line| line.len() < 1000), "{log}");
+}
+
+#[test]
+fn a_baseline_where_text_belongs_is_named_as_one() {
+    let desk = Desk::with_baseline();
+    for line in [
+        "baseline baseline.lexdrift -o b --model TINY",
+        "baseline training.txt -o b --words baseline.lexdrift",
+        "vectors train baseline.lexdrift -o v.txt",
+        "run -c baseline.lexdrift",
+    ] {
+        assert_says(&desk.refusal(line), &["baseline.lexdrift", "this is a baseline"]);
+    }
+}

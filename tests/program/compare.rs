@@ -121,3 +121,15 @@ fn a_damaged_baseline_another_model_and_a_wrong_path_are_refused_with_the_cause(
     assert_says(&desk.refusal("compare baseline.lexdrift absent.txt"), &["absent.txt"]);
     assert_says(&desk.refusal("compare training.txt baseline.lexdrift"), &["goes first"]);
 }
+
+#[test]
+fn a_day_has_the_same_samples_as_a_file_of_its_own_and_as_a_window() {
+    let (desk, messages) = (Desk::with_baseline(), traffic(1, 0..48, 60));
+    desk.write("both.jsonl", json_lines(&messages));
+    desk.write("second.jsonl", json_lines(&messages[24 * 60..]));
+    let fields = "--text-field body.text --time-field time --word bank --word ferry";
+    let alone = desk.compare(&format!("baseline.lexdrift second.jsonl {fields}")).remove(0);
+    let cut = desk.compare(&format!("baseline.lexdrift both.jsonl --window 1d {fields}")).remove(1);
+    assert_eq!(word(&alone, "bank")["current_uses"], 300);
+    assert_eq!((&alone["words"], &alone["messages"]), (&cut["words"], &cut["messages"]));
+}

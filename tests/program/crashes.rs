@@ -2,6 +2,7 @@
 
 use std::{thread, time::Duration};
 
+use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256Plus;
 
@@ -42,7 +43,7 @@ fn kill_repeatedly(settings: &str, kills: usize, longest_life_millis: u64) {
     topic.pass(12);
     let daemon = desk.start();
     daemon.assert_gives(&desk.expected(&messages));
-    assert!(daemon.metric("messages_total") < Some(6000.0), "the killed ones saved nothing");
+    assert!(daemon.metric("messages_total").unwrap() < 6000.0, "the killed ones saved nothing");
 }
 
 #[test]
@@ -65,11 +66,41 @@ fn a_broker_restart_changes_no_window_and_fails_no_probe() {
         assert_says(&daemon.await_fault("kafka"), &["retrying"]);
         assert!(daemon.passes("healthz") && daemon.passes("readyz"));
     }
+    let replicated = &setups[1].0;
+    replicated.await_metric("store_up", 0.0);
+    for _ in 0..100 {
+        assert_eq!(["kafka_up", "store_up"].map(|gauge| replicated.metric(gauge)), [Some(0.0); 2]);
+        thread::sleep(Duration::from_millis(100));
+    }
     broker.services("start --keep-data");
     for (daemon, desk, topic) in &setups {
         topic.send(&messages[1000..]);
         topic.pass(6);
         daemon.assert_gives(&desk.expected(&messages));
+        daemon.await_metric("store_up", 1.0);
+    }
+}
+
+#[test]
+#[ignore = "needs Kafka"]
+fn a_replica_with_other_floors_or_another_precision_says_so_and_is_in_no_result() {
+    for (other, part) in [
+        ("verdict: {shift_floor: 0.5}", "configured floors"),
+        ("model: {precision: emulated-bf16}", "precision"),
+    ] {
+        let (desks, topic, messages) =
+            ([(); 2].map(|()| Desk::with_baseline()), Topic::create(2), traffic(1, 0..2, 200));
+        desks[0].configure(&topic, &format!("{REPLICATED}, model: {{precision: fp32}}"));
+        desks[1].configure(&topic, &format!("{REPLICATED}, {other}"));
+        let replicas = desks.each_ref().map(Desk::start);
+        replicas.iter().for_each(|replica| drop(replica.await_log("\"shards\":3")));
+        let differs = |place: &usize| replicas[*place].metric("replica_differs") == Some(1.0);
+        let odd =
+            replicas[0].await_that("one to differ", || (0..2).filter(differs).exactly_one().ok());
+        assert_says(&replicas[odd].await_log("this replica differs"), &[part]);
+        topic.send(&messages);
+        topic.pass(2);
+        replicas[odd].assert_gives(&desks[1 - odd].expected(&messages));
     }
 }
 

@@ -198,9 +198,14 @@ fn a_full_disk_holds_reading_back_and_loses_nothing() {
     topic.pass(4);
     assert_says(&daemon.await_fault("disk_full"), &["the disk is full"]);
     assert!(daemon.passes("healthz"));
+    for _ in 0..500 {
+        assert_eq!(daemon.metric("store_up"), Some(0.0));
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
     limit_files_to(libc::RLIM_INFINITY);
     daemon.assert_gives(&desk.expected(&messages));
     assert_eq!(daemon.metric("messages_total"), Some(8002.0));
+    daemon.await_metric("store_up", 1.0);
 }
 
 #[test]

@@ -54,12 +54,4 @@ fn a_state_of_version_1_opens_with_its_results_and_its_open_window() {
     );
     assert_eq!(daemon.metric("faults_total{kind=\"state_lost\"}"), Some(0.0));
     daemon.stop();
-
-    let log = lexdrift::store::EmbeddedLog::open(&desk.path("state")).unwrap();
-    let mut store = lexdrift::store::Store::new(log);
-    store.follow(std::time::Duration::ZERO).unwrap();
-    let ledger = store.ledger();
-    let open = ledger.open_panes().map(|index| ledger.pane(index).unwrap().messages());
-    assert_eq!(open.collect::<Vec<_>>(), [25]);
-    assert_eq!(ledger.positions().values().map(|position| position.offset).sum::<i64>(), 200);
 }

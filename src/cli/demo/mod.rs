@@ -12,12 +12,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, anyhow};
-use rdkafka::{
-    admin::{NewTopic, TopicReplication},
-    mocking::MockCluster,
-    producer::{BaseProducer, BaseRecord, Producer},
-};
+use anyhow::Context;
 use serde_json::json;
 
 use super::{progress::Progress, table};
@@ -26,9 +21,10 @@ use crate::{
     daemon::{Config, Daemon},
     encoder::{Embed, Encoder, ModelSettings, SMALL_MODEL},
     export::View,
+    kafka::{EmbeddedBroker, TopicWriter},
     monitor::train,
-    store::{Admin, Reporter},
     text::Watchlist,
+    time::Time,
     window::WindowSettings,
 };
 
@@ -37,8 +33,7 @@ const TRAFFIC: &str = include_str!("traffic.txt");
 const WORDS: [&str; 3] = ["charge", "order", "account"];
 const NOTICE: &str =
     "Demo: these messages are synthetic, from the support inbox of an invented shop.";
-const HOUR: i64 = 3_600_000;
-const SEND_TIMEOUT: Duration = Duration::from_secs(20);
+const HOUR: Duration = Duration::from_secs(3600);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -64,19 +59,18 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let folder = tempfile::tempdir().context("cannot make a temporary folder; check TMPDIR")?;
     build_baseline(&folder.path().join("baseline.lexdrift"))?;
 
-    let now = jiff::Timestamp::now().as_millisecond();
-    let topic = format!("lexdrift-demo-{now}");
+    let now = Time::now();
+    let topic = format!("lexdrift-demo-{}", now.millis());
     let embedded;
     let brokers = match &args.brokers {
         Some(brokers) => brokers.clone(),
         None => {
-            embedded = MockCluster::new(1).context("cannot start the embedded broker")?;
-            embedded.create_topic(&topic, 1, 1)?;
-            embedded.bootstrap_servers()
+            embedded = EmbeddedBroker::start(&topic).context("cannot start the embedded broker")?;
+            embedded.address()
         }
     };
     let config = write_config(args, folder.path(), &brokers, &topic)?;
-    let mut player = Player::new(&config, topic, now)?;
+    let mut player = Player::new(&config, &topic, now)?;
     let daemon = Daemon::start(config, Some(NOTICE))
         .context("cannot start the demo, whose addresses are set by --metrics and --page")?;
     let (page, metrics) = (daemon.page_address, daemon.metrics_address);
@@ -127,24 +121,23 @@ fn write_config(args: &Args, folder: &Path, brokers: &str, topic: &str) -> anyho
 
 /// Sends an hour of traffic, waits for its result, prints it, and sends the next.
 struct Player {
-    producer: BaseProducer<Reporter>,
-    topic: String,
+    writer: TopicWriter,
     hours: Vec<&'static str>,
-    start: i64,
+    start: Time,
     sent: usize,
     shown: usize,
 }
 
 impl Player {
     /// The sample is dated in the hours before `now`.
-    fn new(config: &Config, topic: String, now: i64) -> anyhow::Result<Self> {
-        let kafka = config.source.kafka.client_config()?;
-        let new = NewTopic::new(&topic, 1, TopicReplication::Fixed(-1));
-        Admin::new(&kafka).and_then(|admin| admin.ensure(&new)).map_err(|cause| anyhow!(cause))?;
-        let producer = kafka.create_with_context(Reporter::default())?;
-        let hours: Vec<_> = TRAFFIC.split("\n\n").collect();
-        let start = (now / HOUR - hours.len() as i64) * HOUR;
-        Ok(Self { producer, topic, hours, start, sent: 0, shown: 0 })
+    fn new(config: &Config, topic: &str, now: Time) -> anyhow::Result<Self> {
+        let mut writer = TopicWriter::new(&config.kafka_clients()?, topic);
+        // Makes the topic, before the daemon can miss it.
+        writer.write(topic, [])?;
+        let (hours, grid): (Vec<_>, _) =
+            (TRAFFIC.split("\n\n").collect(), config.window.validate()?);
+        let start = grid.start_of(grid.pane_of(now) - hours.len() as i64);
+        Ok(Self { writer, hours, start, sent: 0, shown: 0 })
     }
 
     fn advance(&mut self, view: &View) -> anyhow::Result<()> {
@@ -160,17 +153,12 @@ impl Player {
     }
 
     /// The last message falls on the hour's last millisecond, so that a quiet second closes it.
-    fn send_hour(&self) -> anyhow::Result<()> {
-        let (texts, start) = (self.hours[self.sent].lines(), self.start + self.sent as i64 * HOUR);
-        let count = texts.clone().count() as i64;
-        for (place, text) in (1..).zip(texts) {
-            let payload =
-                json!({"text": text, "time": start + place * HOUR / count - 1}).to_string();
-            let record = BaseRecord::<(), _>::to(&self.topic).payload(&payload);
-            self.producer.send(record).map_err(|(error, _)| error)?;
-        }
-        let reporter = self.producer.context();
-        self.producer.flush(SEND_TIMEOUT).map_err(|error| anyhow!(reporter.explain(&error)))?;
-        reporter.take_undelivered().map_or(Ok(()), |cause| Err(anyhow!(cause)))
+    fn send_hour(&mut self) -> anyhow::Result<()> {
+        let (texts, start) = (self.hours[self.sent].lines(), self.start + HOUR * self.sent as u32);
+        let count = texts.clone().count() as u32;
+        let payloads = (1..).zip(texts).map(|(place, text)| {
+            json!({"text": text, "time": (start + HOUR * place / count).millis() - 1}).to_string()
+        });
+        self.writer.write("inbox", payloads)
     }
 }

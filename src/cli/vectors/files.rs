@@ -10,6 +10,7 @@ use tempfile::NamedTempFile;
 
 use super::print;
 use crate::source::{FileSettings, read_corpus};
+use crate::time::Time;
 use crate::vectors::WordVectors;
 use crate::vectors::corpus::{Corpus, CorpusBuilder, Dropped, SentenceFilter};
 use crate::vectors::files::{self, Encoding};
@@ -19,7 +20,7 @@ pub fn load_corpus(
     paths: &[PathBuf],
     input: &FileSettings,
     filter: &SentenceFilter,
-    period_of: impl Fn(usize, Option<i64>) -> i64,
+    period_of: impl Fn(usize, Option<Time>) -> i64,
 ) -> Result<Corpus> {
     if let (Some(min), Some(max)) = (filter.min_length, filter.max_length) {
         ensure!(

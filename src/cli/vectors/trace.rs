@@ -14,7 +14,7 @@ use crate::text::Word;
 use crate::vectors::corpus::{Corpus, SentenceFilter};
 use crate::vectors::trace::{MAX_PERIODS, Period, Trace, TraceSettings, TracedWord, report, trace};
 use crate::vectors::train::TrainSettings;
-use crate::window::{Grid, Span, timestamp};
+use crate::window::{Grid, Span};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -103,8 +103,7 @@ impl Args {
 }
 
 fn grid(text: &str) -> Result<Grid> {
-    let length = text.parse::<Span>().map_err(anyhow::Error::msg)?;
-    Grid::new(length).context("a period needs a length, such as 1y or 3mo")
+    Grid::new(text.parse()?).context("a period needs a length, such as 1y or 3mo")
 }
 
 /// The period's start, as precisely as its length calls for.
@@ -115,7 +114,7 @@ fn pane_name(grid: Grid, pane: i64) -> String {
         Span::Millis(millis) if millis % 86_400_000 == 0 => "%F",
         Span::Millis(_) => "%F %T",
     };
-    timestamp(grid.start_of(pane)).strftime(pattern).to_string()
+    grid.start_of(pane).timestamp().strftime(pattern).to_string()
 }
 
 /// A few stray dates, or a last period that has just begun, should not stop the job.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{format, name_of};
+use super::{format, name::name_of};
 use crate::source::fields::list_names;
 
 /// What comes with a data set and is not data.

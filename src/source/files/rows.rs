@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::FileSettings;
 use crate::source::{
-    Message, ReadReport, Rejection,
+    Admission, Message, ReadReport, Rejection,
     fields::{FieldPath, Fields, list_names, paths_in},
 };
 
@@ -25,6 +25,7 @@ pub(super) struct Rows<'a> {
     pub fields: &'a Fields,
     /// What a row's number counts.
     pub unit: &'static str,
+    admission: &'a Admission,
     encoding_is_known: bool,
     each: &'a mut dyn FnMut(Message),
     messages: Vec<Message>,
@@ -39,12 +40,13 @@ pub(super) struct Rows<'a> {
 impl<'a> Rows<'a> {
     pub fn new(
         fields: &'a Fields,
-        settings: &FileSettings,
+        settings: &'a FileSettings,
         each: &'a mut dyn FnMut(Message),
     ) -> Self {
         Self {
             fields,
             unit: "line",
+            admission: &settings.admission,
             encoding_is_known: settings.encoding.is_some(),
             each,
             messages: Vec::new(),
@@ -65,12 +67,13 @@ impl<'a> Rows<'a> {
         number: u64,
         read: impl FnOnce(&Fields, &mut Vec<Message>) -> Result<(), Rejection>,
     ) -> anyhow::Result<()> {
-        let outcome = read(self.fields, &mut self.messages).map(|()| self.messages.len());
-        self.report.count(outcome);
-        for message in self.messages.drain(..) {
-            self.proofs_of_utf8 += u64::from(!message.text.is_ascii());
-            (self.each)(message);
-        }
+        let decoded = read(self.fields, &mut self.messages);
+        let outcome =
+            self.admission.admit(decoded, &mut self.messages, &mut self.report, |message| {
+                self.proofs_of_utf8 += u64::from(!message.text.is_ascii());
+                (self.each)(message);
+                Ok(())
+            });
         let Err(reason) = outcome else { return Ok(()) };
         if reason == Rejection::AmbiguousDate {
             bail!(AmbiguousDate { place: format!("{} {number}", self.unit) });
@@ -133,8 +136,9 @@ impl<'a> Rows<'a> {
             Rejection::TooLarge => "--max-message-bytes raises it",
             Rejection::BadTime => {
                 "write times like 2020-04-01 or 2020-04-01T09:30:00Z, or in epoch seconds; a \
-                 spreadsheet's serial numbers must be formatted as dates"
+                 decimal number such as 2020.03, or a spreadsheet's serial number, is no date"
             }
+            Rejection::FutureTime => "check --time-field",
             _ => return reason.cause().to_owned(),
         };
         format!("{}; {fix}", reason.cause())

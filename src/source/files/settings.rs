@@ -4,7 +4,7 @@ use encoding_rs::Encoding;
 
 use super::FileFormat;
 use crate::source::{
-    DateOrder, Filter, SourceSettings,
+    Admission, DateOrder, Filter, SourceSettings,
     fields::{DEFAULT_MAX_MESSAGE_BYTES, DEFAULT_TEXT_FIELD, Fields},
 };
 
@@ -23,6 +23,9 @@ pub struct FileSettings {
     /// Whether a file or a JSON row without the time field gives undated messages.
     #[arg(skip)]
     pub time_is_optional: bool,
+
+    #[arg(skip)]
+    pub admission: Admission,
 
     /// Keep only the texts whose FIELD has one of these values, as in lang=en,de
     #[arg(long, value_name = "FIELD=VALUES")]

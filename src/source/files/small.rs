@@ -4,7 +4,7 @@ use std::{fs::File, io::Read, path::Path};
 
 use anyhow::{Context, anyhow, ensure};
 
-use super::{name_of, stream::to_utf8};
+use super::{name::name_of, not_text::refuse_baseline, stream::to_utf8};
 
 const MAX_MIB: usize = 4;
 const MAX_WORDS: usize = 10_000;
@@ -19,6 +19,7 @@ fn read_text(path: &Path) -> anyhow::Result<String> {
     File::open(path)
         .and_then(|file| to_utf8(file, None).take((MAX_MIB as u64) << 20).read_to_end(&mut bytes))
         .context("cannot read it")?;
+    refuse_baseline(&bytes)?;
     ensure!(
         bytes.len() < MAX_MIB << 20,
         "it is over the limit of {MAX_MIB} MiB; is it the right file?"

@@ -1,0 +1,70 @@
+//! Between today's types and the newest stored version.
+
+use super::v2;
+use crate::{
+    baseline::{Baseline, LearnedFloor, LearnedFloors, Vectors, contents::About},
+    encoder::ModelIdentity,
+    text::{SubjectId, Watchlist},
+};
+
+pub(super) fn to_stored(baseline: &Baseline) -> v2::Baseline {
+    let About { id, model, words, messages, length_in_words } = &baseline.about;
+    let ModelIdentity { name, revision, weights_hash, tokenizer_hash, layer, context, dimensions } =
+        model.clone();
+    let floor = |(id, floor): (&SubjectId, &LearnedFloor)| {
+        (id.0, v2::Floor { shift: floor.shift, novelty: floor.novelty })
+    };
+    v2::Baseline {
+        about: v2::About {
+            id: id.clone(),
+            model: v2::Model {
+                name,
+                revision,
+                weights_hash,
+                tokenizer_hash,
+                layer,
+                context,
+                dimensions,
+            },
+            words: words.iter().map(ToString::to_string).collect(),
+            messages: *messages,
+            length_in_words: *length_in_words,
+        },
+        text: (&baseline.text).into(),
+        repeats: baseline.repeats.clone(),
+        samples: baseline.tallies.iter().map(|(id, tally)| (id.0, tally.into())).collect(),
+        floors: baseline.floors.as_ref().map(|floors| v2::Floors {
+            window: floors.window.to_string(),
+            subjects: floors.subjects.iter().map(floor).collect(),
+        }),
+    }
+}
+
+pub(super) fn from_stored(stored: v2::Baseline, vectors: Vectors) -> Option<Baseline> {
+    let v2::About { id, model, words, messages, length_in_words } = stored.about;
+    let v2::Model { name, revision, weights_hash, tokenizer_hash, layer, context, dimensions } =
+        model;
+    let model =
+        ModelIdentity { name, revision, weights_hash, tokenizer_hash, layer, context, dimensions };
+    let floor =
+        |(id, v2::Floor { shift, novelty })| (SubjectId(id), LearnedFloor { shift, novelty });
+    let floors = match stored.floors {
+        Some(floors) => Some(LearnedFloors {
+            window: floors.window.parse().ok()?,
+            subjects: floors.subjects.into_iter().map(floor).collect(),
+        }),
+        None => None,
+    };
+    Some(Baseline {
+        about: About { id, model, words: Watchlist::parse(words).ok()?, messages, length_in_words },
+        text: stored.text.into(),
+        repeats: stored.repeats,
+        tallies: stored
+            .samples
+            .into_iter()
+            .map(|(id, tally)| (SubjectId(id), tally.into()))
+            .collect(),
+        floors,
+        vectors,
+    })
+}

@@ -1,0 +1,107 @@
+//! Parsing the command line, and running the command.
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use anyhow::Context;
+use clap::{CommandFactory, Parser};
+
+use super::{baseline, check, compare, demo, logging, vectors};
+use crate::daemon::{Config, Daemon};
+
+const FAILED: u8 = 2;
+
+/// Tells which words changed their meaning in a text model's traffic
+#[derive(Parser)]
+#[command(name = "lexdrift", version, after_help = "New here? Try `lexdrift demo`.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Threads for encoding and statistics [default: the CPUs that the process may use]
+    #[arg(
+        long,
+        global = true,
+        env = "LEXDRIFT_THREADS",
+        value_name = "N",
+        help_heading = "General"
+    )]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+
+    /// How logs are written; LEXDRIFT_LOG sets their level
+    #[arg(long, global = true, env = "LEXDRIFT_LOG_FORMAT", value_name = "FORMAT")]
+    #[arg(value_enum, default_value_t, ignore_case = true, help_heading = "General")]
+    log_format: logging::Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Watch one word drift in a synthetic sample; needs no broker or files
+    Demo(demo::Args),
+    /// Build a baseline from training text, or from a stretch of the topic
+    Baseline(baseline::Args),
+    /// Monitor Kafka topics, and export drift to Prometheus
+    Run(ConfigArg),
+    /// Validate a config with its baseline, model and brokers, and time the model
+    Check(ConfigArg),
+    /// Score files against a baseline, as the daemon scores windows
+    Compare(compare::Args),
+    /// Train, align, trace and evaluate static word vectors
+    Vectors(vectors::Args),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(clap::Args)]
+struct ConfigArg {
+    /// The daemon's settings
+    #[arg(short, long, value_name = "FILE", default_value = "lexdrift.yaml")]
+    config: PathBuf,
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let format = cli.log_format;
+    run(cli).unwrap_or_else(|error| {
+        // As in `lexdrift compare ... | head`: nobody is listening any more.
+        let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
+        if kind != Some(io::ErrorKind::BrokenPipe) {
+            logging::report(&error, format);
+        }
+        FAILED.into()
+    })
+}
+
+fn run(cli: Cli) -> anyhow::Result<ExitCode> {
+    logging::start(cli.log_format, matches!(cli.command, Command::Run(_)))?;
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(cli.threads.map_or(0, usize::from))
+        .thread_name(|index| format!("compute-{index}"))
+        .build_global()
+        .context("cannot start the threads; lower --threads")?;
+    match cli.command {
+        Command::Compare(args) => return compare::run(args),
+        Command::Demo(args) => demo::run(&args)?,
+        Command::Baseline(args) => baseline::run(args)?,
+        Command::Run(arg) => {
+            Daemon::start(Config::load(&arg.config)?, None)?.run_until(|_| false)?
+        }
+        Command::Check(arg) => check::run(&arg.config)?,
+        Command::Vectors(args) => vectors::run(args)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "lexdrift", &mut script);
+            io::stdout().write_all(&script)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+#[test]
+fn no_two_arguments_clash() {
+    Cli::command().debug_assert();
+}

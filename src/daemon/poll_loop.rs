@@ -1,0 +1,126 @@
+//! Connecting a replica to the world, and turning it until the daemon stops.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    thread,
+    time::Duration,
+};
+
+use anyhow::Context;
+
+use super::{
+    Config,
+    config::ResultSettings,
+    reload::{Reloader, Stamps},
+};
+use crate::{
+    export::{DaemonStatus, Metrics},
+    input::{Offsets, Topics},
+    kafka::{Clients, KafkaInput, KafkaLog, OffsetReader, TopicWriter},
+    replica::{Pace, Replica, ScoringJob, Starting, TURN},
+    result::WindowResult,
+    source::Decoder,
+    store::{EmbeddedLog, Log, ScoredWindow},
+    time::SystemClock,
+    worker::Thread,
+};
+
+/// `kafka_up` is never much older than this, even while a failing write holds the poll loop up.
+const LONGEST_WITHOUT_LOOK: Duration = Duration::from_secs(6);
+
+/// Requests from outside the poll loop.
+#[derive(Default)]
+pub(super) struct Flags {
+    pub stop: AtomicBool,
+    pub reload: AtomicBool,
+}
+
+pub(super) fn run(config: &Config, status: &DaemonStatus, flags: &Flags) -> anyhow::Result<()> {
+    let (mut replica, mut reloader) = start(config, status)?;
+    while !flags.stop.load(Ordering::Relaxed) {
+        status.beat();
+        let is_forced = flags.reload.swap(false, Ordering::Relaxed);
+        if let Some(monitor) = reloader.poll(is_forced, &status.metrics)? {
+            replica.use_monitor(monitor);
+        }
+        let pace = replica.turn()?;
+        if let Some(view) = replica.view() {
+            status.show(view);
+            status.set_ready();
+        }
+        if pace == Pace::Idle {
+            thread::sleep(TURN);
+        }
+    }
+    Ok(replica.stop()?)
+}
+
+fn start(config: &Config, status: &DaemonStatus) -> anyhow::Result<(Replica, Reloader)> {
+    let (metrics, clients, settings) =
+        (&status.metrics, config.kafka_clients()?, config.replica_settings()?);
+    metrics.show_window_settings(&config.window);
+    let log: Box<dyn Log> = match config.state.kafka.clone() {
+        Some(state) => Box::new(KafkaLog::new(
+            clients.clone(),
+            &config.name,
+            state,
+            settings.subscription.names(),
+        )),
+        None => Box::new(EmbeddedLog::open(&config.state_dir())?),
+    };
+    let topics = Box::new(spawn_offset_reader(config, &clients, Arc::clone(metrics))?);
+    let mut starting =
+        Starting::new(settings, log, topics, Arc::new(SystemClock), Arc::clone(metrics));
+    // A folder is read at once. Kafka may be out of reach, so the loop reads that.
+    if config.state.kafka.is_none()
+        && let Some(view) = starting.restore(config.examples)?
+    {
+        status.show(view);
+    }
+
+    let stamps = Stamps::of(config);
+    let loaded = config.monitor_recipe().load(&config.baseline, None)?;
+    let input = Box::new(KafkaInput::new(&clients, Decoder::new(&config.source)?)?);
+    let mut job = ScoringJob::default();
+    let scoring = Box::new(Thread::spawn("scoring", move |order| job.carry_out(&order))?);
+    let results = config.results.clone().map(|results| spawn_results_writer(&clients, results));
+    let results = results.transpose()?.map(|thread| Box::new(thread) as _);
+    let replica = starting.finish(Arc::clone(&loaded.monitor), input, scoring, results);
+    Ok((replica, Reloader::spawn(config.clone(), stamps, loaded)?))
+}
+
+fn spawn_offset_reader(
+    config: &Config,
+    clients: &Clients,
+    metrics: Arc<Metrics>,
+) -> anyhow::Result<Thread<Offsets, anyhow::Result<Topics>>> {
+    let mut reader =
+        OffsetReader::new(clients, config.source.kafka.subscription()?, config.own_topics())?;
+    // Replicas commit their offsets in the log's transaction.
+    let tells_group = config.state.kafka.is_none();
+    let look = move |saved| {
+        let topics = reader.read();
+        metrics.kafka_up.set(topics.is_ok().into());
+        if tells_group && topics.is_ok() {
+            reader.tell_group(saved);
+        }
+        Ok(topics?)
+    };
+    Ok(Thread::spawn_repeating("offsets", LONGEST_WITHOUT_LOOK, || Some(Offsets::new()), look)?)
+}
+
+fn spawn_results_writer(
+    clients: &Clients,
+    ResultSettings { topic, include_text }: ResultSettings,
+) -> std::io::Result<Thread<ScoredWindow, anyhow::Result<()>>> {
+    let mut writer = TopicWriter::new(clients, &topic);
+    Thread::spawn("results", move |scored: ScoredWindow| {
+        let result = WindowResult::clone(&scored.result);
+        let public = if include_text { result.without_evidence() } else { result.without_text() };
+        let written = writer.write(&public.window.name, [serde_json::to_string(&public)?]);
+        written.with_context(|| format!("cannot write to the topic {topic}, and will retry"))
+    })
+}

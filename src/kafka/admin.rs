@@ -1,0 +1,48 @@
+//! Looking topics up, and creating them.
+
+use std::time::Duration;
+
+use rdkafka::{
+    admin::{AdminClient, AdminOptions, NewTopic},
+    error::{KafkaError, RDKafkaErrorCode},
+};
+
+use super::{Clients, client::Failures, errors::KafkaFailure};
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+
+pub(super) struct Admin(AdminClient<Failures>);
+
+impl Admin {
+    pub fn new(clients: &Clients) -> Result<Self, KafkaFailure> {
+        clients.create().map(Self)
+    }
+
+    /// Zero if the topic does not exist.
+    pub fn partitions_of(&self, topic: &str) -> Result<usize, KafkaFailure> {
+        let metadata = self.0.inner().fetch_metadata(Some(topic), TIMEOUT);
+        let metadata = metadata.map_err(|error| self.explain(error))?;
+        Ok(metadata.topics().iter().map(|found| found.partitions().len()).sum())
+    }
+
+    /// Returns the topic's number of partitions. If it exists, no right to create is needed.
+    pub fn ensure(&self, topic: &NewTopic) -> anyhow::Result<usize> {
+        let found = self.partitions_of(topic.name)?;
+        if found > 0 {
+            return Ok(found);
+        }
+        let runtime = tokio::runtime::Builder::new_current_thread().build()?;
+        let options = AdminOptions::new().request_timeout(Some(TIMEOUT));
+        let created = runtime.block_on(self.0.create_topics([topic], &options));
+        match created.map_err(|error| self.explain(error))?.pop() {
+            Some(Err((topic, code))) if code != RDKafkaErrorCode::TopicAlreadyExists => {
+                Err(KafkaFailure::NotCreated { topic, code }.into())
+            }
+            _ => Ok(topic.num_partitions as usize),
+        }
+    }
+
+    fn explain(&self, error: KafkaError) -> KafkaFailure {
+        self.0.inner().context().explain(error)
+    }
+}

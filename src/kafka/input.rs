@@ -1,0 +1,107 @@
+//! Fetching and decoding the input's records.
+
+use std::{
+    ops::ControlFlow,
+    time::{Duration, Instant},
+};
+
+use rdkafka::{
+    Message as _, Offset,
+    consumer::{BaseConsumer, Consumer},
+    error::{KafkaError, RDKafkaErrorCode},
+};
+
+use super::{
+    Clients,
+    client::{Failures, offset_list},
+    errors::KafkaFailure,
+};
+use crate::{
+    input::{Input, InputError, Offsets, PartitionId, Record, RecordPlace},
+    source::{Decoder, Message},
+    time::Time,
+};
+
+pub(crate) struct KafkaInput {
+    /// Reads by assignment. It is in no group, so it may go unpolled for any time. It commits
+    /// nothing, since an assignment waits for every commit, and the group may be forbidden.
+    consumer: BaseConsumer<Failures>,
+    decoder: Decoder,
+    messages: Vec<Message>,
+}
+
+impl KafkaInput {
+    pub fn new(clients: &Clients, decoder: Decoder) -> Result<Self, KafkaFailure> {
+        let clients = clients.for_fetching().with_defaults(&[("fetch.wait.max.ms", "200")]);
+        let consumer = clients.with(&[("auto.offset.reset", "error")]).create()?;
+        Ok(Self { consumer, decoder, messages: Vec::new() })
+    }
+}
+
+/// Pausing by assignment leaves no pause state behind, and always resumes at our own offset.
+impl Input for KafkaInput {
+    fn fetch(&mut self, partition: &PartitionId, offset: i64) -> Result<(), InputError> {
+        let list = offset_list([(partition, Offset::Offset(offset))]);
+        list.and_then(|list| self.consumer.incremental_assign(&list)).map_err(failed)
+    }
+
+    fn stop(&mut self, partition: &PartitionId) -> Result<(), InputError> {
+        let list = offset_list([(partition, Offset::Invalid)]);
+        list.and_then(|list| self.consumer.incremental_unassign(&list)).map_err(failed)
+    }
+
+    fn read(
+        &mut self,
+        time: Duration,
+        take: &mut dyn FnMut(Record) -> ControlFlow<()>,
+    ) -> Result<(), InputError> {
+        let began = Instant::now();
+        let mut place =
+            RecordPlace { partition: PartitionId::default(), offset: 0, schema_id: None };
+        while let Some(polled) =
+            time.checked_sub(began.elapsed()).and_then(|left| self.consumer.poll(left))
+        {
+            let record = match polled {
+                Ok(record) => record,
+                Err(error) => return unless_passing(error),
+            };
+            record.topic().clone_into(&mut place.partition.topic);
+            (place.partition.number, place.offset) = (record.partition(), record.offset());
+            place.schema_id = self.decoder.schema_id(record.payload());
+            let record_time = record.timestamp().to_millis().map(Time::from_millis);
+            self.messages.clear();
+            let decoded = self.decoder.decode(record.payload(), record_time, &mut self.messages);
+            if take(Record { place: &place, decoded, messages: &mut self.messages }).is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn next_offsets(&self) -> Result<Offsets, InputError> {
+        let positions = self.consumer.position().map_err(failed)?.to_topic_map();
+        let known = positions.into_iter().filter_map(|((topic, number), offset)| match offset {
+            Offset::Offset(next) => Some((PartitionId { topic, number }, next)),
+            _ => None,
+        });
+        Ok(known.collect())
+    }
+}
+
+fn failed(error: KafkaError) -> InputError {
+    InputError::Failed(KafkaFailure::from(error).into())
+}
+
+/// Passes on the errors that nothing else will report.
+fn unless_passing(error: KafkaError) -> Result<(), InputError> {
+    use RDKafkaErrorCode as Code;
+    match error.rdkafka_error_code() {
+        Some(Code::AutoOffsetReset) => Err(InputError::OffsetRefused),
+        // librdkafka retries these, and asking for the offsets reports them if they last.
+        None | Some(Code::BrokerTransportFailure | Code::AllBrokersDown | Code::Resolve) => Ok(()),
+        Some(Code::UnknownTopicOrPartition | Code::UnknownTopic | Code::UnknownPartition) => Ok(()),
+        // Reading needs no right to the group.
+        Some(Code::GroupAuthorizationFailed) => Ok(()),
+        Some(_) => Err(failed(error)),
+    }
+}

@@ -1,0 +1,103 @@
+//! The scoring worker's side: carrying out one order.
+
+use std::{
+    panic::{self, AssertUnwindSafe},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use anyhow::{Context, anyhow};
+use itertools::Itertools;
+use parking_lot::Mutex;
+
+use crate::{
+    monitor::{Monitor, Plan, PlannedSubject, in_parallel},
+    store::{Entry, ScoredWindow, Scores, Share},
+    time::Time,
+    window::Window,
+};
+
+pub(crate) struct Order {
+    pub(super) end: Time,
+    pub(super) window: Arc<Window>,
+    pub(super) monitor: Arc<Monitor>,
+    /// Those that the log has already.
+    pub(super) scores: Scores,
+    pub(super) share: Share,
+    /// What fails now is given up, so that the rest gets its result.
+    pub(super) is_last_try: bool,
+    pub(super) time_so_far: Duration,
+    pub(super) is_cancelled: Arc<AtomicBool>,
+    /// Each score goes here as soon as it is known.
+    pub(super) entries: Arc<Mutex<Vec<Entry>>>,
+}
+
+#[derive(Default)]
+pub(crate) struct ScoringJob {
+    /// The plan for one window and scorer, kept from order to order.
+    planned: Option<((Time, u64), Plan)>,
+}
+
+impl ScoringJob {
+    pub fn carry_out(&mut self, order: &Order) -> anyhow::Result<()> {
+        let attempt = without_panic(|| Ok(self.try_order(order)));
+        let attempt = attempt.inspect_err(|_| {
+            let skips = order.is_last_try && order.share.coordinates();
+            order.entries.lock().extend(skips.then_some(Entry::Skip { end: order.end }));
+        });
+        attempt.context("cannot score a window")?
+    }
+
+    fn try_order(&mut self, order: &Order) -> anyhow::Result<()> {
+        let Order { end, ref window, ref monitor, ref scores, ref share, .. } = *order;
+        let key = (end, monitor.fingerprint().id());
+        let kept = self.planned.take().filter(|(planned_for, _)| *planned_for == key);
+        let plan = kept.map_or_else(|| monitor.plan(window), |(_, plan)| plan);
+
+        let all_scores = plan.subjects.iter().map(|subject| scores.get(&subject.id()));
+        if let Some(all) = all_scores.collect::<Option<Vec<_>>>().filter(|_| share.coordinates()) {
+            let all = all.into_iter().map(|score| (**score).clone()).collect();
+            let result = monitor.conclude(window, plan, all).into();
+            let (examples, scoring_time) = (monitor.examples(), order.time_so_far);
+            order.entries.lock().push(Entry::Scored(ScoredWindow {
+                end,
+                result,
+                examples,
+                scoring_time,
+            }));
+            return Ok(());
+        }
+
+        let own = plan.subjects.iter().enumerate().filter(|&(place, _)| share.scores(place));
+        let missing =
+            own.map(|(_, subject)| subject).filter(|subject| !scores.contains_key(&subject.id()));
+        let outcomes =
+            in_parallel(&missing.collect_vec(), &|_, _| {}, |subject| Ok(score(order, subject)));
+        self.planned = Some((key, plan));
+        outcomes?.into_iter().collect()
+    }
+}
+
+fn score(order: &Order, subject: &PlannedSubject) -> anyhow::Result<()> {
+    let Order { end, ref window, ref monitor, .. } = *order;
+    if order.is_cancelled.load(Ordering::Relaxed) {
+        return Ok(());
+    }
+    let (score, outcome) = match without_panic(|| monitor.measure(window, subject)) {
+        Ok(score) => (Some(score), Ok(())),
+        Err(error) => (order.is_last_try.then(|| monitor.unscored(window, subject)), Err(error)),
+    };
+    let (scorer, id) = (monitor.fingerprint().id(), subject.id());
+    let entry = |score| Entry::Score { end, scorer, subject: id, score: Arc::new(score) };
+    order.entries.lock().extend(score.map(entry));
+    outcome.with_context(|| format!("cannot score {subject} in the window {}", window.name))
+}
+
+/// Otherwise one window that trips a bug would stop the daemon at every restart.
+fn without_panic<T>(work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(anyhow!("it crashed; please report the lines above")))
+}

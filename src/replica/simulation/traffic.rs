@@ -1,0 +1,65 @@
+//! What producers send, and the monitors that judge it.
+
+use std::{sync::Arc, time::Duration};
+
+use rand::Rng;
+
+use super::world::{Content, World};
+use crate::{
+    baseline::BaselineBuilder,
+    encoder::Embed,
+    monitor::{Monitor, MonitorSettings},
+    source::{Message, Rejection},
+    testing::{SenseWriter, model},
+    text::Watchlist,
+    time::Time,
+    window::WindowSettings,
+};
+
+const WORDS: [&str; 3] = ["mask", "film", "rare"];
+/// Some twenty a pane, so that every sample holds all of its window's messages.
+pub(super) const MESSAGE_INTERVAL: Duration = Duration::from_secs(3);
+
+pub(super) fn window_settings(size: &str) -> WindowSettings {
+    let rest = "every: 1m, lateness: 20s, idle: 10s, min_uses: 6, max_uses: 80";
+    serde_yaml::from_str(&format!("{{size: {size}, {rest}}}")).unwrap()
+}
+
+/// With `uses` of each word in its baseline. Under six, nothing is encoded, which is quick.
+pub(super) fn monitor(
+    settings: MonitorSettings,
+    uses: usize,
+    encoder: impl Embed + 'static,
+) -> Arc<Monitor> {
+    let (words, mut writer) = (Watchlist::parse(WORDS).unwrap(), SenseWriter::new(1));
+    let mut builder = BaselineBuilder::new(words.clone(), 80);
+    WORDS
+        .iter()
+        .flat_map(|word| writer.messages(word, 0, uses))
+        .for_each(|text| builder.add(&text, None));
+    Monitor::new(builder.finish(model()).into(), Arc::new(encoder), words, settings).unwrap().into()
+}
+
+/// Its text is unlike any other.
+pub(super) fn message(world: &mut World, time: Time) -> Message {
+    let word = WORDS[[0, 0, 0, 0, 0, 1, 1, 1, 1, 2][world.random.gen_range(0..10)]];
+    let text = SenseWriter::new(world.random.r#gen()).messages(word, 0, 1).remove(0);
+    Message { text, time: Some(time) }
+}
+
+/// A message, a little out of order, and now and then a record that must not count.
+pub(super) fn send(world: &mut World) {
+    let time = world.now() - world.seconds(0..8);
+    let sound = Content::Message(message(world, time));
+    let unsound = match world.random.gen_range(0..30) {
+        0 => Some(Content::Bad(Rejection::NotJson)),
+        1 => Some(Content::Late(message(world, time - Duration::from_secs(600)))),
+        _ => None,
+    };
+    let records = &mut world.any_partition().records;
+    records.push(sound);
+    // Lateness is judged once a partition's first messages agree on its time.
+    let has_time =
+        records.iter().filter(|record| matches!(record, Content::Message(_))).count() > 10;
+    records.extend(unsound.filter(|_| has_time));
+}

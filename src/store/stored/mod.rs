@@ -1,0 +1,9 @@
+//! The state as it is stored. postcard goes by position, so the types of a released version are
+//! never edited: a change makes a new version, with one conversion forward.
+
+mod codec;
+mod convert;
+mod v1;
+mod v2;
+
+pub(super) use codec::{read_batch, read_snapshot, write_batch, write_snapshot};
