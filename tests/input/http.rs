@@ -10,6 +10,7 @@ use serde_json::Value;
 
 pub struct Request {
     pub path: String,
+    pub query: String,
     pub authorization: Option<String>,
 }
 
@@ -26,13 +27,17 @@ pub fn serve(answer: impl Fn(Request) -> (u16, String) + Send + 'static) -> Stri
                 let mut headers = head.iter().filter_map(|line| line.split_once(": "));
                 headers.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, v)| v.to_owned())
             };
-            let Some(path) = head.first().and_then(|line| line.split([' ', '?']).nth(1)) else {
+            let Some(target) = head.first().and_then(|line| line.split(' ').nth(1)) else {
                 continue;
             };
+            let (path, query) = target.split_once('?').unwrap_or((target, ""));
             let length = header("content-length").map_or(0, |length| length.parse().unwrap());
             stream.read_exact(&mut vec![0; length]).unwrap();
-            let (status, body) =
-                answer(Request { path: path.to_owned(), authorization: header("authorization") });
+            let (status, body) = answer(Request {
+                path: path.to_owned(),
+                query: query.to_owned(),
+                authorization: header("authorization"),
+            });
             let response = format!(
                 "HTTP/1.1 {status} -\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\
                  connection: close\r\n\r\n{body}",

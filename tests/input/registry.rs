@@ -10,6 +10,7 @@ use std::{
 };
 
 use lexdrift::source::{DecodeError, Decoder, Rejection};
+use serde_json::json;
 
 use crate::{
     http::{registry_answer, serve},
@@ -129,6 +130,132 @@ fn an_unknown_schema_is_rejected_and_asked_for_once() {
         }
         assert_eq!(requests.load(SeqCst), 1);
     }
+}
+
+#[test]
+fn an_impossible_id_is_rejected_even_in_an_outage() {
+    for format in ["avro", "protobuf"] {
+        let mut decoder = decoder_at(&serve(|_| (503, String::new())), format, "");
+        let record = b"\0\x80\0\0\x01\0";
+        assert_eq!(decode(&mut decoder, record), Err(Rejection::UnknownSchema.into()));
+        assert_eq!(decoder.schema_id(Some(record)), Some(0x8000_0001));
+    }
+}
+
+#[test]
+fn a_plain_404_rejects_a_record_only_if_the_registry_shows_that_it_works() {
+    let outcome = |working_path: &'static str| {
+        let url = serve(move |request| match &*request.path {
+            path if path != working_path => (404, "Not Found".into()),
+            "/schemas/ids/3" => registry_answer(&request.path),
+            _ => (200, r#"["AVRO"]"#.into()),
+        });
+        let mut decoder = decoder_at(&url, "avro", "");
+        let _ = decode(&mut decoder, record("avro-comment"));
+        decode(&mut decoder, b"\0\0\0\x7f\0\0")
+    };
+    for path in ["/schemas/types", "/subjects", "/schemas/ids/3"] {
+        assert_eq!(outcome(path), Err(Rejection::UnknownSchema.into()), "{path}");
+    }
+    assert_says(&outcome("/other").unwrap_err().to_string(), &["404", "source.registry.url"]);
+}
+
+#[test]
+fn a_passing_404_from_a_gateway_loses_no_record() {
+    let requests = AtomicUsize::new(0);
+    let url = serve(move |request| match (requests.fetch_add(1, SeqCst), &*request.path) {
+        (0, _) => (404, "no route".into()),
+        (_, "/schemas/types") => (200, r#"["AVRO"]"#.into()),
+        (_, path) => registry_answer(path),
+    });
+    let messages = decode(&mut decoder_at(&url, "avro", ""), record("avro-comment"));
+    assert_eq!(texts(&messages.unwrap()), [TEXTS[0]]);
+}
+
+#[test]
+fn a_reference_to_a_soft_deleted_schema_is_followed() {
+    let url = serve(|request| match &*request.query {
+        "deleted=true" => registry_answer(&request.path),
+        _ => (404, r#"{"error_code": 40402, "message": "Version 1 not found."}"#.into()),
+    });
+    for format in ["avro", "protobuf"] {
+        let mut decoder = decoder_at(&url, format, "text_field: turns.plain_text");
+        let messages = decode(&mut decoder, record(&format!("{format}-chat")));
+        assert_eq!(texts(&messages.unwrap()), TEXTS, "{format}");
+    }
+}
+
+/// The texts of one body, under a registry that has only this schema.
+#[track_caller]
+fn texts_under(format: &str, schema: String, keys: &str, body: &[u8]) -> Vec<String> {
+    let answer = json!({"schemaType": format.to_uppercase(), "schema": schema}).to_string();
+    let mut decoder = decoder_at(&serve(move |_| (200, answer.clone())), format, keys);
+    let messages = decode(&mut decoder, [b"\0\0\0\0\x01", body].concat());
+    messages.expect(&schema).into_iter().map(|message| message.text).collect()
+}
+
+#[test]
+fn avro_that_only_a_lenient_parser_takes_is_read() {
+    let tone = json!({"type": "enum", "name": "a-b", "symbols": ["so-so"], "default": "other"});
+    // Each of these is written as one zero byte.
+    for field in [
+        json!({"name": "count", "type": "int", "default": null}),
+        json!({"name": "note", "type": ["null", "int"], "default": "null"}),
+        json!({"name": "user-id", "type": "long"}),
+        json!({"name": "tone", "type": tone}),
+        json!({"name": "id", "type": {"type": "string", "logicalType": "uuid"}}),
+    ] {
+        for (namespace, name) in [("chat", "Comment"), ("my-server.db", "my-topic-value")] {
+            let fields = json!([{"name": "text", "type": "string"}, field]);
+            let schema =
+                json!({"type": "record", "namespace": namespace, "name": name, "fields": fields});
+            assert_eq!(texts_under("avro", schema.to_string(), "", b"\x04hi\0"), ["hi"]);
+        }
+    }
+}
+
+#[test]
+fn protobuf_with_confluents_own_imports_is_read() {
+    let schema = r#"
+        syntax = "proto3";
+        import "confluent/meta.proto";
+        import "confluent/type/decimal.proto";
+        option (confluent.file_meta) = { doc: "Orders" };
+        message Order {
+          option (confluent.message_meta).doc = "One order";
+          string text = 1 [(confluent.field_meta).tags = "PII"];
+          confluent.type.Decimal price = 2 [(confluent.field_meta) = {
+            params: [{ key: "precision", value: "8" }, { key: "scale", value: "2" }]
+          }];
+        }"#;
+    let keys = "filter: {field: price.scale, equals: 2}";
+    assert_eq!(
+        texts_under("protobuf", schema.into(), keys, b"\0\x0a\x02hi\x12\x02\x18\x02"),
+        ["hi"]
+    );
+}
+
+#[test]
+fn protobuf_with_any_of_googles_common_types_is_read() {
+    let types = "calendar_period:CalendarPeriod color:Color date:Date datetime:DateTime \
+        dayofweek:DayOfWeek decimal:Decimal expr:Expr fraction:Fraction interval:Interval \
+        latlng:LatLng localized_text:LocalizedText money:Money month:Month \
+        phone_number:PhoneNumber postal_address:PostalAddress quaternion:Quaternion \
+        timeofday:TimeOfDay";
+    for (file, name) in types.split(' ').map(|entry| entry.split_once(':').unwrap()) {
+        let schema = format!(
+            "syntax = 'proto3'; import 'google/type/{file}.proto';
+             message M {{ string text = 1; google.type.{name} other = 2; }}"
+        );
+        assert_eq!(texts_under("protobuf", schema, "", b"\0\x0a\x02hi"), ["hi"]);
+    }
+}
+
+#[test]
+fn a_map_does_not_shift_the_index_of_a_nested_protobuf_type() {
+    let schema = "syntax = 'proto3';
+        message Chat { map<string, int32> counts = 1; message Turn { string text = 1; } }";
+    assert_eq!(texts_under("protobuf", schema.into(), "", b"\x04\0\0\x0a\x02hi"), ["hi"]);
 }
 
 #[test]
