@@ -162,6 +162,15 @@ mod tests {
         }
 
         #[test]
+        fn a_row_that_the_csv_crate_wrote_has_its_cells(texts in prop::collection::vec("[a\",;\n]{0,6}", 1..5)) {
+            let mut writer = csv::Writer::from_writer(Vec::new());
+            writer.write_record(&texts).unwrap();
+            let (row, mut cells) = (writer.into_inner().unwrap(), Cells::default());
+            prop_assert_eq!(cells.read(&row, b',', true), Some(row.len()));
+            prop_assert!(cells.iter().eq(texts.iter().map(|text| text.trim().as_bytes())));
+        }
+
+        #[test]
         fn a_row_is_the_same_wherever_a_chunk_ends(input in "[a\",\r\n ]{1,16}", cut in 0..16_usize) {
             let (mut whole, mut early) = (Cells::default(), Cells::default());
             let length = whole.read(input.as_bytes(), b',', true);

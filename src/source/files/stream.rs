@@ -6,7 +6,6 @@ use std::{
     rc::Rc,
 };
 
-use anyhow::{Context, bail, ensure};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
@@ -20,7 +19,8 @@ const MAX_EXPANSION: u64 = 250;
 const FREE_EXPANSION_BYTES: u64 = 32 << 20;
 
 /// Formats that people bring and lexdrift does not read: their first bytes, and what to do.
-const UNREADABLE: [(&[u8], &str); 7] = [
+const UNREADABLE: [(&[u8], &str); 8] = [
+    (b"\x89lexdrift", "a baseline, not a corpus; give a file of messages in its place"),
     (b"PK\x03\x04", "a ZIP archive or an Excel workbook; unpack it, or save the sheet as CSV"),
     (b"\xd0\xcf\x11\xe0", "an Excel or Word file; save it as CSV or as text"),
     (b"\xfd7zXZ", "compressed with xz; pipe `xz -dc FILE` to -"),
@@ -30,13 +30,33 @@ const UNREADABLE: [(&[u8], &str); 7] = [
     (b"\xff\xfe\0\0", "UTF-32; save it as UTF-8"),
 ];
 
+#[derive(Debug, thiserror::Error)]
+pub(super) enum StreamError {
+    #[error("cannot read it")]
+    Unreadable(#[source] io::Error),
+    #[error(transparent)]
+    Interrupted(#[from] io::Error),
+    #[error("this is {0}")]
+    OtherFormat(&'static str),
+    #[error(
+        "it is full of NUL bytes, so it is not UTF-8 text; if it is UTF-16, add --encoding \
+         utf-16le or --encoding utf-16be"
+    )]
+    NulBytes,
+    #[error(
+        "line {line} starts a row of over {MAX_ROW_MIB} MiB, which is the limit; put each message \
+         on a line of its own, and check for a quote that is never closed"
+    )]
+    RowTooLong { line: u64 },
+}
+
 pub(super) enum Content {
     Text(Box<dyn Read>),
     Parquet { bytes: Box<dyn Read>, compressed: bool },
 }
 
 /// Decompresses by the first bytes, which are right more often than the name.
-pub(super) fn unpack(source: Box<dyn Read>) -> anyhow::Result<Content> {
+pub(super) fn unpack(source: Box<dyn Read>) -> Result<Content, StreamError> {
     let (magic, source) = peek(source)?;
     let packed = Rc::new(Cell::new(0));
     let counted = Counted { source, bytes: Rc::clone(&packed) };
@@ -50,12 +70,11 @@ pub(super) fn unpack(source: Box<dyn Read>) -> anyhow::Result<Content> {
     };
     let (magic, bytes) = peek(Box::new(Expanding { source, packed, unpacked: 0 }))?;
     if let Some((_, advice)) = UNREADABLE.iter().find(|(start, _)| magic.starts_with(start)) {
-        bail!("this is {advice}");
+        return Err(StreamError::OtherFormat(advice));
     }
-    ensure!(
-        magic.get(257..263) != Some(b"ustar\0") && magic.get(257..264) != Some(b"ustar  "),
-        "this is a tar archive; unpack it, and name the folder"
-    );
+    if magic.get(257..263) == Some(b"ustar\0") || magic.get(257..264) == Some(b"ustar  ") {
+        return Err(StreamError::OtherFormat("a tar archive; unpack it, and name the folder"));
+    }
     Ok(if magic.starts_with(b"PAR1") {
         Content::Parquet { bytes, compressed }
     } else {
@@ -64,9 +83,9 @@ pub(super) fn unpack(source: Box<dyn Read>) -> anyhow::Result<Content> {
 }
 
 /// The first bytes, and a reader that still has them.
-fn peek(mut source: Box<dyn Read>) -> anyhow::Result<(Vec<u8>, Box<dyn Read>)> {
+fn peek(mut source: Box<dyn Read>) -> Result<(Vec<u8>, Box<dyn Read>), StreamError> {
     let mut start = Vec::new();
-    source.by_ref().take(512).read_to_end(&mut start).context("cannot read it")?;
+    source.by_ref().take(512).read_to_end(&mut start).map_err(StreamError::Unreadable)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(source))))
 }
 
@@ -131,15 +150,16 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    pub fn new(bytes: Box<dyn Read>, encoding: Option<&'static Encoding>) -> anyhow::Result<Self> {
+    pub fn new(
+        bytes: Box<dyn Read>,
+        encoding: Option<&'static Encoding>,
+    ) -> Result<Self, StreamError> {
         let source = Box::new(to_utf8(bytes, encoding));
         let mut stream = Self { source, buffer: Vec::new(), taken: 0, at_end: false, line: 1 };
         stream.read_more()?;
-        ensure!(
-            memchr::memchr_iter(0, &stream.buffer).count() * 10 <= stream.buffer.len(),
-            "it is full of NUL bytes, so it is not UTF-8 text; if it is UTF-16, add --encoding \
-             utf-16le or --encoding utf-16be"
-        );
+        if memchr::memchr_iter(0, &stream.buffer).count() * 10 > stream.buffer.len() {
+            return Err(StreamError::NulBytes);
+        }
         Ok(stream)
     }
 
@@ -164,7 +184,7 @@ impl Stream {
     pub fn next_row(
         &mut self,
         mut measure: impl FnMut(&[u8], bool) -> Option<usize>,
-    ) -> anyhow::Result<Option<(u64, &[u8])>> {
+    ) -> Result<Option<(u64, &[u8])>, StreamError> {
         let length = loop {
             match measure(self.ahead(), self.at_end) {
                 _ if self.at_end && self.ahead().is_empty() => return Ok(None),
@@ -182,7 +202,7 @@ impl Stream {
     }
 
     /// The next line that is not blank, trimmed, and its number.
-    pub fn next_line(&mut self) -> anyhow::Result<Option<(u64, &[u8])>> {
+    pub fn next_line(&mut self) -> Result<Option<(u64, &[u8])>, StreamError> {
         let measure = |bytes: &[u8], at_end| {
             let end = memchr::memchr2(b'\n', b'\r', bytes)?;
             Some(end + line_break(&bytes[end..], at_end)?)
@@ -200,16 +220,13 @@ impl Stream {
     }
 
     /// Doubles what is ahead, so that measuring a long row again and again stays linear.
-    fn read_more(&mut self) -> anyhow::Result<()> {
+    fn read_more(&mut self) -> Result<(), StreamError> {
         self.buffer.drain(..self.taken);
         self.taken = 0;
         let room = (MAX_ROW_MIB << 20) - self.buffer.len();
-        ensure!(
-            room > 0,
-            "line {} starts a row of over {MAX_ROW_MIB} MiB, which is the limit; put each message \
-             on a line of its own, and check for a quote that is never closed",
-            self.line
-        );
+        if room == 0 {
+            return Err(StreamError::RowTooLong { line: self.line });
+        }
         let wanted = self.buffer.len().max(CHUNK_BYTES).min(room);
         let got = self.source.by_ref().take(wanted as u64).read_to_end(&mut self.buffer)?;
         self.at_end = got < wanted;

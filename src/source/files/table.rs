@@ -2,7 +2,6 @@
 
 use std::{cmp::Reverse, iter};
 
-use anyhow::{anyhow, bail};
 use itertools::Itertools;
 
 use super::{cells::Cells, rows::Rows, stream::Stream};
@@ -23,10 +22,32 @@ const ROWS_BEYOND_CHANCE: usize = 10;
 const NAMES_FOR_TEXT: &str = "abstract answer body comment content description feedback headline \
     input message msg post prompt query question review sentence summary text title tweet utterance";
 
+#[derive(Debug, thiserror::Error)]
+enum HeaderError {
+    #[error(transparent)]
+    NoColumn(#[from] NoColumn),
+    #[error("{0}; choose one with --text-field, or add --input-format text if it has no header")]
+    NoTextColumn(NoColumn),
+    #[error(
+        "no row near the top names a column {0:?}; choose another with --text-field, add a header \
+         row, or add --input-format text if each line is a message"
+    )]
+    NoHeader(String),
+    #[error("several columns are named {0:?}; rename one")]
+    RepeatedColumn(String),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("there is no column {name:?}; the columns are {present}")]
+struct NoColumn {
+    name: String,
+    present: String,
+}
+
 pub(super) fn read(stream: &mut Stream, rows: &mut Rows) -> anyhow::Result<()> {
     let previews = Preview::all(stream);
     let Some((preview, position)) = find_header(&previews, rows.fields) else {
-        return Err(no_header(&previews, &rows.fields.text));
+        return Err(no_header(&previews, &rows.fields.text).into());
     };
     let header = &preview.rows[position];
     let columns = Columns::new(header, rows.fields)?;
@@ -109,7 +130,7 @@ fn find_header<'p>(previews: &'p [Preview], fields: &Fields) -> Option<(&'p Prev
         })
 }
 
-fn no_header(previews: &[Preview], text: &FieldPath) -> anyhow::Error {
+fn no_header(previews: &[Preview], text: &FieldPath) -> HeaderError {
     // The likeliest header is the first full row of the commonest width.
     let candidates = previews.iter().filter_map(|Preview { rows, .. }| {
         let widths = rows.iter().map(Cells::filled).filter(|&width| width > 1).counts();
@@ -120,15 +141,10 @@ fn no_header(previews: &[Preview], text: &FieldPath) -> anyhow::Error {
     let likeliest = candidates.max_by_key(|&(count, _)| count).map(|(_, found)| found);
     let first = previews[0].rows.first().map(|row| (row, &previews[0].rows[..]));
     match likeliest.or(first) {
-        Some((row, rows)) if looks_like_a_header(row, rows) => anyhow!(
-            "{}; choose one with --text-field, or add --input-format text if it has no header",
-            no_column(text, row)
-        ),
-        _ => anyhow!(
-            "no row near the top names a column {:?}; choose another with --text-field, add a header \
-             row, or add --input-format text if each line is a message",
-            text.name
-        ),
+        Some((row, rows)) if looks_like_a_header(row, rows) => {
+            HeaderError::NoTextColumn(no_column(text, row))
+        }
+        _ => HeaderError::NoHeader(text.name.clone()),
     }
 }
 
@@ -165,9 +181,9 @@ fn could_be_names(row: &Cells, rows: &[Cells]) -> bool {
     })
 }
 
-fn no_column(field: &FieldPath, header: &Cells) -> String {
+fn no_column(field: &FieldPath, header: &Cells) -> NoColumn {
     let present = list_names(names(header).filter(|name| !name.is_empty()));
-    format!("there is no column {:?}; the columns are {present}", field.name)
+    NoColumn { name: field.name.clone(), present }
 }
 
 fn names(row: &Cells) -> impl Iterator<Item = String> {
@@ -183,14 +199,14 @@ struct Columns {
 }
 
 impl Columns {
-    fn new(header: &Cells, fields: &Fields) -> anyhow::Result<Self> {
+    fn new(header: &Cells, fields: &Fields) -> Result<Self, HeaderError> {
         let find = |field: &FieldPath| {
             let exact = names(header).positions(|name| name == field.name).exactly_one().ok();
             let loose = names(header).positions(|name| same_name(&name, &field.name));
             match (exact, loose.at_most_one()) {
                 (Some(column), _) | (None, Ok(Some(column))) => Ok(column),
-                (None, Ok(None)) => bail!(no_column(field, header)),
-                (None, Err(_)) => bail!("several columns are named {:?}; rename one", field.name),
+                (None, Ok(None)) => Err(no_column(field, header).into()),
+                (None, Err(_)) => Err(HeaderError::RepeatedColumn(field.name.clone())),
             }
         };
         let is_present =
