@@ -2,20 +2,21 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    path::{Path, PathBuf},
+    path::Path,
+    sync::Arc,
 };
 
 use anyhow::{Context, bail};
-use half::{bf16, f16};
-use memmap2::Mmap;
-use safetensors::{Dtype, SafeTensors, tensor::TensorView};
+use safetensors::{Dtype, SafeTensors, tensor::TensorInfo};
 use serde::Deserialize;
 
 use super::{
-    Fault, Precision,
     config::{Config, Family},
+    error::Fault,
     files::{self, ModelFiles},
-    load::{CutModel, StoredModel},
+    mapped::{Float, MappedFile, MappedValues},
+    network::{CutModel, StoredModel},
+    settings::Precision,
     transformer::{Activation, Dense, Embeddings, Layer, Matrix, Norm, Weights},
 };
 
@@ -24,7 +25,19 @@ const WORD_TABLE: &str = "embeddings.word_embeddings.weight";
 pub struct Checkpoint {
     config: Config,
     activation: Activation,
-    shards: Vec<(PathBuf, Mmap)>,
+    shards: Vec<Arc<MappedFile>>,
+    tensors: HashMap<String, StoredTensor>,
+    /// A task head puts the encoder under a prefix, such as `bert.`.
+    prefix: String,
+    /// The word table is most of a multilingual model, and few of its rows are ever read.
+    keeps_words_mapped: bool,
+}
+
+struct StoredTensor {
+    shard: Arc<MappedFile>,
+    /// Where the shard's header ends, which its tensors' offsets count from.
+    data_start: usize,
+    info: TensorInfo,
 }
 
 #[derive(Deserialize)]
@@ -41,81 +54,35 @@ impl Checkpoint {
         } else {
             vec![path.to_owned()]
         };
-        let shards = paths.into_iter().map(|path| files::map(&path).map(|bytes| (path, bytes)));
-        let shards = shards.collect::<Result<_, _>>()?;
-        let checkpoint = Self { activation: config.activation()?, config, shards };
-        checkpoint.tensors()?;
-        Ok(checkpoint)
-    }
-
-    fn tensors(&self) -> Result<Tensors<'_>, Fault> {
-        let mut by_name = HashMap::new();
-        for (path, bytes) in &self.shards {
-            let shard =
-                SafeTensors::deserialize(bytes).map_err(|cause| Fault::unreadable(path, cause))?;
-            by_name.extend(shard.tensors());
+        let activation = config.activation()?;
+        let (mut shards, mut tensors) = (Vec::new(), HashMap::new());
+        for path in paths {
+            let shard = Arc::new(MappedFile::open(&path)?);
+            let (header_bytes, header) = SafeTensors::read_metadata(shard.bytes())
+                .map_err(|cause| Fault::unreadable(&path, cause))?;
+            let data_start = size_of::<u64>() + header_bytes;
+            tensors.extend(header.tensors().into_iter().map(|(name, info)| {
+                (name, StoredTensor { shard: Arc::clone(&shard), data_start, info: info.clone() })
+            }));
+            shards.push(shard);
         }
-        // A task head puts the encoder under a prefix, such as `bert.`.
-        let prefix = by_name.keys().filter_map(|name| name.strip_suffix(WORD_TABLE)).min();
+        let prefix = tensors.keys().filter_map(|name| name.strip_suffix(WORD_TABLE)).min();
         let prefix = prefix.map(str::to_owned).ok_or_else(|| {
             Fault::Unsupported(format!("the checkpoint has no tensor named {WORD_TABLE}"))
         })?;
-        Ok(Tensors { by_name, prefix, config: &self.config })
-    }
-}
-
-impl StoredModel for Checkpoint {
-    fn hash(&self) -> String {
-        let mut hasher = blake3::Hasher::new();
-        for (_, bytes) in &self.shards {
-            hasher.update(bytes);
-        }
-        // These change the vectors as surely as the tensors do.
-        hasher.update(&(self.config.heads() as u64).to_le_bytes());
-        hasher.update(&(self.config.first_position() as u64).to_le_bytes());
-        hasher.update(&self.config.epsilon().to_le_bytes());
-        hasher.update(&[self.activation as u8]);
-        hasher.finalize().to_string()
+        let keeps_words_mapped = files.are_immutable();
+        Ok(Self { config, activation, shards, tensors, prefix, keeps_words_mapped })
     }
 
-    fn layers(&self) -> usize {
-        self.config.layers()
-    }
-
-    fn has_classifier(&self) -> bool {
-        let is_head = |name: &String| name.starts_with("classifier.");
-        self.tensors().is_ok_and(|tensors| tensors.by_name.keys().any(is_head))
-    }
-
-    fn cut(self: Box<Self>, layer: usize, precision: Precision) -> Result<CutModel, Fault> {
-        let tensors = self.tensors()?;
-        let layers = (0..layer).map(|index| tensors.layer(index));
-        let weights = Weights {
-            embeddings: tensors.embeddings().map_err(Fault::Weights)?,
-            layers: layers.collect::<Result<_, _>>().map_err(Fault::Weights)?,
-            heads: self.config.heads(),
-            activation: self.activation,
-        };
-        drop(self);
-        weights.prepare(precision)
-    }
-}
-
-struct Tensors<'a> {
-    by_name: HashMap<String, TensorView<'a>>,
-    prefix: String,
-    config: &'a Config,
-}
-
-impl Tensors<'_> {
     fn embeddings(&self) -> anyhow::Result<Embeddings> {
         let types = match self.config.family {
             Family::DistilBert => None,
-            _ => Some(self.matrix("embeddings.token_type_embeddings.weight")?),
+            _ => Some(self.matrix("embeddings.token_type_embeddings.weight")?.loaded()),
         };
+        let words = self.matrix(WORD_TABLE)?;
         Ok(Embeddings {
-            words: self.matrix(WORD_TABLE)?.into(),
-            positions: self.matrix("embeddings.position_embeddings.weight")?,
+            words: if self.keeps_words_mapped { words } else { words.loaded() },
+            positions: self.matrix("embeddings.position_embeddings.weight")?.loaded(),
             first_position: self.config.first_position(),
             types,
             norm: self.norm("embeddings.LayerNorm")?,
@@ -155,25 +122,61 @@ impl Tensors<'_> {
     }
 
     fn matrix(&self, name: &str) -> anyhow::Result<Matrix> {
-        Matrix::new(self.view(name)?.shape(), self.vector(name)?).context(name.to_owned())
+        let (shape, values) = self.tensor(name)?;
+        Matrix::mapped(shape, values).context(name.to_owned())
     }
 
     fn vector(&self, name: &str) -> anyhow::Result<Vec<f32>> {
-        let view = self.view(name)?;
-        Ok(match view.dtype() {
-            Dtype::F32 => decode(view.data(), f32::from_le_bytes),
-            Dtype::F16 => decode(view.data(), |bytes| f16::from_le_bytes(bytes).to_f32()),
-            Dtype::BF16 => decode(view.data(), |bytes| bf16::from_le_bytes(bytes).to_f32()),
-            other => bail!("{name} holds {other:?} values, not F32, F16 or BF16"),
-        })
+        Ok(self.tensor(name)?.1.load())
     }
 
-    fn view(&self, name: &str) -> anyhow::Result<&TensorView<'_>> {
-        let name = format!("{}{name}", self.prefix);
-        self.by_name.get(&name).with_context(|| format!("there is no tensor {name:?}"))
+    fn tensor(&self, name: &str) -> anyhow::Result<(&[usize], MappedValues)> {
+        let full_name = format!("{}{name}", self.prefix);
+        let StoredTensor { shard, data_start, info } = self
+            .tensors
+            .get(&full_name)
+            .with_context(|| format!("there is no tensor {full_name:?}"))?;
+        let float = match info.dtype {
+            Dtype::F32 => Float::F32,
+            Dtype::F16 => Float::F16,
+            Dtype::BF16 => Float::Bf16,
+            other => bail!("{name} holds {other:?} values, not F32, F16 or BF16"),
+        };
+        let bytes = data_start + info.data_offsets.0..data_start + info.data_offsets.1;
+        Ok((&info.shape, MappedValues { file: Arc::clone(shard), bytes, float }))
     }
 }
 
-fn decode<const N: usize>(bytes: &[u8], convert: impl Fn([u8; N]) -> f32) -> Vec<f32> {
-    bytes.as_chunks().0.iter().copied().map(convert).collect()
+impl StoredModel for Checkpoint {
+    fn hash(&self) -> String {
+        let mut hasher = blake3::Hasher::new();
+        for shard in &self.shards {
+            shard.hash_into(&mut hasher);
+        }
+        // These change the vectors as surely as the tensors do.
+        hasher.update(&(self.config.heads() as u64).to_le_bytes());
+        hasher.update(&(self.config.first_position() as u64).to_le_bytes());
+        hasher.update(&self.config.epsilon().to_le_bytes());
+        hasher.update(&[self.activation as u8]);
+        hasher.finalize().to_string()
+    }
+
+    fn layers(&self) -> usize {
+        self.config.layers()
+    }
+
+    fn has_classifier(&self) -> bool {
+        self.tensors.keys().any(|name| name.starts_with("classifier."))
+    }
+
+    fn cut(self: Box<Self>, layer: usize, precision: Precision) -> Result<CutModel, Fault> {
+        let layers = (0..layer).map(|index| self.layer(index));
+        let weights = Weights {
+            embeddings: self.embeddings().map_err(Fault::Weights)?,
+            layers: layers.collect::<Result<_, _>>().map_err(Fault::Weights)?,
+            heads: self.config.heads(),
+            activation: self.activation,
+        };
+        weights.prepare(precision)
+    }
 }

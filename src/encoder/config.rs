@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::{
-    Fault,
+    error::Fault,
     files::{self, ModelFiles},
     transformer::Activation,
 };

@@ -1,14 +1,10 @@
 //! Finds a model's files, in a folder or on the hub.
 
-use std::{
-    fs::File,
-    path::{Component, Path, PathBuf},
-};
+use std::path::{Component, Path, PathBuf};
 
-use memmap2::Mmap;
 use serde::de::DeserializeOwned;
 
-use super::{Fault, hub::Repository};
+use super::{error::Fault, hub::Repository};
 
 /// Where weights are looked for, in order.
 const WEIGHT_FILES: [&str; 4] =
@@ -61,6 +57,12 @@ impl ModelFiles {
             Self::Local { .. } => None,
             Self::Hub(repository) => Some(repository.commit().to_owned()),
         }
+    }
+
+    /// Whether the files stay as they are while lexdrift runs. The hub's cache only ever adds files,
+    /// but a training run may write over a local checkpoint.
+    pub fn are_immutable(&self) -> bool {
+        matches!(self, Self::Hub(_))
     }
 
     pub fn find(&self, name: &str) -> Option<PathBuf> {
@@ -140,17 +142,4 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Fault> {
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Fault> {
     serde_json::from_slice(&read(path)?).map_err(|cause| Fault::unreadable(path, cause))
-}
-
-/// Maps a weights file for the time it takes to load it.
-pub fn map(path: &Path) -> Result<Mmap, Fault> {
-    let file = File::open(path).map_err(|cause| Fault::unreadable(path, cause))?;
-    // SAFETY: the file must not be rewritten while it is mapped. Loading copies what it needs and
-    // drops the map, so a running encoder does not depend on the file.
-    let bytes = unsafe { Mmap::map(&file) }.map_err(|cause| Fault::unreadable(path, cause))?;
-    if bytes.starts_with(b"version https://git-lfs") {
-        let what = format!("the content of {}", path.display());
-        return Err(Fault::Missing { what, fix: "it is a Git LFS pointer, so run `git lfs pull`" });
-    }
-    Ok(bytes)
 }

@@ -1,12 +1,14 @@
-//! Puts an [`Encoder`] together from a model's files.
+//! Reads a model's files, and checks that they fit each other and the baseline.
 
 use super::{
-    Encoder, Fault, ModelIdentity, ModelSettings, Network, Passage, Precision,
     checkpoint::Checkpoint,
     config::Config,
+    error::Fault,
     files::{self, ModelFiles},
+    network::{CutModel, StoredModel},
     onnx::Export,
     pieces::Splitter,
+    settings::{ModelIdentity, ModelSettings},
     tokenizer,
 };
 
@@ -14,30 +16,16 @@ const DEFAULT_CONTEXT: usize = 16;
 /// Embedding tables are often padded to a round size, but not by more than this.
 const MOST_SPARE_ROWS: usize = 1024;
 
-/// A model's weights in either file format, opened but not yet cut to a layer.
-pub trait StoredModel {
-    fn hash(&self) -> String;
-    fn layers(&self) -> usize;
-    fn has_classifier(&self) -> bool;
-    fn cut(self: Box<Self>, layer: usize, precision: Precision) -> Result<CutModel, Fault>;
-}
-
-pub struct CutModel {
-    pub network: Box<dyn Network>,
-    pub precision: &'static str,
-    pub dimensions: usize,
-    /// Rows of the word embedding table.
-    pub vocabulary: usize,
-    /// The most pieces in a sequence.
-    pub longest: usize,
-}
-
-pub fn encoder(settings: &ModelSettings, pinned: Option<&ModelIdentity>) -> Result<Encoder, Fault> {
+pub fn parts(
+    settings: &ModelSettings,
+    pinned: Option<&ModelIdentity>,
+) -> Result<(ModelIdentity, Splitter, CutModel), Fault> {
     let files = ModelFiles::locate(settings.model(), settings.revision.as_deref())?;
     let config = Config::find(&files)?;
     let classifier = config.as_ref().is_some_and(Config::is_classifier);
     let stored = open_weights(&files, config)?;
-    let (tokenizer, tokenizer_hash) = tokenizer::load(&files)?;
+    let (tokenizer, tokenizer_hash) =
+        tokenizer::load(&files, pinned.map(|pinned| &*pinned.tokenizer_hash))?;
 
     let layers = stored.layers();
     let mut identity = ModelIdentity {
@@ -62,13 +50,7 @@ pub fn encoder(settings: &ModelSettings, pinned: Option<&ModelIdentity>) -> Resu
     identity.dimensions = model.dimensions;
     check_fit(tokenizer::id_count(&tokenizer), model.vocabulary)?;
     let splitter = Splitter::new(tokenizer, identity.context, model.longest)?;
-    let encoder =
-        Encoder { identity, precision: model.precision, splitter, network: model.network };
-
-    // Damaged weights should stop start-up, not the first window.
-    let trial = encoder.splitter.sequence(&Passage { text: "a short trial", span: None })?;
-    encoder.run(&[trial])?;
-    Ok(encoder)
+    Ok((identity, splitter, model))
 }
 
 fn open_weights(files: &ModelFiles, config: Option<Config>) -> Result<Box<dyn StoredModel>, Fault> {

@@ -6,181 +6,26 @@
 
 mod checkpoint;
 mod config;
+mod embed;
 mod error;
 mod files;
 mod hub;
 mod load;
+mod mapped;
+mod model;
+mod network;
 mod onnx;
 mod pieces;
 mod settings;
 mod tokenizer;
+mod tokenizer_config;
 mod transformer;
 
-use std::{
-    ops::Range,
-    time::{Duration, Instant},
-};
-
-use rayon::prelude::*;
-
 pub use self::{
+    embed::{Embed, Passage, PieceCount},
     error::EncoderError,
-    pieces::Sequence,
-    settings::{ModelIdentity, ModelSettings, Precision},
+    model::Encoder,
+    network::Sequence,
+    settings::{DEFAULT_MODEL, ModelIdentity, ModelSettings, Precision, SMALL_MODEL},
     transformer::has_bf16,
 };
-use self::{error::Fault, pieces::Splitter};
-
-/// The model used when none is named.
-pub const DEFAULT_MODEL: &str = "google-bert/bert-base-uncased";
-/// A quicker, weaker model, for the demo and tests.
-pub const SMALL_MODEL: &str = "Xenova/all-MiniLM-L6-v2";
-
-/// Pieces in a batch: enough to repay reading the weights, few enough to stay in the L2 cache.
-const BATCH_PIECES: usize = 256;
-
-/// A text to encode.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Passage<'a> {
-    pub text: &'a str,
-    /// The bytes of the word. `None` is the whole message: the mean of its first 128 pieces.
-    pub span: Option<Range<usize>>,
-}
-
-/// How a tokenizer splits a text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct PieceCount {
-    pub total: usize,
-    /// Pieces that became the unknown token.
-    pub unknown: usize,
-}
-
-/// What the rest of lexdrift needs from a model.
-pub trait Embed: Send + Sync {
-    fn identity(&self) -> &ModelIdentity;
-
-    /// `"fp32"`, `"bf16"` or `"emulated-bf16"`.
-    fn precision(&self) -> &'static str;
-
-    /// One finite, un-normalised vector a passage, in order.
-    ///
-    /// A vector is bit-identical whatever the batch or the thread count. Any text and any span are
-    /// accepted. Runs on the current rayon pool, and may be called from its tasks.
-    fn embed(&self, passages: &[Passage]) -> Result<Vec<Vec<f32>>, EncoderError>;
-
-    fn count_pieces(&self, text: &str) -> PieceCount;
-}
-
-/// The layers of a model, ready to run.
-trait Network: Send + Sync {
-    /// For each sequence, the mean hidden state of its focus.
-    fn run(&self, batch: &[Sequence]) -> anyhow::Result<Vec<Vec<f32>>>;
-}
-
-/// A tokenizer and a model, cut after the chosen layer.
-pub struct Encoder {
-    identity: ModelIdentity,
-    precision: &'static str,
-    splitter: Splitter,
-    network: Box<dyn Network>,
-}
-
-impl Encoder {
-    /// Loads a model from the hub, a folder or a file.
-    pub fn load(settings: &ModelSettings) -> Result<Self, EncoderError> {
-        load::encoder(settings, None).map_err(|fault| fault.of(settings.model()))
-    }
-
-    /// Loads the model that made a baseline.
-    ///
-    /// `settings` may say where it now lives and the precision. Other weights, or another
-    /// tokenizer, layer or context, are refused.
-    pub fn load_pinned(
-        identity: &ModelIdentity,
-        settings: &ModelSettings,
-    ) -> Result<Self, EncoderError> {
-        let settings = settings.or_pinned(identity);
-        load::encoder(&settings, Some(identity)).map_err(|fault| fault.of(settings.model()))
-    }
-
-    /// The pieces that the model sees for a passage.
-    pub fn sequence(&self, passage: &Passage) -> Result<Sequence, EncoderError> {
-        self.splitter.sequence(passage).map_err(|fault| fault.of(&self.identity.name))
-    }
-
-    /// Times uses with a full context for about a second, on the current rayon pool.
-    pub fn uses_per_second(&self) -> Result<f64, EncoderError> {
-        let side = "the ".repeat(self.identity.context);
-        let text = format!("{side}word {side}");
-        let passage = Passage { text: &text, span: Some(side.len()..side.len() + 4) };
-        let passages = vec![passage; 16 * rayon::current_num_threads()];
-        // The first pass faults in the weights and buffers.
-        self.embed(&passages)?;
-
-        let start = Instant::now();
-        let mut uses = 0;
-        while start.elapsed() < Duration::from_secs(1) {
-            uses += self.embed(&passages)?.len();
-        }
-        Ok(uses as f64 / start.elapsed().as_secs_f64())
-    }
-
-    fn run(&self, batch: &[Sequence]) -> Result<Vec<Vec<f32>>, Fault> {
-        let vectors = self.network.run(batch).map_err(Fault::Inference)?;
-        if vectors.iter().flatten().any(|value| !value.is_finite()) {
-            return Err(Fault::NotFinite);
-        }
-        Ok(vectors)
-    }
-}
-
-impl Embed for Encoder {
-    fn identity(&self) -> &ModelIdentity {
-        &self.identity
-    }
-
-    fn precision(&self) -> &'static str {
-        self.precision
-    }
-
-    fn embed(&self, passages: &[Passage]) -> Result<Vec<Vec<f32>>, EncoderError> {
-        let sequences: Vec<Sequence> =
-            passages.par_iter().map(|passage| self.sequence(passage)).collect::<Result<_, _>>()?;
-        let vectors: Vec<Vec<Vec<f32>>> = batches(&sequences)
-            .into_par_iter()
-            .with_max_len(1)
-            .map(|batch| self.run(batch))
-            .collect::<Result<_, _>>()
-            .map_err(|fault| fault.of(&self.identity.name))?;
-        Ok(vectors.into_iter().flatten().collect())
-    }
-
-    fn count_pieces(&self, text: &str) -> PieceCount {
-        self.splitter.count(text)
-    }
-}
-
-impl std::fmt::Debug for Encoder {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Encoder")
-            .field("identity", &self.identity)
-            .field("precision", &self.precision)
-            .finish_non_exhaustive()
-    }
-}
-
-/// Cuts sequences into runs under the piece budget. Nothing is padded, so their order is free.
-fn batches(mut sequences: &[Sequence]) -> Vec<&[Sequence]> {
-    let mut batches = Vec::new();
-    while !sequences.is_empty() {
-        let mut pieces = 0;
-        let fitting = sequences.iter().take_while(|sequence| {
-            pieces += sequence.ids.len();
-            pieces <= BATCH_PIECES
-        });
-        let (batch, rest) = sequences.split_at(fitting.count().max(1));
-        batches.push(batch);
-        sequences = rest;
-    }
-    batches
-}

@@ -4,7 +4,12 @@ use std::ops::Range;
 
 use tokenizers::{Encoding, Tokenizer};
 
-use super::{Fault, Passage, PieceCount, tokenizer};
+use super::{
+    embed::{Passage, PieceCount},
+    error::Fault,
+    network::Sequence,
+    tokenizer,
+};
 
 /// The most pieces averaged into one vector, for a word or a whole message.
 const MOST_FOCUS_PIECES: usize = 128;
@@ -15,15 +20,6 @@ const MOST_SPAN_BYTES: usize = 2048;
 /// Only the text near a word is tokenized. These are the bytes read for each piece wanted, tried
 /// in turn until they yield enough pieces.
 const BYTES_A_PIECE: [usize; 3] = [8, 32, 128];
-
-/// The model's input for one passage.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Sequence {
-    /// Piece ids, with the model's opening and closing tokens.
-    pub ids: Vec<u32>,
-    /// The positions in `ids` whose hidden states are averaged. Never empty.
-    pub focus: Range<usize>,
-}
 
 pub struct Splitter {
     tokenizer: Tokenizer,

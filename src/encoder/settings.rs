@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::DEFAULT_MODEL;
+/// The model used when none is named.
+pub const DEFAULT_MODEL: &str = "google-bert/bert-base-uncased";
+/// A quicker, weaker model, for the demo and tests.
+pub const SMALL_MODEL: &str = "Xenova/all-MiniLM-L6-v2";
 
 /// The config's `model:` key, and the same choices on the command line.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, clap::Args)]

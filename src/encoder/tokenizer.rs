@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
 use tokenizers::{
     AddedToken, Model, ModelWrapper, Tokenizer,
     models::{bpe::BPE, wordpiece::WordPiece},
@@ -12,8 +11,9 @@ use tokenizers::{
 };
 
 use super::{
-    Fault,
+    error::Fault,
     files::{self, ModelFiles},
+    tokenizer_config::{Options, Overrides},
 };
 
 /// The tokenizers that can be rebuilt from their vocabulary files.
@@ -21,27 +21,31 @@ const REBUILT_CLASSES: [&str; 3] = ["BertTokenizer", "DistilBertTokenizer", "Rob
 const SAVE_IT: &str = "copy the tokenizer's files beside the weights; \
                        AutoTokenizer's save_pretrained writes tokenizer.json";
 
-/// The part of `tokenizer_config.json` that the vocabulary files leave unsaid.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Options {
-    tokenizer_class: Option<String>,
-    do_lower_case: Option<bool>,
-    strip_accents: Option<bool>,
-    tokenize_chinese_chars: Option<bool>,
-    add_prefix_space: Option<bool>,
-}
-
-/// The tokenizer, and a hash of everything it was made from.
-pub fn load(files: &ModelFiles) -> Result<(Tokenizer, String), Fault> {
+/// The tokenizer, and a hash of all that decides how it splits a text.
+///
+/// A baseline that pins the hash of `tokenizer.json` alone gets that file alone, since its vectors
+/// were made so.
+pub fn load(files: &ModelFiles, pinned_hash: Option<&str>) -> Result<(Tokenizer, String), Fault> {
     let mut hasher = blake3::Hasher::new();
+    let options = Options::find(files);
     let mut tokenizer = match files.find("tokenizer.json") {
         Some(path) => {
             let bytes = files::read(&path)?;
             hasher.update(&bytes);
-            from_json(&bytes).map_err(|cause| Fault::unreadable(&path, cause))?
+            let unreadable = |cause| Fault::unreadable(&path, cause);
+            let mut tokenizer = from_json(&bytes).map_err(unreadable)?;
+            let overrides = options.map(|options| Overrides::of(&tokenizer, &options));
+            if pinned_hash != Some(&hasher.finalize().to_hex()) {
+                overrides?.apply(&mut tokenizer, &mut hasher).map_err(unreadable)?;
+            } else if overrides.is_ok_and(|overrides| !overrides.is_empty()) {
+                tracing::warn!(
+                    "tokenizer_config.json changes how the model splits text, but the baseline was \
+                     made without it, so it is left out; build the baseline again to follow it"
+                );
+            }
+            tokenizer
         }
-        None => from_vocabulary(files, &mut hasher)?,
+        None => from_vocabulary(files, &options?, &mut hasher)?,
     };
     // A "[SEP]" in a message is text, not a separator.
     tokenizer.set_encode_special_tokens(true);
@@ -69,30 +73,26 @@ fn from_json(bytes: &[u8]) -> tokenizers::Result<Tokenizer> {
     Ok(tokenizer)
 }
 
-fn from_vocabulary(files: &ModelFiles, hasher: &mut blake3::Hasher) -> Result<Tokenizer, Fault> {
-    let options: Options = match files.find("tokenizer_config.json") {
-        Some(path) => files::read_json(&path)?,
-        None => Options::default(),
-    };
+fn from_vocabulary(
+    files: &ModelFiles,
+    options: &Options,
+    hasher: &mut blake3::Hasher,
+) -> Result<Tokenizer, Fault> {
     // Other classes, such as the one that runs MeCab for Japanese, split words in their own way.
-    let class = options.tokenizer_class.as_deref().map(|class| class.trim_end_matches("Fast"));
-    if let Some(class) = class.filter(|class| !REBUILT_CLASSES.contains(class)) {
+    if let Some(class) = options.class().filter(|class| !REBUILT_CLASSES.contains(class)) {
         let what = format!("tokenizer.json, which a {class:?} cannot be run without,");
         return Err(files.missing(&what, SAVE_IT));
     }
-    let Options { do_lower_case, strip_accents, tokenize_chinese_chars, add_prefix_space, .. } =
-        options;
-    let flags = [do_lower_case, strip_accents, tokenize_chinese_chars, add_prefix_space];
-    hasher.update(&flags.map(|flag| flag.map_or(2, u8::from)));
+    options.hash_into(hasher);
 
     if let Some(path) = files.find("vocab.txt") {
         let vocabulary = files::read(&path)?;
         hasher.update(&vocabulary);
-        return word_piece(&vocabulary, &options).map_err(|cause| Fault::unreadable(&path, cause));
+        return word_piece(&vocabulary, options).map_err(|cause| Fault::unreadable(&path, cause));
     }
     if let (Some(vocabulary), Some(merges)) = (files.find("vocab.json"), files.find("merges.txt")) {
         hasher.update(&files::read(&vocabulary)?).update(&files::read(&merges)?);
-        return byte_pairs(&vocabulary, &merges, &options)
+        return byte_pairs(&vocabulary, &merges, options)
             .map_err(|cause| Fault::unreadable(&vocabulary, cause));
     }
     Err(files.missing("tokenizer.json or vocab.txt", SAVE_IT))
@@ -106,7 +106,8 @@ fn word_piece(vocabulary: &[u8], options: &Options) -> tokenizers::Result<Tokeni
 
     let mut tokenizer = Tokenizer::new(model);
     let [separator, start, _] = special(&mut tokenizer, ["[SEP]", "[CLS]", "[UNK]"])?;
-    let normalizer = BertNormalizer::new(true, split_chinese, options.strip_accents, lowercase);
+    let normalizer =
+        BertNormalizer::new(true, split_chinese, options.strip_accents.flatten(), lowercase);
     tokenizer
         .with_normalizer(Some(normalizer))?
         .with_pre_tokenizer(Some(BertPreTokenizer))

@@ -2,9 +2,12 @@
 
 use std::{
     fs,
-    net::TcpListener,
+    io::{BufRead, BufReader, Write},
+    net::{TcpListener, TcpStream},
     process::{Command, Output},
     sync::Arc,
+    thread,
+    time::Duration,
 };
 
 use axum::{
@@ -33,6 +36,8 @@ struct Behaviour {
     is_down: bool,
     blocks_weights: bool,
     requests: usize,
+    /// Where the weights are redirected to, as the real hub does with large files.
+    storage: Option<String>,
 }
 
 struct Hub {
@@ -105,12 +110,114 @@ async fn serve(
         _ => return StatusCode::NOT_FOUND.into_response(),
     };
     let commit = [("x-repo-commit", commit)];
+    let storage = behaviour.storage.as_ref().filter(|_| file == "model.safetensors");
     match fs::read(fixture(model).join(file)) {
+        Ok(bytes) if let Some(storage) = storage => {
+            let hash = blake3::hash(&bytes);
+            let headers = [
+                ("location", format!("{storage}/first")),
+                ("x-linked-etag", format!("\"{hash}\"")),
+                ("x-linked-size", bytes.len().to_string()),
+                ("x-xet-hash", hash.to_string()),
+            ];
+            (StatusCode::FOUND, commit, headers).into_response()
+        }
         Ok(bytes) => {
             (commit, [("etag", format!("\"{}\"", blake3::hash(&bytes)))], bytes).into_response()
         }
         Err(_) => (StatusCode::NOT_FOUND, commit).into_response(),
     }
+}
+
+/// Gives the hub a storage server, which redirects once more and then lets `send` write the weights.
+/// Returns the lines of the requests that it gets.
+fn add_storage(hub: &Hub, send: fn(&mut TcpStream, &[u8])) -> Arc<Mutex<Vec<String>>> {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    hub.behaviour.lock().storage = Some(format!("http://{}", listener.local_addr().unwrap()));
+    let lines = Arc::<Mutex<Vec<String>>>::default();
+    let seen = Arc::clone(&lines);
+    thread::spawn(move || {
+        let weights = fs::read(fixture("bert/model.safetensors")).unwrap();
+        let mut kept_open = Vec::new();
+        for mut stream in listener.incoming().map(Result::unwrap) {
+            let request = BufReader::new(&stream).lines().map(Result::unwrap);
+            let request: Vec<_> = request.take_while(|line| !line.is_empty()).collect();
+            seen.lock().extend_from_slice(&request);
+            if request[0].contains("/first") {
+                write!(stream, "HTTP/1.0 302 -\r\nlocation: /second\r\n\r\n").unwrap();
+            } else {
+                write!(stream, "HTTP/1.0 200 -\r\ncontent-length: {}\r\n\r\n", weights.len())
+                    .unwrap();
+                send(&mut stream, &weights);
+                kept_open.push(stream);
+            }
+        }
+    });
+    lines
+}
+
+#[test]
+fn the_token_does_not_follow_the_weights_to_their_storage() {
+    let hub = Hub::start();
+    hub.behaviour.lock().needs_token = true;
+    let lines = add_storage(&hub, |stream, weights| stream.write_all(weights).unwrap());
+    hub.ends_with(0, LOAD, &[("HF_TOKEN", "hf_secret")]);
+    let requests = lines.lock().join("\n");
+    assert!(requests.contains("GET /second") && !requests.contains("hf_secret"), "{requests}");
+}
+
+#[test]
+fn a_download_is_given_up_after_its_seconds_of_silence() {
+    let hub = Hub::start();
+    add_storage(&hub, |stream, weights| stream.write_all(&weights[..100]).unwrap());
+    let failure = hub.ends_with(2, LOAD, &[("HF_HUB_DOWNLOAD_TIMEOUT", "1")]);
+    assert_mentions(failure, &["cannot download", "silent for 1 s"]);
+    assert!(!hub.has_cached_weights(FIRST_COMMIT));
+}
+
+#[test]
+fn a_download_that_keeps_coming_may_outlast_the_timeout() {
+    let hub = Hub::start();
+    add_storage(&hub, |stream, weights| {
+        for part in weights.chunks(weights.len() / 40) {
+            stream.write_all(part).unwrap();
+            thread::sleep(Duration::from_millis(100));
+        }
+    });
+    hub.ends_with(0, LOAD, &[("HF_HUB_DOWNLOAD_TIMEOUT", "3")]);
+}
+
+#[test]
+fn the_cache_is_laid_out_as_pythons_client_has_it() {
+    let hub = Hub::start();
+    hub.ends_with(0, LOAD, &[]);
+    let cache = hub.folder.path().join("hf/hub/models--acme--tiny");
+    assert_eq!(fs::read_to_string(cache.join("refs/main")).unwrap(), FIRST_COMMIT);
+    let link = fs::read_link(cache.join(format!("snapshots/{FIRST_COMMIT}/vocab.txt"))).unwrap();
+    let etag = blake3::hash(&fs::read(fixture("bert/vocab.txt")).unwrap());
+    assert_eq!(link.display().to_string(), format!("../../blobs/{etag}"));
+    assert!(cache.join(format!(".no_exist/{FIRST_COMMIT}/tokenizer.json")).is_file());
+}
+
+/// A cached model's word table stays in its file, and a local one's is copied.
+#[test]
+fn a_cached_model_gives_the_same_baseline_vectors_as_its_folder() {
+    let hub = Hub::start();
+    let texts = (0..200).map(|n| format!("the bank of {} river {}\n", n % 17, n / 17));
+    fs::write(hub.folder.path().join("texts.txt"), texts.collect::<String>()).unwrap();
+    std::os::unix::fs::symlink(fixture("bert"), hub.folder.path().join("local")).unwrap();
+    hub.ends_with(0, BASELINE, &[]);
+    let texts = (0..200).map(|n| format!("a mask {} in bank {}\n", n % 13, n / 13));
+    fs::write(hub.folder.path().join("texts.txt"), texts.collect::<String>()).unwrap();
+    let words = |model| {
+        let compare = format!("compare baseline.lexdrift texts.txt --format json --model {model}");
+        let result: serde_json::Value =
+            serde_json::from_slice(&hub.output(&compare, &[]).stdout).unwrap();
+        result["words"].clone()
+    };
+    let cached = words("acme/tiny");
+    assert!(cached[0]["shift"].as_f64().unwrap() > 0.0, "{cached}");
+    assert_eq!(cached, words("local"));
 }
 
 #[test]

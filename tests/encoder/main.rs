@@ -8,3 +8,4 @@ mod passages;
 mod pinning;
 mod refusals;
 mod support;
+mod tokenizer;

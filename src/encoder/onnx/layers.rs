@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use tract_onnx::pb::tensor_proto::DataType;
 
 use super::graph::Graph;
-use crate::encoder::Fault;
+use crate::encoder::error::Fault;
 
 /// The most rows that a table of segment embeddings is expected to have.
 const MOST_SEGMENTS: usize = 16;

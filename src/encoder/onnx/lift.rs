@@ -9,12 +9,13 @@ use tract_onnx::prelude::Tensor;
 
 use super::{
     graph::Graph,
-    guarded,
+    guard::guarded,
     layers::{self, LayerSite, NormSite, Outline},
     runner::{CutGraph, Trial},
 };
 use crate::encoder::{
-    Precision, Sequence,
+    network::Sequence,
+    settings::Precision,
     transformer::{Activation, Dense, Embeddings, Layer, Matrix, Norm, Weights, relative_distance},
 };
 
@@ -71,7 +72,7 @@ fn embeddings(graph: &Graph, site: &NormSite) -> anyhow::Result<Embeddings> {
     let tables = layers::tables(graph, site);
     let mut tables = tables.iter().map(|table| matrix(graph.floats(&table.name)?));
     Ok(Embeddings {
-        words: tables.next().context("it has no word table")??.into(),
+        words: tables.next().context("it has no word table")??,
         positions: tables.next().context("it has no position table")??,
         first_position: 0,
         types: tables.next().transpose()?,

@@ -17,10 +17,13 @@ use tract_onnx::{
 
 use super::{
     graph::Graph,
-    guarded,
+    guard::guarded,
     layers::{self, Outline},
 };
-use crate::encoder::{Network, Sequence, load::CutModel, transformer};
+use crate::encoder::{
+    network::{CutModel, Network, Sequence},
+    transformer,
+};
 
 const TRIAL_PIECES: usize = 11;
 

@@ -20,7 +20,8 @@ const AVX512_BF16_KERNEL: &str = "avx512bf16_mmm_f32_32x6";
 const AVX512_BF16_PACKING: usize = 1;
 
 /// What weights and inputs are multiplied as. Products are always summed in fp32.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Arithmetic {
     Fp32,
     Bf16,
@@ -48,14 +49,6 @@ pub fn has_bf16() -> bool {
 }
 
 impl Arithmetic {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Fp32 => "fp32",
-            Self::Bf16 => "bf16",
-            Self::EmulatedBf16 => "emulated-bf16",
-        }
-    }
-
     /// One kernel for all the layers of a model, whose inputs have these widths.
     pub fn kernel(self, cpu: &MmmDispatch, widths: &[usize]) -> Option<Kernel> {
         if self == Self::Bf16 {

@@ -6,7 +6,7 @@
 use pulp::{Arch, Simd, WithSimd};
 use tract_onnx::tract_core::tract_linalg::{Func, element_wise::ElementWise};
 
-use super::Buffer;
+use super::buffer::Buffer;
 
 /// Rows of a product that are held in registers at once.
 const TILE_ROWS: usize = 8;

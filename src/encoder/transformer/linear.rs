@@ -11,7 +11,10 @@ use tract_onnx::tract_core::{
     },
 };
 
-use super::{Arithmetic, Dense, Kernel};
+use super::{
+    arithmetic::{Arithmetic, Kernel},
+    weights::Dense,
+};
 
 /// A dense layer, packed for a kernel.
 pub struct Linear {
@@ -32,7 +35,7 @@ impl Kernel {
     pub fn linear(&self, Dense { weight, bias }: &Dense) -> anyhow::Result<Linear> {
         ensure!(bias.len() == weight.rows, "a layer's bias has the wrong size");
         Ok(Linear {
-            weight: pack(self.formats()[0], self.arithmetic, &weight.values, weight.columns)?,
+            weight: pack(self.formats()[0], self.arithmetic, &weight.values(), weight.columns)?,
             bias: Tensor::from_shape(&[bias.len()], bias)?,
         })
     }

@@ -2,7 +2,7 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::Norm;
+use super::weights::Norm;
 
 /// `sum += addend`.
 pub fn add(sum: &mut [f32], addend: &[f32]) {

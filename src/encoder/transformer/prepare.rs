@@ -2,8 +2,16 @@
 
 use anyhow::ensure;
 
-use super::{Arithmetic, Transformer, Weights, has_bf16, relative_distance};
-use crate::encoder::{Fault, Network, Precision, Sequence, load::CutModel};
+use super::{
+    arithmetic::{Arithmetic, has_bf16},
+    forward::{Transformer, relative_distance},
+    weights::Weights,
+};
+use crate::encoder::{
+    error::Fault,
+    network::{CutModel, Network, Sequence},
+    settings::Precision,
+};
 
 /// The largest distance from fp32's vector, as a share of its length: a cosine above 0.999.
 const TOLERANCE: f32 = 0.044;
@@ -21,7 +29,7 @@ impl Weights {
             Precision::EmulatedBf16 => self.verified(Arithmetic::EmulatedBf16),
         }?;
         Ok(CutModel {
-            precision: transformer.kernel.arithmetic.name(),
+            precision: transformer.kernel.arithmetic.into(),
             network: Box::new(transformer),
             dimensions: self.width(),
             vocabulary: self.embeddings.words.rows,
@@ -98,7 +106,7 @@ mod tests {
         let norm = || Norm { scale: vec![1.0; WIDTH], shift: vec![0.0; WIDTH], epsilon: 1e-12 };
         let [query, key, value, mix, up, down] = [0.0, 0.0, 0.0, 0.0, 0.0, offset].map(dense);
         let (attention_norm, output_norm) = (norm(), norm());
-        let (words, positions) = (matrix(50, 0.0).into(), matrix(40, 0.0));
+        let (words, positions) = (matrix(50, 0.0), matrix(40, 0.0));
         Weights {
             embeddings: Embeddings {
                 words,

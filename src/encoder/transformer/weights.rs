@@ -1,30 +1,10 @@
 //! A BERT-like encoder's weights, whatever file they came from.
 
-use std::{ops::Range, sync::Arc};
+use std::ops::Range;
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 
-use super::Activation;
-
-/// A row-major matrix with no empty side.
-#[derive(Clone)]
-pub struct Matrix {
-    pub rows: usize,
-    pub columns: usize,
-    pub values: Vec<f32>,
-}
-
-impl Matrix {
-    pub fn new(shape: &[usize], values: Vec<f32>) -> anyhow::Result<Self> {
-        let &[rows, columns] = shape else { bail!("its shape is {shape:?}, not a matrix's") };
-        ensure!(!values.is_empty() && values.len() == rows * columns, "it has no values");
-        Ok(Self { rows, columns, values })
-    }
-
-    pub fn row(&self, index: usize) -> &[f32] {
-        &self.values[index * self.columns..][..self.columns]
-    }
-}
+use super::{activation::Activation, matrix::Matrix};
 
 /// `output = weight · input + bias`. The weight has a row for each output.
 pub struct Dense {
@@ -33,29 +13,31 @@ pub struct Dense {
 }
 
 impl Dense {
+    pub fn loaded(&self) -> Self {
+        Self { weight: self.weight.loaded(), bias: self.bias.clone() }
+    }
+
     /// One product that gives this one's outputs, then the other's.
     pub fn stacked(&self, other: &Self) -> Self {
-        let weight = Matrix {
-            rows: self.weight.rows + other.weight.rows,
-            columns: self.weight.columns,
-            values: [&self.weight.values[..], &other.weight.values].concat(),
-        };
+        let values = [self.weight.values(), other.weight.values()].concat();
+        let weight = Matrix::from_rows(self.weight.columns, values);
         Self { weight, bias: [&self.bias[..], &other.bias].concat() }
     }
 
     /// The product that gives only these outputs.
     pub fn for_outputs(&self, outputs: Range<usize>) -> Self {
         let columns = self.weight.columns;
-        let values = self.weight.values[outputs.start * columns..outputs.end * columns].to_vec();
-        let weight = Matrix { rows: outputs.len(), columns, values };
+        let values = self.weight.values()[outputs.start * columns..outputs.end * columns].to_vec();
+        let weight = Matrix::from_rows(columns, values);
         Self { weight, bias: self.bias[outputs].to_vec() }
     }
 
     /// What these inputs add to the outputs. The bias goes with the first input.
     pub fn for_inputs(&self, inputs: Range<usize>) -> Self {
-        let rows = self.weight.rows;
-        let parts: Vec<_> = (0..rows).map(|row| &self.weight.row(row)[inputs.clone()]).collect();
-        let weight = Matrix { rows, columns: inputs.len(), values: parts.concat() };
+        let (rows, values) = (self.weight.rows, self.weight.values());
+        let parts: Vec<_> =
+            values.chunks(self.weight.columns).map(|row| &row[inputs.clone()]).collect();
+        let weight = Matrix::from_rows(inputs.len(), parts.concat());
         Self { weight, bias: if inputs.start == 0 { self.bias.clone() } else { vec![0.0; rows] } }
     }
 
@@ -80,7 +62,7 @@ impl Norm {
 
 #[derive(Clone)]
 pub struct Embeddings {
-    pub words: Arc<Matrix>,
+    pub words: Matrix,
     pub positions: Matrix,
     /// The first piece's row in `positions`.
     pub first_position: usize,
