@@ -17,6 +17,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
+use itertools::Itertools;
 use parking_lot::Mutex;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
@@ -203,12 +204,14 @@ fn the_cache_is_laid_out_as_pythons_client_has_it() {
 #[test]
 fn a_cached_model_gives_the_same_baseline_vectors_as_its_folder() {
     let hub = Hub::start();
-    let texts = (0..200).map(|n| format!("the bank of {} river {}\n", n % 17, n / 17));
-    fs::write(hub.folder.path().join("texts.txt"), texts.collect::<String>()).unwrap();
+    let write_texts = |words: &str| {
+        let texts = words.split(' ').permutations(3).map(|some| some.join(" ") + " bank\n");
+        fs::write(hub.folder.path().join("texts.txt"), texts.collect::<String>()).unwrap();
+    };
     std::os::unix::fs::symlink(fixture("bert"), hub.folder.path().join("local")).unwrap();
+    write_texts("the river water of near old");
     hub.ends_with(0, BASELINE, &[]);
-    let texts = (0..200).map(|n| format!("a mask {} in bank {}\n", n % 13, n / 13));
-    fs::write(hub.folder.path().join("texts.txt"), texts.collect::<String>()).unwrap();
+    write_texts("a money loan in new city");
     let words = |model| {
         let compare = format!("compare baseline.lexdrift texts.txt --format json --model {model}");
         let result: serde_json::Value =
