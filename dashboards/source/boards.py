@@ -163,13 +163,20 @@ WORD_PANELS = [
 ]
 
 HEALTH = [
-    stat("Replicas", "Those that Prometheus reaches.", f"count({series('build_info')})"),
-    stat("Kafka", "As the worst replica sees it.", f"min({series('kafka_up')})", mappings=UP),
-    stat("State", "Whether it can be saved.", f"min({series('store_up')})", mappings=UP),
+    stat("Replicas", "Those that Prometheus reaches.", f"count({series('build_info')})", 3),
+    stat(
+        "Replicas alike",
+        "Whether all have the same baseline, floors, words and precision. If not, one scores alone.",
+        gauge("replica_differs"),
+        mappings=names(("alike", "green"), ("differ", "red")),
+    ),
+    stat("Kafka", "As the worst replica sees it.", f"min({series('kafka_up')})", 3, mappings=UP),
+    stat("State", "Whether it can be saved.", f"min({series('store_up')})", 3, mappings=UP),
     stat(
         "Reload",
         "Whether the files on disk are those in use.",
         f"1 - {gauge('reload_failed')}",
+        3,
         mappings=UP,
     ),
     last_window(4),

@@ -207,6 +207,134 @@ groups:
       summary: The scores are stale.
       description: The next window is {{ $values.A.Value | humanizeDuration }} overdue.
       runbook: docs/runbook.md#lexdriftnofreshwindow
+  - uid: LexdriftNoWindowCloses
+    title: LexdriftNoWindowCloses
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: 'time() - max by (cluster, namespace, job) (lexdrift_arriving_since_timestamp_seconds{job=~".*"})
+
+          > 2 * max by (cluster, namespace, job) (lexdrift_window_every_seconds{job=~".*"})
+
+          + max by (cluster, namespace, job) (lexdrift_window_lateness_seconds{job=~".*"})
+
+          '
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 10m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: Messages arrive, but no window closes.
+      description: They have been coming for {{ $values.A.Value | humanizeDuration }}.
+      runbook: docs/runbook.md#lexdriftnowindowcloses
+  - uid: LexdriftWordUnscored
+    title: LexdriftWordUnscored
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: 'max by (cluster, namespace, job) (lexdrift_window_end_timestamp_seconds{job=~".*"})
+
+          - on (cluster, namespace, job) group_right ()
+
+          max by (cluster, namespace, job, word) (lexdrift_word_last_scored_timestamp_seconds{job=~".*"})
+
+          >= 86400
+
+          '
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: Watched words are no longer scored.
+      description: '"{{ $labels.word }}" has had no verdict for {{ $values.A.Value | humanizeDuration }}.'
+      page: http://localhost:9465/word?name={{ $labels.word | urlquery }}
+      runbook: docs/runbook.md#lexdriftwordunscored
+  - uid: LexdriftReplicasDiffer
+    title: LexdriftReplicasDiffer
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: 'max by (cluster, namespace, job) (lexdrift_replica_differs{job=~".*"}) == 1
+
+          '
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 15m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: The replicas would not score alike.
+      description: One scores alone, and the verdicts depend on which that is.
+      runbook: docs/runbook.md#lexdriftreplicasdiffer
   - uid: LexdriftWindowsSkipped
     title: LexdriftWindowsSkipped
     condition: B

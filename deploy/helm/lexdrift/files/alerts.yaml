@@ -69,6 +69,45 @@ groups:
           description: The next window is {{ $value | humanizeDuration }} overdue.
           runbook: docs/runbook.md#lexdriftnofreshwindow
 
+      # Event time can stand still while messages keep coming, and then no window is ever overdue.
+      - alert: LexdriftNoWindowCloses
+        expr: |
+          time() - max by (cluster, namespace, job) (lexdrift_arriving_since_timestamp_seconds{job=~".*"})
+          > 2 * max by (cluster, namespace, job) (lexdrift_window_every_seconds{job=~".*"})
+          + max by (cluster, namespace, job) (lexdrift_window_lateness_seconds{job=~".*"})
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Messages arrive, but no window closes.
+          description: They have been coming for {{ $value | humanizeDuration }}.
+          runbook: docs/runbook.md#lexdriftnowindowcloses
+
+      - alert: LexdriftWordUnscored
+        expr: |
+          max by (cluster, namespace, job) (lexdrift_window_end_timestamp_seconds{job=~".*"})
+          - on (cluster, namespace, job) group_right ()
+          max by (cluster, namespace, job, word) (lexdrift_word_last_scored_timestamp_seconds{job=~".*"})
+          >= 86400
+        labels:
+          severity: warning
+        annotations:
+          summary: Watched words are no longer scored.
+          description: '"{{ $labels.word }}" has had no verdict for {{ $value | humanizeDuration }}.'
+          page: http://localhost:9465/word?name={{ $labels.word | urlquery }}
+          runbook: docs/runbook.md#lexdriftwordunscored
+
+      - alert: LexdriftReplicasDiffer
+        expr: |
+          max by (cluster, namespace, job) (lexdrift_replica_differs{job=~".*"}) == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The replicas would not score alike.
+          description: One scores alone, and the verdicts depend on which that is.
+          runbook: docs/runbook.md#lexdriftreplicasdiffer
+
       - alert: LexdriftWindowsSkipped
         expr: |
           max by (cluster, namespace, job) (increase(lexdrift_windows_skipped_total{job=~".*"}[1h])) > 0
