@@ -8,8 +8,12 @@ use super::v1::{self, Use};
 use crate::{
     text::{Pattern, SubjectId, Tokens},
     time::Time,
-    window as live,
 };
+
+/// Today's types.
+mod live {
+    pub(super) use crate::window::{Observed, Pane, Sample, Tally, Use, Window};
+}
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Sample {
