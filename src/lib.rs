@@ -6,6 +6,7 @@
 pub mod baseline;
 pub mod cli;
 mod daemon;
+pub mod details;
 pub mod drift;
 pub mod encoder;
 pub mod engine;

@@ -1,0 +1,44 @@
+//! What a record may say beside its text: which request it was, and how the model answered it.
+
+use strum::{EnumIter, IntoStaticStr};
+
+/// A message's optional fields. An outcome is these without the message, and always has the id.
+///
+/// Each value is trimmed and never empty. A number or a boolean is spelled one way, whatever its
+/// format, so that `1`, `1.0` and `"1"` are one class.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Details {
+    pub id: Option<String>,
+    pub prediction: Option<String>,
+    /// From 0 to 1.
+    pub confidence: Option<f64>,
+    pub label: Option<String>,
+    pub version: Option<String>,
+    /// The named fields that gave nothing. The text counts all the same.
+    pub faults: Vec<(Field, FieldFault)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Field {
+    Id,
+    Prediction,
+    Confidence,
+    Label,
+    Version,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumIter, IntoStaticStr, thiserror::Error,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum FieldFault {
+    #[error("it is missing or empty")]
+    Missing,
+    #[error("it holds a kind of value that cannot be read as one")]
+    Unreadable,
+    #[error("it is outside 0 to 1; give a probability, and not a percentage or a logit")]
+    OutOfRange,
+    #[error("it is over 256 bytes, so it is likelier to be text than a name")]
+    TooLong,
+}
