@@ -3,6 +3,7 @@
 use super::{
     Format, Message, Rejection, SourceSettings,
     decode_error::DecodeError,
+    extract,
     fields::Fields,
     registry::{self, Avro, Protobuf, Registry},
 };
@@ -69,14 +70,18 @@ impl Decoder {
         };
         let start = out.len();
         match &mut self.payload {
-            Payload::Text => self.fields.read_text(bytes, out),
+            Payload::Text => extract::from_text(&self.fields, bytes, out),
             Payload::Json => {
                 // JSON describes itself, so a frame is only stepped over.
                 let json = registry::unframe(bytes).map_or(bytes, |(_, body)| body);
-                self.fields.read_json(json, out)
+                extract::from_json(&self.fields, json, out)
             }
-            Payload::Avro(registry) => self.fields.read_value(&registry.decode(bytes)?, out),
-            Payload::Protobuf(registry) => self.fields.read_value(&registry.decode(bytes)?, out),
+            Payload::Avro(registry) => {
+                extract::from_value(&self.fields, &registry.decode(bytes)?, out)
+            }
+            Payload::Protobuf(registry) => {
+                extract::from_value(&self.fields, &registry.decode(bytes)?, out)
+            }
         }?;
         for message in &mut out[start..] {
             message.time = message.time.or(record_time);

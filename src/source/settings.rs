@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use serde::Deserialize;
 
 use super::{
-    DateOrder, Filter, KafkaSettings, RegistrySettings,
+    DateOrder, FileSettings, Filter, KafkaSettings, RegistrySettings,
     fields::{DEFAULT_MAX_MESSAGE_BYTES, DEFAULT_TEXT_FIELD, Fields},
 };
 
@@ -91,6 +91,21 @@ impl SourceSettings {
             self.max_message_bytes,
         )
         .context("source")
+    }
+}
+
+impl FileSettings {
+    /// Takes what the command line left unset from a daemon's config.
+    #[must_use]
+    pub fn or_from(self, source: &SourceSettings) -> Self {
+        Self {
+            text_field: self.text_field.or_else(|| Some(source.text_field.clone())),
+            time_field: self.time_field.or_else(|| source.time_field.clone()),
+            filter: self.filter.or_else(|| source.filter.clone()),
+            date_order: self.date_order.or(source.date_order),
+            max_message_bytes: self.max_message_bytes.or(Some(source.max_message_bytes)),
+            ..self
+        }
     }
 }
 

@@ -11,6 +11,7 @@ use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess,
 
 use super::{
     Message, Rejection,
+    field_path::{Matching, after},
     fields::{DEFAULT_TEXT_FIELD, Fields},
     time,
 };
@@ -18,13 +19,6 @@ use crate::time::Time;
 
 /// The index that stands for the last element that gives a text.
 const LAST: &str = "-1";
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Matching {
-    Exact,
-    /// Ignoring letter case, and space around keys.
-    Loose,
-}
 
 /// What is left of each path: `Some("")` at its end, and `None` off it.
 #[derive(Clone, Copy)]
@@ -74,12 +68,6 @@ impl<'p> Cursors<'p> {
             filter: self.filter.and_then(&step),
         }
     }
-}
-
-/// The rest of a path that starts with `key`. The key may itself hold dots.
-pub(super) fn after<'p>(path: &'p str, key: &str) -> Option<&'p str> {
-    let rest = path.strip_prefix(key)?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('.') }
 }
 
 /// An object or an array, and whether the time's and the filter's paths leave the text's in it.

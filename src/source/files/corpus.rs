@@ -11,7 +11,11 @@ use anyhow::{Context, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{
-    FileFormat, FileSettings, folder, format, json,
+    FileSettings,
+    detect::detect,
+    folder,
+    format::FileFormat,
+    json,
     name::{STANDARD_INPUT, name_of},
     not_text::refuse_baseline,
     parquet,
@@ -19,7 +23,7 @@ use super::{
     stream::{self, Content, Stream},
     table,
 };
-use crate::source::{DateOrder, Message, ReadReport, fields::Fields};
+use crate::source::{DateOrder, Message, ReadReport, extract, fields::Fields};
 
 /// Gives `each` the messages of a file, of a folder's files, or of standard input for `-`.
 ///
@@ -121,8 +125,8 @@ impl CorpusFile<'_> {
         if stream.is_blank() {
             return Ok(());
         }
-        let detect = || format::detect(self.path, &stream, rows.fields);
-        match self.settings.input_format.unwrap_or_else(detect) {
+        let detected = || detect(self.path, &stream, rows.fields);
+        match self.settings.input_format.unwrap_or_else(detected) {
             FileFormat::Json => json::read(&mut stream, rows),
             FileFormat::Csv => table::read(&mut stream, rows),
             FileFormat::Parquet => bail!("this is not a Parquet file; check how it was made"),
@@ -135,7 +139,7 @@ impl CorpusFile<'_> {
                     );
                 }
                 while let Some((number, line)) = stream.next_line()? {
-                    rows.take(number, |fields, out| fields.read_text(line, out))?;
+                    rows.take(number, |fields, out| extract::from_text(fields, line, out))?;
                 }
                 Ok(())
             }

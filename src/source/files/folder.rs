@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use walkdir::{DirEntry, WalkDir};
 
 use super::{format, name::name_of};
-use crate::source::fields::list_names;
+use crate::source::names::list_names;
 
 /// What comes with a data set and is not data.
 const NOTES: [&str; 10] = [

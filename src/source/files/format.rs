@@ -1,9 +1,6 @@
-//! Telling a file's format.
+//! The formats of files, and what a file's name says of its own.
 
 use std::path::Path;
-
-use super::{json, stream::Stream, table};
-use crate::source::fields::{DEFAULT_TEXT_FIELD, Fields};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum FileFormat {
@@ -35,17 +32,5 @@ pub(super) fn by_extension(extension: &str) -> Option<FileFormat> {
         "csv" | "tsv" | "tab" | "psv" => Some(FileFormat::Csv),
         "parquet" | "pq" => Some(FileFormat::Parquet),
         _ => None,
-    }
-}
-
-pub(super) fn detect(path: &Path, stream: &Stream, fields: &Fields) -> FileFormat {
-    // Spreadsheets save tables as .txt, and programs log JSON to it, so that name proves little.
-    match by_extension(&extension(path)) {
-        Some(format) if format != FileFormat::Text => format,
-        _ if json::is_json(stream.ahead()) => FileFormat::Json,
-        _ if table::is_table(stream, fields) => FileFormat::Csv,
-        // The user named a column, and should hear that it is missing.
-        None if fields.text.name != DEFAULT_TEXT_FIELD => FileFormat::Csv,
-        _ => FileFormat::Text,
     }
 }

@@ -5,6 +5,7 @@ use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 
 use super::{rows::Rows, stream::Stream};
+use crate::source::extract;
 
 pub(super) fn read(stream: &mut Stream, rows: &mut Rows) -> anyhow::Result<()> {
     if has_a_record_a_line(stream.ahead()) {
@@ -87,7 +88,7 @@ fn value_length(bytes: &[u8]) -> serde_json::Result<usize> {
 }
 
 fn take(rows: &mut Rows, line: u64, json: &[u8]) -> anyhow::Result<()> {
-    rows.take(line, |fields, out| fields.read_json(json, out))?;
+    rows.take(line, |fields, out| extract::from_json(fields, json, out))?;
     rows.note_fields(|| serde_json::from_slice(json).unwrap_or_default());
     Ok(())
 }

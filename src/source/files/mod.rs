@@ -2,6 +2,7 @@
 
 mod cells;
 mod corpus;
+mod detect;
 mod folder;
 mod format;
 mod json;
@@ -15,7 +16,6 @@ mod stream;
 mod table;
 
 pub use corpus::read_corpus;
-use format::FileFormat;
 pub(crate) use not_text::BASELINE_SIGNATURE;
 pub use settings::FileSettings;
 pub use small::{read_text_file, read_word_list};

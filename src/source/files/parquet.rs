@@ -20,10 +20,7 @@ use parquet::{
 use serde_json::Value;
 
 use super::{rows::Rows, stream::check_expansion};
-use crate::source::{
-    fields::{FieldPath, Fields, list_names},
-    time,
-};
+use crate::source::{extract, field_path::FieldPath, fields::Fields, names::list_names, time};
 
 /// Values decoded at once. Each keeps its whole page in memory.
 const BATCH_ROWS: usize = 128;
@@ -52,7 +49,7 @@ pub(super) fn read(file: File, rows: &mut Rows, progress: &ProgressBar) -> anyho
                 record[column] = time::to_json(time.div_euclid(1_000_000));
             }
         }
-        rows.take(number, |fields, out| fields.read_value(&record, out))?;
+        rows.take(number, |fields, out| extract::from_value(fields, &record, out))?;
         rows.note_fields(|| record);
         progress.inc(1);
     }

@@ -9,7 +9,9 @@ use serde_json::Value;
 use super::FileSettings;
 use crate::source::{
     Admission, Message, ReadReport, Rejection,
-    fields::{FieldPath, Fields, list_names, paths_in},
+    field_path::FieldPath,
+    fields::Fields,
+    names::{list_names, paths_in},
 };
 
 #[derive(Debug, thiserror::Error)]

@@ -2,9 +2,9 @@
 
 use encoding_rs::Encoding;
 
-use super::FileFormat;
+use super::format::FileFormat;
 use crate::source::{
-    Admission, DateOrder, Filter, SourceSettings,
+    Admission, DateOrder, Filter,
     fields::{DEFAULT_MAX_MESSAGE_BYTES, DEFAULT_TEXT_FIELD, Fields},
 };
 
@@ -49,19 +49,6 @@ pub struct FileSettings {
 }
 
 impl FileSettings {
-    /// Takes what the command line left unset from a daemon's config.
-    #[must_use]
-    pub fn or_from(self, source: &SourceSettings) -> Self {
-        Self {
-            text_field: self.text_field.or_else(|| Some(source.text_field.clone())),
-            time_field: self.time_field.or_else(|| source.time_field.clone()),
-            filter: self.filter.or_else(|| source.filter.clone()),
-            date_order: self.date_order.or(source.date_order),
-            max_message_bytes: self.max_message_bytes.or(Some(source.max_message_bytes)),
-            ..self
-        }
-    }
-
     pub(super) fn fields(&self) -> anyhow::Result<Fields> {
         let fields = Fields::new(
             self.text_field.as_deref().unwrap_or(DEFAULT_TEXT_FIELD),

@@ -7,7 +7,9 @@ use itertools::Itertools;
 use super::{cells::Cells, rows::Rows, stream::Stream};
 use crate::source::{
     Message, Rejection,
-    fields::{FieldPath, Fields, list_names, looks_like_a_name, same_name},
+    field_path::FieldPath,
+    fields::Fields,
+    names::{list_names, looks_like_a_name, same_name},
     time,
 };
 

@@ -1,0 +1,58 @@
+//! Paths into a record, and how a key is matched with one.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Matching {
+    Exact,
+    /// Ignoring letter case, and space around keys.
+    Loose,
+}
+
+/// A field as the user named it, and as the walk follows it.
+#[derive(Clone, Debug)]
+pub(super) struct FieldPath {
+    pub name: String,
+    dotted: String,
+    lowercase: String,
+}
+
+impl FieldPath {
+    pub fn new(name: &str) -> Self {
+        static INDEX: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\[(-?[0-9]+)\]").expect("a valid regex"));
+        let name = name.trim();
+        let unmarked = name.replace("[]", "").replace("[*]", "");
+        let dotted = INDEX.replace_all(&unmarked, ".$1");
+        let dotted = dotted.strip_prefix("$.").unwrap_or(&dotted).trim_start_matches('.');
+        Self { name: name.to_owned(), dotted: dotted.to_owned(), lowercase: dotted.to_lowercase() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.dotted.is_empty()
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.dotted == other.dotted
+    }
+
+    /// Whether the path leads into an outermost field of this name.
+    pub fn starts_with(&self, name: &str) -> bool {
+        after(&self.lowercase, &name.trim().to_lowercase()).is_some()
+    }
+
+    pub fn spelled(&self, matching: Matching) -> &str {
+        match matching {
+            Matching::Exact => &self.dotted,
+            Matching::Loose => &self.lowercase,
+        }
+    }
+}
+
+/// The rest of a path that starts with `key`. The key may itself hold dots.
+pub(super) fn after<'p>(path: &'p str, key: &str) -> Option<&'p str> {
+    let rest = path.strip_prefix(key)?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('.') }
+}

@@ -1,0 +1,23 @@
+//! Telling a file's format.
+
+use std::path::Path;
+
+use super::{
+    format::{FileFormat, by_extension, extension},
+    json,
+    stream::Stream,
+    table,
+};
+use crate::source::fields::{DEFAULT_TEXT_FIELD, Fields};
+
+pub(super) fn detect(path: &Path, stream: &Stream, fields: &Fields) -> FileFormat {
+    // Spreadsheets save tables as .txt, and programs log JSON to it, so that name proves little.
+    match by_extension(&extension(path)) {
+        Some(format) if format != FileFormat::Text => format,
+        _ if json::is_json(stream.ahead()) => FileFormat::Json,
+        _ if table::is_table(stream, fields) => FileFormat::Csv,
+        // The user named a column, and should hear that it is missing.
+        None if fields.text.name != DEFAULT_TEXT_FIELD => FileFormat::Csv,
+        _ => FileFormat::Text,
+    }
+}
