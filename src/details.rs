@@ -1,6 +1,6 @@
 //! What a record may say beside its text: which request it was, and how the model answered it.
 
-use strum::{EnumIter, IntoStaticStr};
+use strum::{Display, EnumCount, EnumIter, IntoStaticStr};
 
 /// A message's optional fields. An outcome is these without the message, and always has the id.
 ///
@@ -18,7 +18,25 @@ pub struct Details {
     pub faults: Vec<(Field, FieldFault)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumIter, IntoStaticStr)]
+impl Details {
+    pub fn has(&self, field: Field) -> bool {
+        match field {
+            Field::Id => self.id.is_some(),
+            Field::Prediction => self.prediction.is_some(),
+            Field::Confidence => self.confidence.is_some(),
+            Field::Label => self.label.is_some(),
+            Field::Version => self.version.is_some(),
+        }
+    }
+
+    pub fn fault(&self, field: Field) -> Option<FieldFault> {
+        self.faults.iter().find(|(faulty, _)| *faulty == field).map(|&(_, fault)| fault)
+    }
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumCount, EnumIter, IntoStaticStr,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum Field {
     Id,

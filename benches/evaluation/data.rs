@@ -54,7 +54,7 @@ pub fn baseline_news() -> anyhow::Result<Vec<Message>> {
 }
 
 pub fn undated(text: String) -> Message {
-    Message { text, time: None }
+    Message::new(text, None)
 }
 
 /// The first `limit` messages that hold `word`.

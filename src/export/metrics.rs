@@ -78,7 +78,8 @@ impl Metrics {
             values.iter().for_each(|value| counters.with_label_values(&[value]).reset());
             shared(&registry, counters)
         };
-        let of_records = Rejection::iter().filter(|&reason| reason != Rejection::ExtraCells);
+        let of_records = Rejection::iter()
+            .filter(|reason| !matches!(reason, Rejection::ExtraCells | Rejection::MissingId));
         let reasons: Vec<_> = of_records.map(Into::into).collect();
         let kinds: Vec<_> = Fault::iter().map(Into::into).collect();
 

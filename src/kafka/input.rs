@@ -15,11 +15,11 @@ use super::{
     Clients,
     client::{Failures, offset_list},
     errors::KafkaFailure,
+    record::parts_of,
 };
 use crate::{
     input::{Input, InputError, Offsets, PartitionId, Record, RecordPlace},
     source::{Decoder, Message},
-    time::Time,
 };
 
 pub(crate) struct KafkaInput {
@@ -68,9 +68,8 @@ impl Input for KafkaInput {
             record.topic().clone_into(&mut place.partition.topic);
             (place.partition.number, place.offset) = (record.partition(), record.offset());
             place.schema_id = self.decoder.schema_id(record.payload());
-            let record_time = record.timestamp().to_millis().map(Time::from_millis);
             self.messages.clear();
-            let decoded = self.decoder.decode(record.payload(), record_time, &mut self.messages);
+            let decoded = self.decoder.decode(&parts_of(&record), &mut self.messages);
             if take(Record { place: &place, decoded, messages: &mut self.messages }).is_break() {
                 break;
             }

@@ -9,6 +9,7 @@ mod input;
 mod log;
 mod offsets;
 mod range;
+mod record;
 mod topic_ids;
 mod topic_writer;
 

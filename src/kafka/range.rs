@@ -16,9 +16,12 @@ use rdkafka::{
     error::{KafkaError, KafkaResult, RDKafkaErrorCode},
 };
 
-use super::connection::Connection;
+use super::{connection::Connection, record::parts_of};
 use crate::{
-    source::{Admission, DecodeError, Decoder, Message, ReadReport, Rejection, SourceSettings},
+    source::{
+        Admission, DecodeError, Decoder, Message, ReadReport, RecordParts, Rejection,
+        SourceSettings,
+    },
     time::Time,
 };
 
@@ -99,14 +102,14 @@ impl Reader<'_> {
                 }
             };
             let Some(partition) = unread.get_mut(&record.partition()) else { continue };
-            let record_time = record.timestamp().to_millis().map(Time::from_millis);
+            let parts = parts_of(&record);
             let outcome =
-                if self.has_time_field || record_time.is_none_or(|t| self.times.contains(&t)) {
-                    decode(&mut self.decoder, record.payload(), record_time, &mut self.messages)?
+                if self.has_time_field || parts.time.is_none_or(|t| self.times.contains(&t)) {
+                    decode(&mut self.decoder, &parts, &mut self.messages)?
                 } else {
                     Ok(())
                 };
-            let time = self.messages.first().map_or(record_time, |message| message.time);
+            let time = self.messages.first().map_or(parts.time, |message| message.time);
             let has_true_time = !self.has_time_field || !self.messages.is_empty();
             let is_past = has_true_time && time.is_some_and(|time| time >= self.times.end);
             partition.run_past_the_end = if is_past { partition.run_past_the_end + 1 } else { 0 };
@@ -164,13 +167,12 @@ impl Reader<'_> {
 /// Decodes a record, waiting out a short outage of the registry. A longer one is the outer error.
 fn decode(
     decoder: &mut Decoder,
-    payload: Option<&[u8]>,
-    record_time: Option<Time>,
+    record: &RecordParts,
     out: &mut Vec<Message>,
 ) -> anyhow::Result<Result<(), Rejection>> {
     let mut outage_began = None;
     loop {
-        match decoder.decode(payload, record_time, out) {
+        match decoder.decode(record, out) {
             Ok(()) => return Ok(Ok(())),
             Err(DecodeError::Rejected(reason)) => return Ok(Err(reason)),
             Err(DecodeError::Unavailable(problem)) => match outage_began {

@@ -45,8 +45,14 @@ impl Admission {
         report.filtered += u64::from(messages.is_empty());
         let mut outcome = Ok(());
         for message in messages.drain(..) {
+            let faults = message.details.faults.clone();
             match self.check(&message).and_then(|()| take(message)) {
-                Ok(()) => report.messages += 1,
+                Ok(()) => {
+                    report.messages += 1;
+                    faults
+                        .into_iter()
+                        .for_each(|fault| *report.bad_fields.entry(fault).or_default() += 1);
+                }
                 Err(reason) => {
                     report.skip(reason, 1);
                     outcome = Err(reason);
@@ -85,8 +91,7 @@ mod tests {
     #[test]
     fn each_message_of_a_record_is_taken_left_out_or_rejected_on_its_own() {
         let times = [Some(9), Some(10), Some(160), Some(161), None];
-        let mut messages =
-            times.map(|at| Message { text: "a".into(), time: at.map(minute) }).into();
+        let mut messages = times.map(|at| Message::new("a", at.map(minute))).into();
         let (mut report, mut taken) = (ReadReport::default(), Vec::new());
         let admission = Admission::dated_within(minute(10)..minute(500), minute(100));
         let outcome = admission.admit(Ok(()), &mut messages, &mut report, |message| {
@@ -95,6 +100,6 @@ mod tests {
         });
         assert_eq!((taken, outcome), (vec![minute(10), minute(160)], Err(Rejection::MissingTime)));
         let skipped = [(Rejection::MissingTime, 1), (Rejection::FutureTime, 1)].into();
-        assert_eq!(report, ReadReport { rows: 1, messages: 2, filtered: 0, skipped });
+        assert_eq!(report, ReadReport { rows: 1, messages: 2, skipped, ..ReadReport::default() });
     }
 }

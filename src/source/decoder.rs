@@ -1,18 +1,26 @@
-//! From the bytes of a Kafka record to its messages.
+//! From the bytes of a Kafka record to its messages or outcomes.
+
+use strum::IntoEnumIterator;
 
 use super::{
-    Format, Message, Rejection, SourceSettings,
+    Filter, Format, Message, OutcomeSettings, Place, RecordParts, Rejection, SourceSettings,
     decode_error::DecodeError,
     extract,
-    fields::Fields,
+    field_path::FieldPath,
+    fields::{Fields, Kind},
     registry::{self, Avro, Protobuf, Registry},
+    values::Detail,
 };
-use crate::time::Time;
+use crate::details::{Details, Field};
 
 /// Decodes records. It may wait for the Schema Registry, so keep it off async threads.
 pub struct Decoder {
     fields: Fields,
     payload: Payload,
+    /// The fields that are a record's key, a header or its topic.
+    beside_payload: Vec<(Field, Place)>,
+    /// Likewise.
+    record_filter: Option<Filter>,
 }
 
 enum Payload {
@@ -24,8 +32,18 @@ enum Payload {
 
 impl Decoder {
     pub fn new(settings: &SourceSettings) -> anyhow::Result<Self> {
-        let fields = settings.fields()?;
-        let payload = match (settings.format, &settings.registry) {
+        let (fields, filter) = (settings.fields()?, settings.filter.as_ref());
+        Self::with(fields, settings.format, filter, |field| settings.place(field), settings)
+    }
+
+    fn with<'a>(
+        fields: Fields,
+        format: Format,
+        filter: Option<&Filter>,
+        place: impl Fn(Field) -> Option<&'a Place>,
+        source: &SourceSettings,
+    ) -> anyhow::Result<Self> {
+        let payload = match (format, &source.registry) {
             (Format::Text, _) => Payload::Text,
             (Format::Avro, Some(registry)) => Payload::Avro(Registry::new(registry)?.into()),
             (Format::Protobuf, Some(registry)) => {
@@ -33,7 +51,10 @@ impl Decoder {
             }
             _ => Payload::Json,
         };
-        Ok(Self { fields, payload })
+        let places = Field::iter().filter_map(|field| Some((field, place(field)?.clone())));
+        let beside_payload = places.filter(|(_, place)| !place.is_in_payload()).collect();
+        let record_filter = filter.filter(|filter| !filter.field.is_in_payload()).cloned();
+        Ok(Self { fields, payload, beside_payload, record_filter })
     }
 
     /// Checks that the Schema Registry answers, if the format needs one.
@@ -53,39 +74,102 @@ impl Decoder {
 
     /// Appends the record's messages: none if the filter drops it, and none on an error.
     ///
-    /// Their time is the time field's if there is one, and otherwise `record_time`.
+    /// Their time is the time field's if there is one, and otherwise the record's.
     pub fn decode(
         &mut self,
-        payload: Option<&[u8]>,
-        record_time: Option<Time>,
+        record: &RecordParts,
         out: &mut Vec<Message>,
     ) -> Result<(), DecodeError> {
+        if let Some(filter) = &self.record_filter {
+            let value = filter.field.value_in(record).ok_or(Rejection::MissingFilterField)?;
+            if !str::from_utf8(value).is_ok_and(|value| filter.accepts(value)) {
+                return Ok(());
+            }
+        }
+        let start = out.len();
+        self.read_payload(record.payload, out)?;
+        for message in &mut out[start..] {
+            message.time = message.time.or(record.time);
+            for &(field, ref place) in &self.beside_payload {
+                let value = place.value_in(record).unwrap_or_default();
+                self.fields.set(&mut message.details, field, Detail::from_bytes(field, value));
+            }
+        }
+        if self.fields.kind == Kind::Outcomes
+            && out[start..].iter().any(|it| it.details.id.is_none())
+        {
+            out.truncate(start);
+            return Err(Rejection::MissingId.into());
+        }
+        self.fields.conclude(out, start);
+        Ok(())
+    }
+
+    fn read_payload(
+        &mut self,
+        payload: Option<&[u8]>,
+        out: &mut Vec<Message>,
+    ) -> Result<(), DecodeError> {
+        let fields = &self.fields;
         let bytes = match payload {
+            // An outcome may be wholly in its key and headers.
+            _ if fields.paths().all(FieldPath::is_empty) => {
+                out.push(Message::default());
+                return Ok(());
+            }
             None => return Err(Rejection::Tombstone.into()),
             Some([]) => return Err(Rejection::Empty.into()),
-            Some(bytes) if bytes.len() > self.fields.max_bytes => {
-                return Err(Rejection::TooLarge.into());
-            }
+            Some(bytes) if bytes.len() > fields.max_bytes => return Err(Rejection::TooLarge.into()),
             Some(bytes) => bytes,
         };
-        let start = out.len();
         match &mut self.payload {
-            Payload::Text => extract::from_text(&self.fields, bytes, out),
+            Payload::Text => extract::from_text(fields, bytes, out),
             Payload::Json => {
                 // JSON describes itself, so a frame is only stepped over.
                 let json = registry::unframe(bytes).map_or(bytes, |(_, body)| body);
-                extract::from_json(&self.fields, json, out)
+                extract::from_json(fields, json, out)
             }
-            Payload::Avro(registry) => {
-                extract::from_value(&self.fields, &registry.decode(bytes)?, out)
-            }
+            Payload::Avro(registry) => extract::from_value(fields, &registry.decode(bytes)?, out),
             Payload::Protobuf(registry) => {
-                extract::from_value(&self.fields, &registry.decode(bytes)?, out)
+                extract::from_value(fields, &registry.decode(bytes)?, out)
             }
         }?;
-        for message in &mut out[start..] {
-            message.time = message.time.or(record_time);
-        }
+        Ok(())
+    }
+}
+
+/// Decodes the records of the outcome topics. It may wait for the Schema Registry, too.
+pub struct OutcomeDecoder {
+    decoder: Decoder,
+    found: Vec<Message>,
+}
+
+impl OutcomeDecoder {
+    pub fn new(settings: &OutcomeSettings, source: &SourceSettings) -> anyhow::Result<Self> {
+        let (fields, format) = (settings.fields(source)?, settings.format(source));
+        let place = |field| settings.place(field);
+        let decoder = Decoder::with(fields, format, settings.filter.as_ref(), place, source)?;
+        Ok(Self { decoder, found: Vec::new() })
+    }
+
+    /// Checks that the Schema Registry answers, if the format needs one.
+    pub fn probe(&self) -> anyhow::Result<()> {
+        self.decoder.probe()
+    }
+
+    /// The schema id in a record's frame, for the log line about a record that failed.
+    pub fn schema_id(&self, payload: Option<&[u8]>) -> Option<u32> {
+        self.decoder.schema_id(payload)
+    }
+
+    /// Appends the record's outcomes. Each has an id, and either another field or a fault.
+    pub fn decode(
+        &mut self,
+        record: &RecordParts,
+        out: &mut Vec<Details>,
+    ) -> Result<(), DecodeError> {
+        self.decoder.decode(record, &mut self.found)?;
+        out.extend(self.found.drain(..).map(|outcome| outcome.details));
         Ok(())
     }
 }

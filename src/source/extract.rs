@@ -1,72 +1,98 @@
 //! Taking the messages out of one record.
+//!
+//! Each function appends them, and returns the optional fields whose keys the record has.
 
 use serde_json::Value;
+use strum::EnumCount;
 
 use super::{
     Message, Rejection,
     field_path::Matching,
-    fields::Fields,
+    field_set::FieldSet,
+    fields::{Fields, Kind},
     python_json,
-    walk::{Cursors, Walk},
+    values::Detail,
+    walk::{Walk, visit},
 };
+use crate::details::Field;
 
-/// Appends the message of a record that is nothing but text.
-pub(super) fn from_text(
-    fields: &Fields,
-    bytes: &[u8],
-    out: &mut Vec<Message>,
-) -> Result<(), Rejection> {
-    out.push(fields.message(str::from_utf8(bytes).map_err(|_| Rejection::NotUtf8)?)?);
-    Ok(())
+pub(super) type Extracted = Result<FieldSet, Rejection>;
+
+/// Reads a record that is nothing but text: a message, or an outcome's label.
+pub(super) fn from_text(fields: &Fields, bytes: &[u8], out: &mut Vec<Message>) -> Extracted {
+    let text = str::from_utf8(bytes).map_err(|_| Rejection::NotUtf8)?;
+    out.push(match fields.kind {
+        Kind::Messages => fields.message(text)?,
+        Kind::Outcomes => {
+            let mut outcome = Message::default();
+            fields.set(&mut outcome.details, Field::Label, Detail::from_bytes(Field::Label, bytes));
+            outcome
+        }
+    });
+    Ok(FieldSet::default())
 }
 
-/// Appends the messages of a JSON document, in one pass that builds nothing else.
-pub(super) fn from_json(
-    fields: &Fields,
-    bytes: &[u8],
-    out: &mut Vec<Message>,
-) -> Result<(), Rejection> {
+/// Reads a JSON document, in one pass that builds nothing else.
+pub(super) fn from_json(fields: &Fields, bytes: &[u8], out: &mut Vec<Message>) -> Extracted {
     let json = str::from_utf8(bytes).map_err(|_| Rejection::NotUtf8)?;
     let json = json.trim_start_matches('\u{feff}');
-    let mut read = |json: &str| {
-        walk(fields, out, |walk, cursors| {
-            let mut parser = serde_json::Deserializer::from_str(json);
-            walk.record(cursors, &mut parser)?;
-            parser.end()
-        })
-    };
-    match read(json) {
-        Err(Rejection::NotJson) => read(&python_json::mended(json).ok_or(Rejection::NotJson)?),
-        outcome => outcome,
+    match from_record(fields, Record::Json(json), out) {
+        Err(Rejection::NotJson) => {
+            let mended = python_json::mended(json).ok_or(Rejection::NotJson)?;
+            from_record(fields, Record::Json(&mended), out)
+        }
+        extracted => extracted,
     }
 }
 
-/// Appends the messages of a record that another format's reader has decoded.
-pub(super) fn from_value(
-    fields: &Fields,
-    record: &Value,
-    out: &mut Vec<Message>,
-) -> Result<(), Rejection> {
-    walk(fields, out, |walk, cursors| walk.record(cursors, record))
+/// Reads a record that another format's reader has decoded.
+pub(super) fn from_value(fields: &Fields, record: &Value, out: &mut Vec<Message>) -> Extracted {
+    from_record(fields, Record::Decoded(record), out)
+}
+
+#[derive(Clone, Copy)]
+enum Record<'a> {
+    Json(&'a str),
+    Decoded(&'a Value),
+}
+
+impl Record<'_> {
+    fn visit<const N: usize>(self, walk: &mut Walk<N>) -> serde_json::Result<()> {
+        match self {
+            Self::Json(json) => {
+                let mut parser = serde_json::Deserializer::from_str(json);
+                visit(walk, &mut parser)?;
+                parser.end()
+            }
+            Self::Decoded(value) => visit(walk, value),
+        }
+    }
+}
+
+fn from_record(fields: &Fields, record: Record, out: &mut Vec<Message>) -> Extracted {
+    if fields.kind == Kind::Messages && fields.details.iter().all(Option::is_none) {
+        walk::<0>(fields, record, Matching::Exact, out)
+    } else {
+        walk::<{ Field::COUNT }>(fields, record, Matching::Exact, out)
+    }
 }
 
 /// Keys that differ in case or padding are tried only when the exact ones are missing.
-fn walk(
+fn walk<const N: usize>(
     fields: &Fields,
+    record: Record,
+    matching: Matching,
     out: &mut Vec<Message>,
-    visit: impl Fn(&mut Walk, Cursors) -> serde_json::Result<()>,
-) -> Result<(), Rejection> {
+) -> Extracted {
     let start = out.len();
-    let mut attempt = |matching| {
-        let mut walk = Walk::new(fields, matching, out);
-        let outcome = match visit(&mut walk, Cursors::at_root(fields, matching)) {
-            Ok(()) => walk.outcome(),
-            Err(_) => Err(Rejection::NotJson),
-        };
-        outcome.inspect_err(|_| out.truncate(start))
-    };
-    match attempt(Matching::Exact) {
-        Err(reason) if reason.is_missing_field() => attempt(Matching::Loose),
-        outcome => outcome,
+    let mut attempt = Walk::<N>::new(fields, matching, out);
+    let extracted =
+        record.visit(&mut attempt).or(Err(Rejection::NotJson)).and_then(|()| attempt.result());
+    let lacks_a_key =
+        extracted.map_or_else(Rejection::is_missing_field, |_| attempt.missed_narrowly());
+    if lacks_a_key && matches!(matching, Matching::Exact) {
+        out.truncate(start);
+        return walk::<N>(fields, record, Matching::Loose, out);
     }
+    extracted.inspect_err(|_| out.truncate(start))
 }

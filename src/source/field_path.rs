@@ -4,6 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+/// The index that stands for the last element that gives a text.
+pub(super) const LAST: &str = "-1";
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Matching {
     Exact,
@@ -17,6 +20,8 @@ pub(super) struct FieldPath {
     pub name: String,
     dotted: String,
     lowercase: String,
+    /// Takes this path's place in a file that has only it.
+    stand_in: Option<Box<Self>>,
 }
 
 impl FieldPath {
@@ -27,7 +32,33 @@ impl FieldPath {
         let unmarked = name.replace("[]", "").replace("[*]", "");
         let dotted = INDEX.replace_all(&unmarked, ".$1");
         let dotted = dotted.strip_prefix("$.").unwrap_or(&dotted).trim_start_matches('.');
-        Self { name: name.to_owned(), dotted: dotted.to_owned(), lowercase: dotted.to_lowercase() }
+        Self {
+            name: name.to_owned(),
+            dotted: dotted.to_owned(),
+            lowercase: dotted.to_lowercase(),
+            stand_in: None,
+        }
+    }
+
+    pub fn allow_stand_in(&mut self, name: &str) {
+        self.stand_in = (name != self.name).then(|| Self::new(name).into());
+    }
+
+    pub fn has_stand_in(&self) -> bool {
+        self.stand_in.is_some()
+    }
+
+    /// Leaves the choice open if the file `has` neither.
+    pub fn settle(&mut self, has: impl Fn(&Self) -> bool) {
+        if has(self) {
+            self.stand_in = None;
+        } else if let Some(stand_in) = self.stand_in.take_if(|stand_in| has(stand_in)) {
+            *self = *stand_in;
+        }
+    }
+
+    pub fn picks_last(&self) -> bool {
+        self.dotted.split('.').any(|step| step == LAST)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -14,6 +14,8 @@ pub enum Rejection {
     /// Only in files.
     ExtraCells,
     MissingField,
+    /// Only for outcomes.
+    MissingId,
     MissingTime,
     MissingFilterField,
     NotText,
@@ -39,6 +41,7 @@ impl Rejection {
             Self::UnknownSchema => "a schema id that the registry does not know",
             Self::ExtraCells => "more cells than the header has",
             Self::MissingField => "no text field",
+            Self::MissingId => "no usable id",
             Self::MissingTime => "no time field",
             Self::MissingFilterField => "no field for the filter",
             Self::NotText => "a text field that holds no string",
@@ -54,7 +57,10 @@ impl Rejection {
     }
 
     pub(super) fn is_missing_field(self) -> bool {
-        matches!(self, Self::MissingField | Self::MissingTime | Self::MissingFilterField)
+        matches!(
+            self,
+            Self::MissingField | Self::MissingId | Self::MissingTime | Self::MissingFilterField
+        )
     }
 
     /// Whether this suggests that the input is being misread. Sound data has blanks, too.

@@ -1,8 +1,9 @@
 //! The count of what a read took and what it left.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Rejection;
+use crate::details::{Field, FieldFault};
 
 /// What became of the rows of a corpus, or of the records of a topic.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -13,6 +14,10 @@ pub struct ReadReport {
     /// Rows that the filter or the time range left out.
     pub filtered: u64,
     pub skipped: BTreeMap<Rejection, u64>,
+    /// The messages that were taken, though a named field gave nothing.
+    pub bad_fields: BTreeMap<(Field, FieldFault), u64>,
+    /// The named fields whose column or key is in a file, even if empty. Topics leave this empty.
+    pub fields_seen: BTreeSet<Field>,
 }
 
 impl ReadReport {
@@ -24,11 +29,15 @@ impl ReadReport {
         *self.skipped.entry(reason).or_default() += count;
     }
 
-    pub(super) fn add(&mut self, other: &Self) {
+    pub(crate) fn add(&mut self, other: &Self) {
         self.rows += other.rows;
         self.messages += other.messages;
         self.filtered += other.filtered;
         other.skipped.iter().for_each(|(&reason, &count)| self.skip(reason, count));
+        for (&fault, count) in &other.bad_fields {
+            *self.bad_fields.entry(fault).or_default() += count;
+        }
+        self.fields_seen.extend(&other.fields_seen);
     }
 
     fn malformed_rows(&self) -> u64 {

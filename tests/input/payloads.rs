@@ -1,6 +1,6 @@
 //! Text and JSON records.
 
-use lexdrift::source::{DecodeError, Decoder, Message, Rejection};
+use lexdrift::source::{DecodeError, Decoder, Message, RecordParts, Rejection};
 use proptest::prelude::*;
 use serde_json::json;
 
@@ -102,7 +102,10 @@ fn the_time_field_wins_over_the_records_time() {
         let mut out = Vec::new();
         Decoder::new(&source(keys))
             .unwrap()
-            .decode(Some(payload), Some(EVENING), &mut out)
+            .decode(
+                &RecordParts { time: Some(EVENING), ..RecordParts::of_payload(payload) },
+                &mut out,
+            )
             .unwrap();
         assert_eq!(out[0].time, Some(expected), "{keys}");
     }
@@ -133,7 +136,9 @@ fn each_kind_of_bad_record_has_its_reason() {
     for (keys, payload, reason) in cases {
         assert_eq!(read(keys, payload), Err(reason.into()));
     }
-    let tombstone = Decoder::new(&source("")).unwrap().decode(None, None, &mut Vec::new());
+    let tombstone = Decoder::new(&source(""))
+        .unwrap()
+        .decode(&RecordParts { payload: None, ..RecordParts::of_payload(b"") }, &mut Vec::new());
     assert_eq!(tombstone, Err(Rejection::Tombstone.into()));
 }
 

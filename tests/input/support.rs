@@ -9,7 +9,8 @@ use std::{
 use clap::Parser;
 use lexdrift::{
     source::{
-        DecodeError, Decoder, FileSettings, Message, ReadReport, SourceSettings, read_corpus,
+        DecodeError, Decoder, FileSettings, Message, ReadReport, RecordParts, SourceSettings,
+        read_corpus,
     },
     time::Time,
 };
@@ -31,7 +32,7 @@ pub fn texts(messages: &[Message]) -> Vec<&str> {
 }
 
 pub fn all_at(time: Time) -> Vec<Message> {
-    TEXTS.map(|text| Message { text: text.into(), time: Some(time) }).into()
+    TEXTS.map(|text| Message::new(text, Some(time))).into()
 }
 
 pub fn utf16(text: &str) -> Vec<u8> {
@@ -86,7 +87,7 @@ pub fn source(keys: &str) -> SourceSettings {
 
 pub fn decode(decoder: &mut Decoder, bytes: impl AsRef<[u8]>) -> Result<Vec<Message>, DecodeError> {
     let mut messages = Vec::new();
-    let outcome = decoder.decode(Some(bytes.as_ref()), None, &mut messages);
+    let outcome = decoder.decode(&RecordParts::of_payload(bytes.as_ref()), &mut messages);
     assert!(outcome.is_ok() || messages.is_empty(), "a failure left messages behind");
     outcome.map(|()| messages)
 }

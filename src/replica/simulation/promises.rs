@@ -62,7 +62,7 @@ fn each_window_is_that_of_a_clean_run(run: &Run, messages: &[Message], monitor: 
     let (mut clean, mut sampler) =
         (Timeline::new(&run.settings.window).unwrap(), monitor.sampler());
     let grid = clean.grid();
-    for Message { text, time } in messages {
+    for Message { text, time, .. } in messages {
         let time = time.unwrap();
         sampler.add(clean.pane_mut(grid.pane_of(time)), text, Moment::Time(time));
         assert!(

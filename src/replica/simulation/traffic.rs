@@ -44,7 +44,7 @@ pub(super) fn monitor(
 pub(super) fn message(world: &mut World, time: Time) -> Message {
     let word = WORDS[[0, 0, 0, 0, 0, 1, 1, 1, 1, 2][world.random.gen_range(0..10)]];
     let text = SenseWriter::new(world.random.r#gen()).messages(word, 0, 1).remove(0);
-    Message { text, time: Some(time) }
+    Message::new(text, Some(time))
 }
 
 /// A message, a little out of order, and now and then a record that must not count.

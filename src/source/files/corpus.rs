@@ -23,7 +23,13 @@ use super::{
     stream::{self, Content, Stream},
     table,
 };
-use crate::source::{DateOrder, Message, ReadReport, extract, fields::Fields};
+use crate::{
+    details::{Details, Field},
+    source::{
+        DateOrder, Message, ReadReport, extract,
+        fields::{Fields, Kind},
+    },
+};
 
 /// Gives `each` the messages of a file, of a folder's files, or of standard input for `-`.
 ///
@@ -34,14 +40,7 @@ pub fn read_corpus(
     settings: &FileSettings,
     each: &mut dyn FnMut(Message),
 ) -> anyhow::Result<ReadReport> {
-    let fields = settings.fields()?;
-    let is_folder = path != STANDARD_INPUT && path.is_dir();
-    let files = if is_folder { folder::corpus_files(path)? } else { vec![path.to_owned()] };
-    let mut report = ReadReport::default();
-    for path in &files {
-        let file = CorpusFile { path, settings };
-        report.add(&file.read(&fields, each).with_context(|| name_of(path))?);
-    }
+    let report = read_files(path, settings, &settings.fields()?, each)?;
     match report {
         ReadReport { messages: 1.., .. } => Ok(report),
         ReadReport { rows: 0, .. } => bail!("{}: no messages: it has no rows", name_of(path)),
@@ -52,6 +51,37 @@ pub fn read_corpus(
     }
 }
 
+/// Gives `each` the outcomes of a file, of a folder's files, or of standard input for `-`.
+///
+/// Each has an id, and either another field or a fault. Rows with only an id count as filtered.
+/// The settings for text, times, the filter and the format are the traffic's, and do not apply.
+pub fn read_outcomes(
+    path: &Path,
+    settings: &FileSettings,
+    each: &mut dyn FnMut(Details),
+) -> anyhow::Result<ReadReport> {
+    let fields = settings.outcome_fields()?;
+    let report = read_files(path, settings, &fields, &mut |outcome| each(outcome.details))?;
+    ensure!(report.rows > 0, "{}: no outcomes: it has no rows", name_of(path));
+    Ok(report)
+}
+
+fn read_files(
+    path: &Path,
+    settings: &FileSettings,
+    fields: &Fields,
+    each: &mut dyn FnMut(Message),
+) -> anyhow::Result<ReadReport> {
+    let is_folder = path != STANDARD_INPUT && path.is_dir();
+    let files = if is_folder { folder::corpus_files(path)? } else { vec![path.to_owned()] };
+    let mut report = ReadReport::default();
+    for path in &files {
+        let file = CorpusFile { path, settings };
+        report.add(&file.read(fields, each).with_context(|| name_of(path))?);
+    }
+    Ok(report)
+}
+
 struct CorpusFile<'a> {
     path: &'a Path,
     settings: &'a FileSettings,
@@ -59,7 +89,7 @@ struct CorpusFile<'a> {
 
 impl CorpusFile<'_> {
     fn read(&self, fields: &Fields, each: &mut dyn FnMut(Message)) -> anyhow::Result<ReadReport> {
-        let mut rows = Rows::new(fields, self.settings, each);
+        let mut rows = Rows::new(fields.clone(), self.settings, each);
         if let Err(error) = self.scan(&mut rows) {
             // Only a file can be read again, and only before any of it has been handed on.
             let can_start_over = rows.report().messages == 0 && self.is_regular();
@@ -67,23 +97,27 @@ impl CorpusFile<'_> {
                 && can_start_over
                 && let Some(order) = self.evident_date_order(fields)
             {
-                return self.read(&Fields { date_order: Some(order), ..fields.clone() }, each);
+                return self.read(&fields.with_date_order(order), each);
             }
             return Err(error);
         }
-        rows.check()?;
-        if let Some(skipped) = rows.describe_skipped() {
-            tracing::warn!("{}: {skipped}", name_of(self.path));
+        let mut report = rows.finish(&name_of(self.path))?;
+        if fields.kind == Kind::Outcomes && report.rows > 0 {
+            ensure!(
+                !report.fields_seen.is_empty(),
+                "it has ids, but no labels or predictions; call a column \"label\", or name one with \
+                 --label-field or --prediction-field"
+            );
+            report.fields_seen.insert(Field::Id);
         }
-        Ok(rows.report().clone())
+        Ok(report)
     }
 
     /// The order under which more dates exist: one 13/04/2020 settles a whole file.
     fn evident_date_order(&self, fields: &Fields) -> Option<DateOrder> {
         let messages = |order| {
-            let fields = Fields { date_order: Some(order), ..fields.clone() };
             let mut discard = drop;
-            let mut rows = Rows::new(&fields, self.settings, &mut discard);
+            let mut rows = Rows::new(fields.with_date_order(order), self.settings, &mut discard);
             self.scan(&mut rows).map_or(0, |()| rows.report().messages)
         };
         match messages(DateOrder::Dmy).cmp(&messages(DateOrder::Mdy)) {
@@ -125,8 +159,8 @@ impl CorpusFile<'_> {
         if stream.is_blank() {
             return Ok(());
         }
-        let detected = || detect(self.path, &stream, rows.fields);
-        match self.settings.input_format.unwrap_or_else(detected) {
+        let chosen = self.settings.input_format.filter(|_| rows.fields.kind == Kind::Messages);
+        match chosen.unwrap_or_else(|| detect(self.path, &stream, &rows.fields)) {
             FileFormat::Json => json::read(&mut stream, rows),
             FileFormat::Csv => table::read(&mut stream, rows),
             FileFormat::Parquet => bail!("this is not a Parquet file; check how it was made"),

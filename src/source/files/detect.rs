@@ -8,16 +8,16 @@ use super::{
     stream::Stream,
     table,
 };
-use crate::source::fields::{DEFAULT_TEXT_FIELD, Fields};
+use crate::source::fields::{DEFAULT_TEXT_FIELD, Fields, Kind};
 
 pub(super) fn detect(path: &Path, stream: &Stream, fields: &Fields) -> FileFormat {
     // Spreadsheets save tables as .txt, and programs log JSON to it, so that name proves little.
     match by_extension(&extension(path)) {
         Some(format) if format != FileFormat::Text => format,
         _ if json::is_json(stream.ahead()) => FileFormat::Json,
-        _ if table::is_table(stream, fields) => FileFormat::Csv,
+        _ if fields.kind == Kind::Outcomes || table::is_table(stream, fields) => FileFormat::Csv,
         // The user named a column, and should hear that it is missing.
-        None if fields.text.name != DEFAULT_TEXT_FIELD => FileFormat::Csv,
+        None if fields.anchor.name != DEFAULT_TEXT_FIELD => FileFormat::Csv,
         _ => FileFormat::Text,
     }
 }

@@ -1,11 +1,13 @@
 //! JSON Lines, and JSON that is laid out freely: one array, or indented objects.
 
+use std::collections::HashMap;
+
 use anyhow::{bail, ensure};
 use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 
 use super::{rows::Rows, stream::Stream};
-use crate::source::extract;
+use crate::source::{extract, field_path::FieldPath};
 
 pub(super) fn read(stream: &mut Stream, rows: &mut Rows) -> anyhow::Result<()> {
     if has_a_record_a_line(stream.ahead()) {
@@ -88,6 +90,10 @@ fn value_length(bytes: &[u8]) -> serde_json::Result<usize> {
 }
 
 fn take(rows: &mut Rows, line: u64, json: &[u8]) -> anyhow::Result<()> {
+    if rows.fields.paths().any(FieldPath::has_stand_in) {
+        let keys: HashMap<String, IgnoredAny> = serde_json::from_slice(json).unwrap_or_default();
+        rows.fields.settle(|path| keys.keys().any(|key| path.starts_with(key)));
+    }
     rows.take(line, |fields, out| extract::from_json(fields, json, out))?;
     rows.note_fields(|| serde_json::from_slice(json).unwrap_or_default());
     Ok(())

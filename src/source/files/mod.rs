@@ -3,6 +3,7 @@
 mod cells;
 mod corpus;
 mod detect;
+mod field_tally;
 mod folder;
 mod format;
 mod json;
@@ -15,7 +16,7 @@ mod small;
 mod stream;
 mod table;
 
-pub use corpus::read_corpus;
+pub use corpus::{read_corpus, read_outcomes};
 pub(crate) use not_text::BASELINE_SIGNATURE;
 pub use settings::FileSettings;
 pub use small::{read_text_file, read_word_list};

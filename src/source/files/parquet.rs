@@ -29,7 +29,9 @@ pub(super) fn read(file: File, rows: &mut Rows, progress: &ProgressBar) -> anyho
     let reader = guarded(|| SerializedFileReader::new(file))
         .context("this Parquet file is damaged, encrypted or cut short; get it again")?;
     let metadata = reader.metadata();
-    let wanted = wanted_columns(metadata.file_metadata().schema(), rows.fields)?;
+    let schema = metadata.file_metadata().schema();
+    rows.fields.settle(|path| schema.get_fields().iter().any(|it| path.starts_with(it.name())));
+    let wanted = wanted_columns(schema, &rows.fields)?;
     check_chunks(metadata, &wanted)?;
     progress.set_length(metadata.file_metadata().num_rows().unsigned_abs());
     progress.reset();
@@ -37,18 +39,12 @@ pub(super) fn read(file: File, rows: &mut Rows, progress: &ProgressBar) -> anyho
     let unreadable = |number| {
         format!("row {number} is damaged, or of a type that cannot be read; export it again")
     };
-    let nanoseconds = columns_of_nanoseconds(&wanted);
-    let mut records = guarded(|| reader.get_row_iter(Some(wanted)))
+    let mut records = guarded(|| reader.get_row_iter(Some(wanted.clone())))
         .with_context(|| unreadable(1))?
         .with_batch_size(BATCH_ROWS);
     for number in 1.. {
         let next = guarded(|| records.next().transpose()).with_context(|| unreadable(number))?;
-        let Some(mut record) = next.as_ref().map(row_to_json) else { break };
-        for column in &nanoseconds {
-            if let Some(time) = record[column].as_i64() {
-                record[column] = time::to_json(time.div_euclid(1_000_000));
-            }
-        }
+        let Some(record) = next.map(|row| record_to_json(&row, &wanted)) else { break };
         rows.take(number, |fields, out| extract::from_value(fields, &record, out))?;
         rows.note_fields(|| record);
         progress.inc(1);
@@ -74,15 +70,6 @@ fn wanted_columns(schema: &Type, fields: &Fields) -> anyhow::Result<Type> {
     Ok(Type::group_type_builder(schema.name()).with_fields(wanted.cloned().collect()).build()?)
 }
 
-/// The library gives these times as plain numbers, whose unit cannot be guessed before 1973.
-fn columns_of_nanoseconds(schema: &Type) -> Vec<String> {
-    let columns = schema.get_fields().iter().filter(|column| {
-        let kind = column.get_basic_info().logical_type_ref();
-        matches!(kind, Some(LogicalType::Timestamp(time)) if time.unit == TimeUnit::NANOS)
-    });
-    columns.map(|column| column.name().to_owned()).collect()
-}
-
 fn check_chunks(metadata: &ParquetMetaData, wanted: &Type) -> anyhow::Result<()> {
     let is_wanted = |name: &String| wanted.get_fields().iter().any(|column| column.name() == name);
     let chunks = metadata.row_groups().iter().flat_map(|group| group.columns());
@@ -95,6 +82,28 @@ fn check_chunks(metadata: &ParquetMetaData, wanted: &Type) -> anyhow::Result<()>
         check_expansion(packed.unsigned_abs(), unpacked.unsigned_abs())?;
     }
     Ok(())
+}
+
+/// The library gives some types as plain numbers or bytes, which only the schema explains.
+fn record_to_json(row: &Row, schema: &Type) -> Value {
+    let columns = row.get_column_iter().zip(schema.get_fields()).map(|((name, field), column)| {
+        let value = match (field, column.get_basic_info().logical_type_ref()) {
+            (Field::Long(nanos), Some(LogicalType::Timestamp(kind)))
+                if kind.unit == TimeUnit::NANOS =>
+            {
+                time::to_json(nanos.div_euclid(1_000_000))
+            }
+            (Field::Bytes(bytes), Some(LogicalType::Uuid)) => uuid_text(bytes.data()).into(),
+            _ => to_json(field),
+        };
+        (name.as_str(), value)
+    });
+    columns.collect()
+}
+
+fn uuid_text(bytes: &[u8]) -> Option<String> {
+    let hex = format!("{:032x}", u128::from_be_bytes(bytes.try_into().ok()?));
+    Some([0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &hex[group]).join("-"))
 }
 
 fn row_to_json(row: &Row) -> Value {

@@ -6,11 +6,12 @@ use anyhow::{bail, ensure};
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::FileSettings;
+use super::{FileSettings, field_tally::FieldTally};
 use crate::source::{
     Admission, Message, ReadReport, Rejection,
+    extract::Extracted,
     field_path::FieldPath,
-    fields::Fields,
+    fields::{Fields, Kind},
     names::{list_names, paths_in},
 };
 
@@ -24,7 +25,7 @@ pub(super) struct AmbiguousDate {
 }
 
 pub(super) struct Rows<'a> {
-    pub fields: &'a Fields,
+    pub fields: Fields,
     /// What a row's number counts.
     pub unit: &'static str,
     admission: &'a Admission,
@@ -33,6 +34,7 @@ pub(super) struct Rows<'a> {
     messages: Vec<Message>,
     report: ReadReport,
     first_skipped: BTreeMap<Rejection, u64>,
+    pub field_tally: FieldTally,
     /// Messages beyond ASCII, which show that the file is UTF-8.
     proofs_of_utf8: u64,
     /// The fields of the first row that lacked a wanted one.
@@ -41,19 +43,23 @@ pub(super) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub fn new(
-        fields: &'a Fields,
+        fields: Fields,
         settings: &'a FileSettings,
         each: &'a mut dyn FnMut(Message),
     ) -> Self {
         Self {
+            admission: match fields.kind {
+                Kind::Messages => &settings.admission,
+                Kind::Outcomes => &Admission::Any,
+            },
             fields,
             unit: "line",
-            admission: &settings.admission,
             encoding_is_known: settings.encoding.is_some(),
             each,
             messages: Vec::new(),
             report: ReadReport::default(),
             first_skipped: BTreeMap::new(),
+            field_tally: FieldTally::default(),
             proofs_of_utf8: 0,
             fields_present: None,
         }
@@ -67,12 +73,15 @@ impl<'a> Rows<'a> {
     pub fn take(
         &mut self,
         number: u64,
-        read: impl FnOnce(&Fields, &mut Vec<Message>) -> Result<(), Rejection>,
+        read: impl FnOnce(&Fields, &mut Vec<Message>) -> Extracted,
     ) -> anyhow::Result<()> {
-        let decoded = read(self.fields, &mut self.messages);
+        let decoded =
+            read(&self.fields, &mut self.messages).map(|seen| self.field_tally.seen |= seen);
+        self.fields.conclude(&mut self.messages, 0);
         let outcome =
             self.admission.admit(decoded, &mut self.messages, &mut self.report, |message| {
                 self.proofs_of_utf8 += u64::from(!message.text.is_ascii());
+                self.field_tally.note(&message.details, number);
                 (self.each)(message);
                 Ok(())
             });
@@ -92,8 +101,25 @@ impl<'a> Rows<'a> {
         }
     }
 
+    /// Warns of what was left out of the file called `name`, or fails if it was misread.
+    pub fn finish(mut self, name: &str) -> anyhow::Result<ReadReport> {
+        self.check()?;
+        self.field_tally.complete(&mut self.report);
+        let faults = self.field_tally.describe(&self.report, self.unit);
+        if let Some(field) = self.field_tally.misread_field(&self.report) {
+            bail!("most values of the {field} cannot be used; check --{field}-field{faults}");
+        }
+        if let Some(skipped) = self.describe_skipped() {
+            tracing::warn!("{name}: {skipped}");
+        }
+        if !faults.is_empty() {
+            tracing::warn!("{name}: some rows count without one of their fields{faults}");
+        }
+        Ok(self.report)
+    }
+
     /// Fails if the rows so far show that the file is being misread.
-    pub fn check(&self) -> anyhow::Result<()> {
+    fn check(&self) -> anyhow::Result<()> {
         // In another encoding, skipping would quietly drop just the messages with accents.
         if let Some(line) = self.first_skipped.get(&Rejection::NotUtf8) {
             ensure!(
@@ -111,7 +137,7 @@ impl<'a> Rows<'a> {
         }
     }
 
-    pub fn describe_skipped(&self) -> Option<String> {
+    fn describe_skipped(&self) -> Option<String> {
         let reasons = self.first_skipped.iter().map(|(&reason, first)| {
             let (count, problem) = (self.report.skipped[&reason], self.describe(reason));
             format!("\n  {count}, first at {} {first}: {problem}", self.unit)
@@ -123,7 +149,13 @@ impl<'a> Rows<'a> {
     fn describe(&self, reason: Rejection) -> String {
         let fix = match reason {
             Rejection::MissingField => {
-                return self.missing(Some(&self.fields.text), "--text-field");
+                return self.missing(Some(&self.fields.anchor), "--text-field");
+            }
+            Rejection::MissingId => {
+                return format!(
+                    "an id that is empty or rounded, as 1.23E+18 is, or {}",
+                    self.missing(Some(&self.fields.anchor), "--id-field")
+                );
             }
             Rejection::MissingTime => {
                 return self.missing(self.fields.time.as_ref(), "--time-field");

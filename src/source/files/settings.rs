@@ -1,11 +1,16 @@
 //! The command-line options for reading files.
 
+use anyhow::bail;
 use encoding_rs::Encoding;
+use strum::IntoEnumIterator;
 
 use super::format::FileFormat;
-use crate::source::{
-    Admission, DateOrder, Filter,
-    fields::{DEFAULT_MAX_MESSAGE_BYTES, DEFAULT_TEXT_FIELD, Fields},
+use crate::{
+    details::Field,
+    source::{
+        Admission, DateOrder, Filter, Place, ReadReport,
+        fields::{DEFAULT_MAX_MESSAGE_BYTES, DEFAULT_TEXT_FIELD, Fields},
+    },
 };
 
 // Not a doc comment: clap would show it as the description of each command that takes these.
@@ -19,6 +24,26 @@ pub struct FileSettings {
     /// The column or JSON path that holds each message's time
     #[arg(long, value_name = "NAME")]
     pub time_field: Option<String>,
+
+    /// The column or JSON path that holds each request's id, which joins it to its outcome
+    #[arg(long, value_name = "NAME")]
+    pub id_field: Option<String>,
+
+    /// The column or JSON path that holds the model's answer: a class, or scores
+    #[arg(long, value_name = "NAME")]
+    pub prediction_field: Option<String>,
+
+    /// The column or JSON path that holds the model's confidence, from 0 to 1
+    #[arg(long, value_name = "NAME")]
+    pub confidence_field: Option<String>,
+
+    /// The column or JSON path that holds the right answer
+    #[arg(long, value_name = "NAME")]
+    pub label_field: Option<String>,
+
+    /// The column or JSON path that holds the model's version
+    #[arg(long, value_name = "NAME")]
+    pub version_field: Option<String>,
 
     /// Whether a file or a JSON row without the time field gives undated messages.
     #[arg(skip)]
@@ -49,15 +74,55 @@ pub struct FileSettings {
 }
 
 impl FileSettings {
+    pub fn names(&self, field: Field) -> bool {
+        self.name(field).is_some()
+    }
+
+    /// Fails if a named field is in none of the files that `report` covers.
+    pub fn require(&self, report: &ReadReport, exempt: &[Field]) -> anyhow::Result<()> {
+        let is_absent =
+            |field: &Field| !exempt.contains(field) && !report.fields_seen.contains(field);
+        match Field::iter().filter(is_absent).find_map(|field| Some((field, self.name(field)?))) {
+            Some((field, name)) => bail!(
+                "no file has a column or key {name:?}; check --{field}-field, or source.{field}_field \
+                 in the config"
+            ),
+            None => Ok(()),
+        }
+    }
+
+    fn name(&self, field: Field) -> Option<&str> {
+        match field {
+            Field::Id => self.id_field.as_deref(),
+            Field::Prediction => self.prediction_field.as_deref(),
+            Field::Confidence => self.confidence_field.as_deref(),
+            Field::Label => self.label_field.as_deref(),
+            Field::Version => self.version_field.as_deref(),
+        }
+    }
+
     pub(super) fn fields(&self) -> anyhow::Result<Fields> {
-        let fields = Fields::new(
+        let mut fields = Fields::of_messages(
             self.text_field.as_deref().unwrap_or(DEFAULT_TEXT_FIELD),
             self.time_field.as_deref(),
             self.filter.as_ref(),
-            self.date_order,
+            |field| self.name(field).map(Place::from),
             self.max_message_bytes.unwrap_or(DEFAULT_MAX_MESSAGE_BYTES),
         )?;
-        Ok(Fields { time_is_optional: self.time_is_optional, ..fields })
+        (fields.time_is_optional, fields.date_order) = (self.time_is_optional, self.date_order);
+        Ok(fields)
+    }
+
+    /// An outcomes file may call its columns `id` and `label`, whatever the traffic calls them.
+    pub(super) fn outcome_fields(&self) -> anyhow::Result<Fields> {
+        let plain_name = |field| matches!(field, Field::Id | Field::Label).then_some(field.into());
+        let place = |field| self.name(field).or(plain_name(field)).map(Place::from);
+        let mut fields = Fields::of_outcomes(None, place, DEFAULT_MAX_MESSAGE_BYTES)?;
+        fields.anchor.allow_stand_in(Field::Id.into());
+        if let Some(label) = &mut fields.details[Field::Label as usize] {
+            label.allow_stand_in(Field::Label.into());
+        }
+        Ok(fields)
     }
 }
 

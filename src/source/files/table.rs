@@ -3,14 +3,20 @@
 use std::{cmp::Reverse, iter};
 
 use itertools::Itertools;
+use strum::IntoEnumIterator;
 
 use super::{cells::Cells, rows::Rows, stream::Stream};
-use crate::source::{
-    Message, Rejection,
-    field_path::FieldPath,
-    fields::Fields,
-    names::{list_names, looks_like_a_name, same_name},
-    time,
+use crate::{
+    details::Field,
+    source::{
+        Message, Rejection,
+        field_path::FieldPath,
+        field_set::FieldSet,
+        fields::{Fields, Kind},
+        names::{list_names, looks_like_a_name, same_name},
+        time,
+        values::Detail,
+    },
 };
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -35,6 +41,10 @@ enum HeaderError {
          row, or add --input-format text if each line is a message"
     )]
     NoHeader(String),
+    #[error("{0}; outcomes need an id, so call its column \"id\" or name it with --id-field")]
+    NoIdColumn(NoColumn),
+    #[error("no row near the top names a column {0:?}; outcomes need a header such as id,label")]
+    NoHeaderWithId(String),
     #[error("several columns are named {0:?}; rename one")]
     RepeatedColumn(String),
 }
@@ -48,11 +58,14 @@ struct NoColumn {
 
 pub(super) fn read(stream: &mut Stream, rows: &mut Rows) -> anyhow::Result<()> {
     let previews = Preview::all(stream);
-    let Some((preview, position)) = find_header(&previews, rows.fields) else {
-        return Err(no_header(&previews, &rows.fields.text).into());
+    let top_rows = || previews.iter().flat_map(|preview| &preview.rows);
+    rows.fields.settle(|path| top_rows().any(|row| has_column(row, path)));
+    let Some((preview, position)) = find_header(&previews, &rows.fields) else {
+        return Err(no_header(&previews, &rows.fields).into());
     };
     let header = &preview.rows[position];
-    let columns = Columns::new(header, rows.fields)?;
+    let columns = Columns::new(header, &rows.fields)?;
+    rows.field_tally.seen = columns.details.iter().map(|&(field, _)| field).collect();
     let separator = if header.len() == 1 { NO_SEPARATOR } else { preview.separator };
     let mut above_data = position + 1;
     let mut cells = Cells::default();
@@ -65,7 +78,9 @@ pub(super) fn read(stream: &mut Stream, rows: &mut Rows) -> anyhow::Result<()> {
             above_data = above_data.saturating_sub(1);
             continue;
         }
-        rows.take(line, |fields, out| columns.read(&cells, fields, out))?;
+        rows.take(line, |fields, out| {
+            columns.read(&cells, fields, out).map(|()| FieldSet::default())
+        })?;
     }
     Ok(())
 }
@@ -123,7 +138,7 @@ impl Preview {
 
 /// The first row that names the text column and heads several; failing that, the first to name it.
 fn find_header<'p>(previews: &'p [Preview], fields: &Fields) -> Option<(&'p Preview, usize)> {
-    let names_text = |row: &Cells| names(row).any(|name| same_name(&name, &fields.text.name));
+    let names_text = |row: &Cells| has_column(row, &fields.anchor);
     previews
         .iter()
         .flat_map(|preview| preview.rows.iter().positions(names_text).map(move |at| (preview, at)))
@@ -132,7 +147,7 @@ fn find_header<'p>(previews: &'p [Preview], fields: &Fields) -> Option<(&'p Prev
         })
 }
 
-fn no_header(previews: &[Preview], text: &FieldPath) -> HeaderError {
+fn no_header(previews: &[Preview], fields: &Fields) -> HeaderError {
     // The likeliest header is the first full row of the commonest width.
     let candidates = previews.iter().filter_map(|Preview { rows, .. }| {
         let widths = rows.iter().map(Cells::filled).filter(|&width| width > 1).counts();
@@ -142,11 +157,12 @@ fn no_header(previews: &[Preview], text: &FieldPath) -> HeaderError {
     });
     let likeliest = candidates.max_by_key(|&(count, _)| count).map(|(_, found)| found);
     let first = previews[0].rows.first().map(|row| (row, &previews[0].rows[..]));
-    match likeliest.or(first) {
-        Some((row, rows)) if looks_like_a_header(row, rows) => {
-            HeaderError::NoTextColumn(no_column(text, row))
-        }
-        _ => HeaderError::NoHeader(text.name.clone()),
+    let header = likeliest.or(first).filter(|(row, rows)| looks_like_a_header(row, rows));
+    match (header.map(|(row, _)| no_column(&fields.anchor, row)), fields.kind) {
+        (Some(missing), Kind::Messages) => HeaderError::NoTextColumn(missing),
+        (Some(missing), Kind::Outcomes) => HeaderError::NoIdColumn(missing),
+        (None, Kind::Messages) => HeaderError::NoHeader(fields.anchor.name.clone()),
+        (None, Kind::Outcomes) => HeaderError::NoHeaderWithId(fields.anchor.name.clone()),
     }
 }
 
@@ -188,6 +204,10 @@ fn no_column(field: &FieldPath, header: &Cells) -> NoColumn {
     NoColumn { name: field.name.clone(), present }
 }
 
+fn has_column(header: &Cells, field: &FieldPath) -> bool {
+    names(header).any(|name| same_name(&name, &field.name))
+}
+
 fn names(row: &Cells) -> impl Iterator<Item = String> {
     row.iter().map(|cell| String::from_utf8_lossy(cell).into_owned())
 }
@@ -195,9 +215,10 @@ fn names(row: &Cells) -> impl Iterator<Item = String> {
 /// Where the wanted fields are in a row.
 struct Columns {
     count: usize,
-    text: usize,
+    anchor: usize,
     time: Option<usize>,
     filter: Option<usize>,
+    details: Vec<(Field, usize)>,
 }
 
 impl Columns {
@@ -211,14 +232,20 @@ impl Columns {
                 (None, Err(_)) => Err(HeaderError::RepeatedColumn(field.name.clone())),
             }
         };
-        let is_present =
-            |field: &FieldPath| names(header).any(|name| same_name(&name, &field.name));
-        let time = fields.time.as_ref().filter(|time| !fields.time_is_optional || is_present(time));
+        let time = fields
+            .time
+            .as_ref()
+            .filter(|time| !fields.time_is_optional || has_column(header, time));
+        let details = Field::iter().filter_map(|field| {
+            let path = fields.detail_path(field).filter(|path| has_column(header, path))?;
+            Some(find(path).map(|column| (field, column)))
+        });
         Ok(Self {
             count: header.len(),
-            text: find(&fields.text)?,
+            anchor: find(&fields.anchor)?,
             time: time.map(find).transpose()?,
             filter: fields.filter_path().map(find).transpose()?,
+            details: details.try_collect()?,
         })
     }
 
@@ -235,10 +262,17 @@ impl Columns {
         {
             return Ok(());
         }
-        let mut message = fields.message(cell(self.text, Rejection::MissingField)?)?;
+        let detail = |field, column| Detail::from_bytes(field, row.get(column).unwrap_or_default());
+        let mut message = match fields.kind {
+            Kind::Messages => fields.message(cell(self.anchor, Rejection::MissingField)?)?,
+            Kind::Outcomes => fields.outcome(detail(Field::Id, self.anchor))?,
+        };
         if let Some(column) = self.time {
             let text = cell(column, Rejection::MissingTime)?;
             message.time = Some(time::from_text(text, fields.date_order)?);
+        }
+        for &(field, column) in &self.details {
+            fields.set(&mut message.details, field, detail(field, column));
         }
         out.push(message);
         Ok(())

@@ -1,0 +1,169 @@
+//! Following the cursors through a record, whichever format's reader gives it.
+
+use std::fmt;
+
+use serde::de::{
+    Deserialize, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor,
+};
+use serde_json::value::RawValue;
+
+use super::{
+    cursors::Cursors,
+    findings::{Scalar, Walk},
+};
+use crate::source::{
+    Rejection,
+    field_path::{LAST, Matching, after},
+    fields::{DEFAULT_TEXT_FIELD, Kind},
+};
+
+pub fn visit<'de, D: Deserializer<'de>, const N: usize>(
+    walk: &mut Walk<N>,
+    record: D,
+) -> Result<(), D::Error> {
+    let cursors = Cursors::at_root(walk.fields, walk.matching);
+    let whole_record = cursors.text.is_none().then(|| walk.open_record());
+    record.deserialize_any(Node { walk, cursors, is_root: true })?;
+    if let Some(scope) = whole_record {
+        walk.close(&scope);
+    }
+    Ok(())
+}
+
+/// One value of the record.
+struct Node<'w, 'a, 'p, const N: usize> {
+    walk: &'w mut Walk<'a, N>,
+    cursors: Cursors<'p, N>,
+    is_root: bool,
+}
+
+impl<const N: usize> Node<'_, '_, '_, N> {
+    fn scalar<E>(self, value: Scalar) -> Result<(), E> {
+        self.walk.found_scalar(self.cursors, value);
+        Ok(())
+    }
+}
+
+impl<'de, const N: usize> DeserializeSeed<'de> for Node<'_, '_, '_, N> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, value: D) -> Result<(), D::Error> {
+        if self.walk.wants_whole(self.cursors) {
+            let json = Box::<RawValue>::deserialize(value)?;
+            let cursors = self.walk.found_whole(self.cursors, json.get());
+            match cursors.lead_somewhere() {
+                true => json.deserialize_any(Node { cursors, ..self }).map_err(D::Error::custom),
+                false => Ok(()),
+            }
+        } else if self.cursors.lead_somewhere() {
+            value.deserialize_any(self)
+        } else {
+            value.deserialize_ignored_any(IgnoredAny).map(drop)
+        }
+    }
+}
+
+impl<'de, const N: usize> Visitor<'de> for Node<'_, '_, '_, N> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("any value")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut object: A) -> Result<(), A::Error> {
+        // A chat turn's content is a string, or parts such as {"type": "text", "text": "..."}.
+        if self.cursors.text == Some("") {
+            self.cursors.text = Some(DEFAULT_TEXT_FIELD);
+            self.walk.text_fault = Rejection::NotText;
+        }
+        let key = Key { cursors: self.cursors, matching: self.walk.matching };
+        let mut scope = self.walk.open(self.cursors);
+        while let Some(cursors) = object.next_key_seed(key)? {
+            self.walk.found_key(cursors);
+            scope.note_child(cursors);
+            object.next_value_seed(Node { walk: self.walk, cursors, is_root: false })?;
+        }
+        self.walk.close(&scope);
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<(), A::Error> {
+        let only_last = self.cursors.text.and_then(|path| after(path, LAST)).is_some();
+        let mut scope = self.walk.open(self.cursors);
+        for index in 0.. {
+            let cursors = self.cursors.enter_element(index);
+            let earlier = scope.first_message..self.walk.out.len();
+            let element = Node { walk: self.walk, cursors, is_root: false };
+            if array.next_element_seed(element)?.is_none() {
+                if index == 0 && cursors.text.is_some() {
+                    self.walk.text_fault = Rejection::Empty;
+                }
+                break;
+            }
+            scope.note_child(cursors);
+            if only_last && self.walk.out.len() > earlier.end {
+                self.walk.out.drain(earlier);
+            }
+        }
+        self.walk.close(&scope);
+        Ok(())
+    }
+
+    fn visit_str<E>(mut self, text: &str) -> Result<(), E> {
+        // A record that is only a string is its own text.
+        if self.is_root
+            && self.walk.fields.kind == Kind::Messages
+            && self.cursors.text == Some(DEFAULT_TEXT_FIELD)
+        {
+            self.cursors.text = Some("");
+        }
+        self.scalar(Scalar::Text(text))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<(), E> {
+        self.scalar(Scalar::Integer(number))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<(), E> {
+        self.scalar(number.try_into().map_or(Scalar::Float(number as f64), Scalar::Integer))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<(), E> {
+        self.scalar(Scalar::Float(number))
+    }
+
+    fn visit_bool<E>(self, truth: bool) -> Result<(), E> {
+        self.scalar(Scalar::Bool(truth))
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        self.scalar(Scalar::Null)
+    }
+}
+
+/// Reads a key as the cursors of its value, without keeping it.
+#[derive(Clone, Copy)]
+struct Key<'p, const N: usize> {
+    cursors: Cursors<'p, N>,
+    matching: Matching,
+}
+
+impl<'de, 'p, const N: usize> DeserializeSeed<'de> for Key<'p, N> {
+    type Value = Cursors<'p, N>;
+
+    fn deserialize<D: Deserializer<'de>>(self, key: D) -> Result<Self::Value, D::Error> {
+        key.deserialize_str(self)
+    }
+}
+
+impl<'p, const N: usize> Visitor<'_> for Key<'p, N> {
+    type Value = Cursors<'p, N>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a key")
+    }
+
+    fn visit_str<E>(self, key: &str) -> Result<Self::Value, E> {
+        Ok(self.cursors.enter_key(key, self.matching))
+    }
+}
