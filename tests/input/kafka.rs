@@ -8,14 +8,16 @@ use std::{
 
 use itertools::Itertools;
 use lexdrift::{
+    details::{Field, FieldFault},
     kafka::{probe, read_topic},
-    source::{KafkaSettings, Rejection, SourceSettings},
+    source::{KafkaSettings, Place, Rejection, SourceSettings},
     time::Time,
 };
 use rdkafka::{
     ClientConfig, Message as _, Offset, TopicPartitionList,
     admin::{AdminClient, AdminOptions, NewTopic, TopicReplication},
     consumer::{BaseConsumer, CommitMode, Consumer},
+    message::{Header, OwnedHeaders},
     producer::{BaseProducer, BaseRecord, Producer},
 };
 use serde_json::json;
@@ -198,4 +200,36 @@ fn a_missing_broker_is_named() {
         std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
     let error = probe(&KafkaSettings::new(&closed, &["t"]), Duration::from_secs(2)).unwrap_err();
     assert_says(&error.to_string(), &["cannot reach Kafka", &closed]);
+}
+
+#[test]
+#[ignore = "needs Kafka"]
+fn fields_are_found_in_the_key_the_topic_and_a_header_beside_one_that_is_not_utf8() {
+    let topic = unique("headers");
+    create(&topic, "none", &[says(0, MIDNIGHT, "bare")]);
+    let foreign = b"caf\xe9".to_vec();
+    // SAFETY: rdkafka takes only a string for a name, and hands its bytes on unread.
+    let foreign = unsafe { str::from_utf8_unchecked(&foreign) };
+    let headers = [(foreign, Some("x")), ("id", Some("old")), ("id", Some("7")), ("label", None)];
+    let headers = headers
+        .into_iter()
+        .fold(OwnedHeaders::new(), |all, (key, value)| all.insert(Header { key, value }));
+    let producer: BaseProducer = client().create().unwrap();
+    let record = BaseRecord::to(&topic).key("spam").payload(r#"{"text": "a"}"#).headers(headers);
+    producer.send(record).unwrap();
+    producer.flush(TIMEOUT).unwrap();
+
+    let settings = SourceSettings {
+        id_field: Some(Place::Header(c"id".into())),
+        label_field: Some(Place::Header(c"label".into())),
+        prediction_field: Some(Place::Key),
+        version_field: Some(Place::Topic),
+        ..settings(&topic)
+    };
+    let (messages, report) = read(&settings, None).unwrap();
+    let found = &messages[1].details;
+    let values = [&found.id, &found.label, &found.prediction, &found.version].map(Option::as_deref);
+    assert_eq!(values, [Some("7"), None, Some("spam"), Some(&topic)]);
+    let missing = [Field::Id, Field::Prediction].map(|field| ((field, FieldFault::Missing), 1));
+    assert_eq!(report.bad_fields, missing.into());
 }

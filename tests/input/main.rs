@@ -1,9 +1,12 @@
 //! Input as teams have it: files, payloads, the Schema Registry and real Kafka.
 
+mod details;
+mod details_in_files;
 mod files;
 mod http;
 mod kafka;
 mod limits;
+mod outcomes;
 mod parquet;
 mod payloads;
 mod registry;

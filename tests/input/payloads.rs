@@ -4,7 +4,7 @@ use lexdrift::source::{DecodeError, Decoder, Message, RecordParts, Rejection};
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::support::{EVENING, MIDNIGHT, decode, source, texts};
+use crate::support::{EVENING, MIDNIGHT, decode, seeded, source, texts};
 
 const CHAT: &str = r#"{"messages": [
     {"role": "system", "content": "Be brief"},
@@ -143,11 +143,7 @@ fn each_kind_of_bad_record_has_its_reason() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn the_filtered_turns_are_those_that_a_plain_loop_finds(

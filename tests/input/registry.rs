@@ -9,14 +9,14 @@ use std::{
     },
 };
 
-use lexdrift::source::{DecodeError, Decoder, Rejection};
+use lexdrift::source::{DecodeError, Decoder, OutcomeDecoder, RecordParts, Rejection};
 use serde_json::json;
 
 use crate::{
     http::{registry_answer, serve},
     support::{
-        EVENING, MIDNIGHT, PRIVATE, TEXTS, all_at, assert_says, decode, fixture, source, texts,
-        with_file,
+        EVENING, MIDNIGHT, PRIVATE, TEXTS, all_at, answer, assert_says, decode, fixture, source,
+        texts, with_file,
     },
 };
 
@@ -48,6 +48,24 @@ fn an_enum_is_filtered_by_name_even_at_its_default() {
         let keys = "text_field: turns.plain_text, filter: {field: turns.role, equals: user}";
         let messages = decode(&mut decoder(format, keys), record(&format!("{format}-chat")));
         assert_eq!(texts(&messages.unwrap()), [TEXTS[0], TEXTS[2]], "{format}");
+    }
+}
+
+#[test]
+fn the_optional_fields_are_read_for_a_message_and_for_an_outcome() {
+    let keys = "id_field: id, prediction_field: scores, label_field: label, version_field: version";
+    let url = serve(|request| registry_answer(&request.path));
+    for format in ["avro", "protobuf"] {
+        let record = record(&format!("{format}-answer"));
+        let messages = decode(&mut decoder_at(&url, format, keys), &record).unwrap();
+        assert_eq!(messages[0].details, answer(), "{format}");
+
+        let settings = serde_yaml::from_str(&format!("{{format: {format}, {keys}}}")).unwrap();
+        let source = source(&format!("registry: {{url: '{url}'}}"));
+        let (mut decoder, mut outcomes) =
+            (OutcomeDecoder::new(&settings, &source).unwrap(), vec![]);
+        decoder.decode(&RecordParts::of_payload(&record), &mut outcomes).unwrap();
+        assert_eq!(outcomes, [answer()], "{format}");
     }
 }
 

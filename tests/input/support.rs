@@ -8,12 +8,14 @@ use std::{
 
 use clap::Parser;
 use lexdrift::{
+    details::Details,
     source::{
         DecodeError, Decoder, FileSettings, Message, ReadReport, RecordParts, SourceSettings,
         read_corpus,
     },
     time::Time,
 };
+use proptest::test_runner::{Config, RngSeed};
 
 /// The texts in the fixtures.
 pub const TEXTS: [&str; 3] = ["The café is open", "маска 😷", "She said \"hi\", twice"];
@@ -33,6 +35,22 @@ pub fn texts(messages: &[Message]) -> Vec<&str> {
 
 pub fn all_at(time: Time) -> Vec<Message> {
     TEXTS.map(|text| Message::new(text, Some(time))).into()
+}
+
+/// What the fixtures called `answer` hold.
+pub fn answer() -> Details {
+    Details {
+        id: Some("9007199254740993123".into()),
+        prediction: Some("spam".into()),
+        confidence: Some(0.75),
+        label: Some("true".into()),
+        version: Some("3".into()),
+        faults: Vec::new(),
+    }
+}
+
+pub fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 pub fn utf16(text: &str) -> Vec<u8> {
@@ -55,15 +73,19 @@ pub fn assert_says(text: &str, parts: &[&str]) {
 
 pub type Outcome = Result<(Vec<Message>, ReadReport), String>;
 
-/// Reads a path with options as they are typed.
-pub fn read_path(path: &Path, options: &str) -> Outcome {
+/// From options as they are typed.
+pub fn file_settings(options: &str) -> FileSettings {
     #[derive(Parser)]
     #[command(no_binary_name = true)]
     struct Options {
         #[command(flatten)]
         files: FileSettings,
     }
-    let settings = Options::try_parse_from(options.split_whitespace()).unwrap().files;
+    Options::try_parse_from(options.split_whitespace()).unwrap().files
+}
+
+pub fn read_path(path: &Path, options: &str) -> Outcome {
+    let settings = file_settings(options);
     let mut messages = Vec::new();
     let report = read_corpus(path, &settings, &mut |message| messages.push(message));
     report.map(|report| (messages, report)).map_err(|error| format!("{error:#}"))

@@ -74,11 +74,7 @@ pub struct Walk<'a, const N: usize> {
 }
 
 impl<'a, const N: usize> Walk<'a, N> {
-    pub(in crate::source) fn new(
-        fields: &'a Fields,
-        matching: Matching,
-        out: &'a mut Vec<Message>,
-    ) -> Self {
+    pub fn new(fields: &'a Fields, matching: Matching, out: &'a mut Vec<Message>) -> Self {
         Self {
             fields,
             matching,
@@ -100,7 +96,7 @@ impl<'a, const N: usize> Walk<'a, N> {
     }
 
     /// The optional fields whose keys the record has, or why it is rejected.
-    pub(in crate::source) fn result(&self) -> Result<FieldSet, Rejection> {
+    pub fn result(&self) -> Result<FieldSet, Rejection> {
         let seen = Field::iter().zip(&self.details).filter(|(_, slot)| slot.seen);
         self.check().map(|()| seen.map(|(field, _)| field).collect())
     }

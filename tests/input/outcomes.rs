@@ -1,0 +1,163 @@
+//! Outcomes, from files and from records.
+
+use std::{fs, path::Path, time::Duration};
+
+use lexdrift::{
+    details::{Details, Field, FieldFault},
+    source::{DecodeError, OutcomeDecoder, OutcomeSettings, RecordParts, Rejection, read_outcomes},
+};
+
+use crate::support::{PRIVATE, answer, assert_says, file_settings, fixture, source, with_file};
+
+fn labelled(id: &str, label: &str) -> Details {
+    Details { id: Some(id.into()), label: Some(label.into()), ..Details::default() }
+}
+
+fn read_path(path: &Path, options: &str) -> Result<Vec<Details>, String> {
+    let mut outcomes = Vec::new();
+    let report = read_outcomes(path, &file_settings(options), &mut |it| outcomes.push(it));
+    let report = report.map_err(|error| format!("{error:#}"))?;
+    assert_eq!((report.skipped_rows(), report.bad_fields.len()), (0, 0));
+    Ok(outcomes)
+}
+
+fn read(name: &str, content: &str, options: &str) -> Result<Vec<Details>, String> {
+    with_file(name, content, |path| read_path(path, options))
+}
+
+fn settings(keys: &str) -> OutcomeSettings {
+    serde_yaml::from_str(&format!("{{topics: labels, {keys}}}")).unwrap()
+}
+
+fn decode(keys: &str, record: RecordParts) -> Result<Vec<Details>, DecodeError> {
+    let mut outcomes = Vec::new();
+    let mut decoder = OutcomeDecoder::new(&settings(keys), &source("id_field: id")).unwrap();
+    decoder.decode(&record, &mut outcomes).map(|()| outcomes)
+}
+
+fn payload(json: &str) -> RecordParts<'_> {
+    RecordParts::of_payload(json.as_bytes())
+}
+
+#[test]
+fn columns_may_have_the_traffics_names_or_the_plain_ones() {
+    let options = "--id-field request --label-field truth --text-field body --time-field at \
+                   --filter lang=en --input-format text --prediction-field answer";
+    let names = [("request", "truth"), ("id", "label"), ("request", "label"), ("ID", "Truth")];
+    for (id, label) in names {
+        let table = format!("{id};{label}\n1;\n007;TRUE\n");
+        let json = format!("{{\"{id}\": 1}}\n{{\"{id}\": \"007\", \"{label}\": true}}\n");
+        for (name, content) in [("a.csv", &table), ("a.txt", &table), ("a.jsonl", &json)] {
+            assert_eq!(
+                read(name, content, options),
+                Ok(vec![labelled("007", "true")]),
+                "{content}"
+            );
+        }
+    }
+    let both = "id,request,label,truth\n1,2,x,y\n";
+    assert_eq!(read("a.csv", both, options), Ok(vec![labelled("2", "y")]));
+}
+
+#[test]
+fn each_file_of_a_folder_has_its_own_format_and_names() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.json"), r#"[{"request": 1, "label": "x"}]"#).unwrap();
+    fs::copy(fixture("answer.parquet"), folder.path().join("b.parquet")).unwrap();
+    let expected = vec![labelled("1", "x"), labelled(&answer().id.unwrap(), "true")];
+    assert_eq!(read_path(folder.path(), "--id-field request"), Ok(expected));
+}
+
+#[test]
+fn a_file_may_bring_only_predictions_or_be_unlabelled_so_far() {
+    let outcomes = read("a.csv", "id,answer\n1,x\n", "--prediction-field answer").unwrap();
+    assert_eq!(outcomes[0].prediction.as_deref(), Some("x"));
+    assert_eq!(read("a.csv", "id,label\n1,\n2,\n", ""), Ok(vec![]));
+}
+
+#[test]
+fn a_file_without_ids_or_with_nothing_else_is_refused_by_name() {
+    let cases = [
+        ("a.csv", format!("key,label\n1,{PRIVATE}\n"), "no column \"id\""),
+        ("a.jsonl", format!(r#"{{"key": 1, "label": "{PRIVATE}"}}"#), "no field \"id\""),
+        ("a.txt", format!("my password is {PRIVATE}\n"), "id,label"),
+        ("a.csv", "id,label\n1.23457E+18,x\n".into(), "rounded"),
+        ("a.csv", "id\n1\n".into(), "no labels"),
+        ("a.jsonl", format!(r#"{{"id": 1, "truth": "{PRIVATE}"}}"#), "no labels"),
+        ("a.csv", String::new(), "no rows"),
+    ];
+    for (name, content, cause) in cases {
+        assert_says(&read(name, &content, "").unwrap_err(), &[name, cause]);
+    }
+    assert_says(&read_path(&fixture("snappy.parquet"), "").unwrap_err(), &["no column \"id\""]);
+}
+
+#[test]
+fn a_record_gives_an_outcome_for_each_id_that_has_something_to_say() {
+    let batch = r#"[{"id": 1, "label": "x"}, {"id": 2}, {"label": "y", "id": 3.0}]"#;
+    assert_eq!(decode("", payload(batch)), Ok(vec![labelled("1", "x"), labelled("3", "y")]));
+    assert_eq!(decode("", payload(r#"{"id": 1, "label": ""}"#)), Ok(vec![]));
+    let unreadable = decode("", payload(r#"{"id": 1, "label": [1, 2]}"#)).unwrap();
+    assert_eq!(unreadable[0].faults, [(Field::Label, FieldFault::Unreadable)]);
+    for json in [r#"{"label": "x"}"#, r#"{"id": null, "label": "x"}"#, r#""x""#, "[]"] {
+        assert_eq!(decode("", payload(json)), Err(Rejection::MissingId.into()), "{json}");
+    }
+}
+
+#[test]
+fn a_kserve_response_is_joined_by_its_header() {
+    let keys = "id_field: {header: ce_id}, prediction_field: predictions";
+    let logged =
+        |json| decode(keys, RecordParts { headers: &[("ce_id", &b"a-1"[..])], ..payload(json) });
+    let (id, prediction) = (Some("a-1".into()), Some("1".into()));
+    let expected = Details { id, prediction, confidence: Some(0.9), ..Details::default() };
+    assert_eq!(logged(r#"{"predictions": [[0.1, 0.9]]}"#), Ok(vec![expected]));
+    assert_eq!(logged(r#"{"instances": ["a request"]}"#), Ok(vec![]));
+    assert_eq!(decode(keys, payload(r#"{"predictions": [1]}"#)), Err(Rejection::MissingId.into()));
+}
+
+#[test]
+fn the_label_may_be_the_whole_payload_or_a_header() {
+    let record = RecordParts { key: Some(b"7"), headers: &[("l", &b"y"[..])], ..payload("x\n") };
+    let keys = "format: text, id_field: {record: key}";
+    assert_eq!(decode(keys, record), Ok(vec![labelled("7", "x")]));
+    let keys = "id_field: {record: key}, label_field: {header: l}";
+    assert_eq!(decode(keys, RecordParts { payload: None, ..record }), Ok(vec![labelled("7", "y")]));
+}
+
+#[test]
+fn the_filter_drops_outcomes_wherever_their_id_is() {
+    for id in ["id", "{record: key}"] {
+        let keys = format!("id_field: {id}, filter: {{field: by, equals: agent}}");
+        let by = |who: &str| {
+            let json = format!(r#"{{"id": 7, "label": "x", "by": "{who}"}}"#);
+            decode(&keys, RecordParts { key: Some(b"7"), ..payload(&json) })
+        };
+        assert_eq!((by("agent"), by("bot")), (Ok(vec![labelled("7", "x")]), Ok(vec![])));
+    }
+}
+
+#[test]
+fn settings_have_defaults_and_name_the_key_that_is_wrong() {
+    let defaults = settings("");
+    assert_eq!(
+        (defaults.wait.duration(), defaults.max_ids),
+        (Duration::from_hours(168), 2_000_000)
+    );
+    defaults.validate(&source("id_field: id")).unwrap();
+    let cases = [
+        ("", "", "source.id_field"),
+        ("max_ids: 9999", "id_field: id", "outcomes.max_ids"),
+        ("max_ids: 20000001", "id_field: id", "outcomes.max_ids"),
+        ("wait: 0s", "id_field: id", "outcomes.wait"),
+        ("format: avro", "id_field: id", "source.registry.url"),
+        ("", "format: text, id_field: {record: key}", "outcomes.format"),
+        ("label_field: id", "id_field: id", "is the id field"),
+    ];
+    for (keys, source_keys, cause) in cases {
+        let error = settings(keys).validate(&source(source_keys)).unwrap_err();
+        assert_says(&format!("{error:#}"), &[cause]);
+    }
+    let error = OutcomeSettings::default().validate(&source("id_field: id")).unwrap_err();
+    assert_says(&error.to_string(), &["outcomes.topics"]);
+}
