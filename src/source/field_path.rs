@@ -84,6 +84,20 @@ impl FieldPath {
 
 /// The rest of a path that starts with `key`. The key may itself hold dots.
 pub(super) fn after<'p>(path: &'p str, key: &str) -> Option<&'p str> {
-    let rest = path.strip_prefix(key)?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('.') }
+    split(path, key.len()).and_then(|(first, rest)| (first == key).then_some(rest))
+}
+
+/// Whether the path starts with `key` only if ASCII letter case and padding are ignored.
+pub(super) fn nearly_starts_with(path: &str, key: &str) -> bool {
+    let bare = key.trim_ascii();
+    split(path, bare.len())
+        .is_some_and(|(first, _)| first.eq_ignore_ascii_case(bare) && first != key)
+}
+
+/// Cuts a path where a step ends. Most keys fail this, before any bytes are compared.
+fn split(path: &str, at: usize) -> Option<(&str, &str)> {
+    match path.as_bytes().get(at) {
+        Some(b'.') => Some((&path[..at], &path[at + 1..])),
+        _ => (at == path.len()).then_some((path, "")),
+    }
 }

@@ -3,7 +3,7 @@
 use std::array;
 
 use crate::source::{
-    field_path::{FieldPath, LAST, Matching, after},
+    field_path::{FieldPath, LAST, Matching, after, nearly_starts_with},
     fields::Fields,
 };
 
@@ -40,7 +40,7 @@ impl<'p, const N: usize> Cursors<'p, N> {
             Matching::Exact => Self {
                 near_misses: self
                     .details
-                    .map(|path| path.is_some_and(|path| nearly_starts(path, key))),
+                    .map(|path| path.is_some_and(|path| nearly_starts_with(path, key))),
                 ..self.step(|path| after(path, key))
             },
             Matching::Loose => {
@@ -69,12 +69,4 @@ impl<'p, const N: usize> Cursors<'p, N> {
             near_misses: [false; N],
         }
     }
-}
-
-fn nearly_starts(path: &str, key: &str) -> bool {
-    path.split_at_checked(key.trim_ascii().len()).is_some_and(|(first, rest)| {
-        first.eq_ignore_ascii_case(key.trim_ascii())
-            && first != key
-            && (rest.is_empty() || rest.starts_with('.'))
-    })
 }
