@@ -50,6 +50,7 @@ verdict:
   significance: 0.01            # the q-value at or below which a change is real
   #> shift_floor: 0.3           # for all subjects, in place of the learned or fixed floors
   #> novelty_floor: 0.1
+  #> theme_floor: 0.01          # the share of messages from which a new theme is drifted
   #> messages: {shift_floor: 0.4}
   #> words:
   #>   remote: {shift_floor: 0.2, novelty_floor: 0.05}
@@ -57,6 +58,9 @@ verdict:
 discovery:
   enabled: true
   candidates: 100               # the most unlisted words that get the full test in a window
+
+themes:
+  enabled: true                 # look for groups of like messages that are new or have grown
 
 examples: masked                # or raw, or none
 

@@ -107,3 +107,44 @@ impl Embed for SenseReader {
 pub fn minute(minutes: i64) -> Time {
     Time::from_millis(minutes * 60_000)
 }
+
+/// Writes messages on numbered subjects. Each subject has words of its own, and all share some.
+pub struct SubjectWriter(Xoshiro256Plus);
+
+impl SubjectWriter {
+    const SHARED: usize = 1000;
+
+    pub fn new(seed: u64) -> Self {
+        Self(Xoshiro256Plus::seed_from_u64(seed))
+    }
+
+    pub fn words_of(subject: usize) -> Vec<String> {
+        let mut writer = Self::new(u64::MAX - subject as u64);
+        (0..12).map(|_| writer.name()).collect()
+    }
+
+    /// A word that is unlikely to come again.
+    pub fn name(&mut self) -> String {
+        (0..7).map(|_| self.0.gen_range('a'..='z')).collect()
+    }
+
+    pub fn messages(&mut self, subject: usize, count: usize) -> Vec<String> {
+        let words = [subject, Self::SHARED].map(Self::words_of);
+        let mut message = || {
+            let places = 0..self.0.gen_range(7..13);
+            let picked = places.map(|place| &*words[place % 2][self.0.gen_range(0..12)]);
+            picked.collect::<Vec<_>>().join(" ")
+        };
+        (0..count).map(|_| message()).collect()
+    }
+}
+
+/// The sum of a random vector for each word.
+pub fn bag_of_words(text: &str) -> Vec<f32> {
+    let mut sum = vec![0.0; 64];
+    for word in text.split(' ') {
+        let mut random = Xoshiro256Plus::seed_from_u64(xxh3_64(word.as_bytes()));
+        sum.iter_mut().for_each(|value| *value += random.gen_range(-1.0..1.0));
+    }
+    sum
+}

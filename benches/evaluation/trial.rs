@@ -30,10 +30,11 @@ pub fn shuffled(messages: &[Message], random: &mut Random) -> Vec<Message> {
     messages
 }
 
-/// The defaults, but for discovery, which is evaluated on its own.
+/// The defaults, but for discovery and themes, which are evaluated on their own.
 pub fn defaults() -> MonitorSettings {
     let mut settings = MonitorSettings::default();
     settings.discovery.enabled = false;
+    settings.themes.enabled = false;
     settings
 }
 
@@ -118,8 +119,8 @@ impl Trial {
     pub fn score_words(&self, window: &Window) -> anyhow::Result<WindowResult> {
         let plan = self.monitor.plan(window);
         let score = |subject: &PlannedSubject| match subject {
-            PlannedSubject::WholeMessage => Ok(Measurement::default()),
-            word => self.monitor.measure(window, word),
+            PlannedSubject::WholeMessage => Ok(Measurement::default().into()),
+            word => self.monitor.measure(window, word).map(Into::into),
         };
         let scores = plan.subjects.par_iter().map(score).collect::<anyhow::Result<_>>()?;
         Ok(self.monitor.conclude(window, plan, scores).without_evidence())

@@ -50,8 +50,6 @@ impl BaselineBuilder {
     /// Also samples periods of the text as the daemon would sample windows, to learn floors from.
     pub fn sample_periods(&mut self, grid: Grid, max_uses: usize) {
         let sampler = Sampler::new(&self.words, max_uses, DEFAULT_SEED);
-        // Words that are yet to be picked will be looked up in the period's whole messages.
-        let sampler = if self.words.is_empty() { sampler } else { sampler.without_discovery() };
         self.periods = Some(Periods { grid, sampler, panes: BTreeMap::new() });
     }
 

@@ -53,6 +53,8 @@ pub struct LearnedFloors {
     /// They hold for windows of this size only.
     pub window: Span,
     pub subjects: BTreeMap<SubjectId, LearnedFloor>,
+    /// The share of messages from which a new theme is `drifted`.
+    pub theme: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,6 +94,7 @@ impl Baseline {
                 &[subject.0, shift.to_bits(), novelty.to_bits()].map(u64::to_le_bytes).concat(),
             );
         }
+        floors.theme.iter().for_each(|share| hasher.update(&share.to_le_bytes()));
         format!("{:016x}", hasher.digest())
     }
 

@@ -155,8 +155,11 @@ mod tests {
             .for_each(|text| builder.add(text, Some(minute(7))));
         let mut baseline = builder.finish(model());
         baseline.vectors.insert(5, vec![f16::PI; model().dimensions].into());
-        baseline.floors =
-            Some(LearnedFloors { window: "3mo".parse().unwrap(), subjects: [floor].into() });
+        baseline.floors = Some(LearnedFloors {
+            window: "3mo".parse().unwrap(),
+            subjects: [floor].into(),
+            theme: Some(0.03),
+        });
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("baseline.lexdrift");
         baseline.save(&path).unwrap();

@@ -168,6 +168,7 @@ fn keep_floors(old: InUse, baseline: &mut Baseline, size: Span) {
             "the old baseline's floors are not kept, since they were learned for another model or window size"
         );
     }
+    floors.theme = baseline.floors.as_ref().and_then(|learned| learned.theme).or(floors.theme);
     let learned = baseline.floors.take().map(|learned| learned.subjects).unwrap_or_default();
     let kept = floors.subjects.keys().filter(|subject| !learned.contains_key(subject)).count();
     info!(

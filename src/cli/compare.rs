@@ -11,6 +11,7 @@ use std::{
 
 use anyhow::{Context, bail, ensure};
 use itertools::{Itertools, chain};
+use strum::VariantArray;
 
 use super::{
     args::{SampleArgs, WordArgs, check_paths, model_over},
@@ -25,9 +26,10 @@ use crate::{
     encoder::{Embed, Encoder, ModelSettings},
     monitor::{Examples, LoadedMonitor, MonitorRecipe, MonitorSettings},
     page,
-    result::WindowResult,
+    result::{DriftKind, Status, WindowResult},
     source::{FileSettings, read_corpus},
     text::json_for_terminal,
+    themes::ThemeIds,
     window::{Pane, Sampler, Span, Window},
 };
 
@@ -65,9 +67,9 @@ pub struct Args {
     #[arg(long, value_enum, value_name = "HOW", ignore_case = true)]
     examples: Option<Examples>,
 
-    /// Exit with status 1 if a listed word or the whole message drifted
-    #[arg(long)]
-    fail_on_drift: bool,
+    /// Exit with status 1 if any of these drifted [default: all of them]
+    #[arg(long, value_name = "KINDS", num_args = 0..=1, require_equals = true, value_delimiter = ',', ignore_case = true)]
+    fail_on_drift: Option<Vec<DriftKind>>,
 
     #[command(flatten)]
     words: WordArgs,
@@ -135,12 +137,23 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let by_time = recipe.is_cut_by_time.then(|| recipe.settings.window.clone());
     let monitor = open_reference(&reference, recipe, &files)?.monitor;
     let mut sampler = monitor.sampler();
-    let mut output =
-        Output { format: args.format, history: html.is_some().then(Vec::new), has_drift: false };
+    let failing_kinds = match args.fail_on_drift {
+        Some(kinds) if kinds.is_empty() => DriftKind::VARIANTS.to_vec(),
+        kinds => kinds.unwrap_or_default(),
+    };
+    let mut output = Output {
+        format: args.format,
+        history: html.is_some().then(Vec::new),
+        failing_kinds,
+        has_drift: false,
+    };
+    let mut theme_ids = ThemeIds::default();
     let mut score = |window: Window| {
         let progress = Progress::new(&format!("Scoring {}", window.name));
-        let result = monitor.score_with_progress(&window, &|done, all| progress.set(done, all))?;
+        let mut result =
+            monitor.score_with_progress(&window, &|done, all| progress.set(done, all))?;
         drop(progress);
+        theme_ids.assign(&mut result.themes);
         output.add(result)
     };
     if let Some(settings) = by_time {
@@ -153,7 +166,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let (Some(path), Some(history)) = (&html, &output.history) {
         fs::write(path, page::report(history)?).with_context(|| cannot_write(path))?;
     }
-    Ok(if args.fail_on_drift && output.has_drift { DRIFT_FOUND.into() } else { ExitCode::SUCCESS })
+    Ok(if output.has_drift { DRIFT_FOUND.into() } else { ExitCode::SUCCESS })
 }
 
 fn open_reference(
@@ -205,12 +218,14 @@ struct Output {
     format: Format,
     /// Kept only for a report.
     history: Option<Vec<Arc<WindowResult>>>,
+    failing_kinds: Vec<DriftKind>,
     has_drift: bool,
 }
 
 impl Output {
     fn add(&mut self, result: WindowResult) -> anyhow::Result<()> {
-        self.has_drift |= result.pages();
+        self.has_drift |=
+            self.failing_kinds.iter().any(|&kind| result.status_of(kind) == Status::Drifted);
         if let Some(history) = &mut self.history {
             history.push(Arc::new(result.clone()));
         }

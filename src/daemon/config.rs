@@ -14,7 +14,9 @@ use crate::{
     encoder::ModelSettings,
     export::{ListenSettings, MetricSettings},
     kafka::Clients,
-    monitor::{DiscoverySettings, Examples, MonitorRecipe, MonitorSettings, VerdictSettings},
+    monitor::{
+        DiscoverySettings, Examples, MonitorRecipe, MonitorSettings, ThemeSettings, VerdictSettings,
+    },
     replica::ReplicaSettings,
     source::{SourceSettings, read_text_file, read_word_list},
     store::{KafkaStateSettings, Layout, StateSettings},
@@ -24,8 +26,8 @@ use crate::{
 
 const SEED_VARIABLE: &str = "LEXDRIFT_SEED";
 /// The keys that a running daemon takes from a changed file.
-const RELOADED_KEYS: [&str; 7] =
-    ["baseline", "model", "words", "words_file", "verdict", "discovery", "examples"];
+const RELOADED_KEYS: [&str; 8] =
+    ["baseline", "model", "words", "words_file", "verdict", "discovery", "themes", "examples"];
 
 /// It holds secrets, so it has no `Debug`.
 #[derive(Clone, Deserialize)]
@@ -47,6 +49,8 @@ pub(crate) struct Config {
     pub verdict: VerdictSettings,
     #[serde(default)]
     pub discovery: DiscoverySettings,
+    #[serde(default)]
+    pub themes: ThemeSettings,
     #[serde(default)]
     pub examples: Examples,
     #[serde(default)]
@@ -109,6 +113,7 @@ impl Config {
             window: self.window.clone(),
             verdict: self.verdict.clone(),
             discovery: self.discovery.clone(),
+            themes: self.themes.clone(),
             examples: self.examples,
         };
         MonitorRecipe {
@@ -292,9 +297,9 @@ mod tests {
     fn the_full_file_shows_the_defaults() {
         let (full, smallest) = (Config::parse(FULL).unwrap(), with("").unwrap());
         let shown = |config: &Config| {
-            let Config { name, model, window, verdict, discovery, examples, .. } = config;
+            let Config { name, model, window, verdict, discovery, themes, examples, .. } = config;
             let Config { scoring, listen, metrics, source, .. } = config;
-            let judging = (model, window, verdict, discovery, examples);
+            let judging = (model, window, verdict, discovery, themes, examples);
             format!("{judging:?} {:?}", (name, source, scoring, listen, metrics))
         };
         assert_eq!(shown(&full), shown(&smallest));

@@ -16,6 +16,7 @@ mod neighbours;
 mod permutation;
 mod pool;
 mod quantile;
+mod scan;
 mod shift;
 #[cfg(test)]
 mod tests;
@@ -24,3 +25,4 @@ pub use comparison::{Comparison, Effort};
 pub(crate) use correction::q_values;
 pub(crate) use groups::{Group, likelihood_ratio};
 pub use pool::Pool;
+pub(crate) use scan::{LARGEST_GROUP, Lead, Nest, Scan, Sides};

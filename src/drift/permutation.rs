@@ -12,7 +12,7 @@ pub(super) const TESTS: usize = 4;
 pub(super) type Statistics = [f64; TESTS];
 
 /// Enough for Benjamini-Hochberg at 0.01 over ten million words.
-const SMALLEST_P: f64 = 1e-9;
+pub(super) const SMALLEST_P: f64 = 1e-9;
 const ENOUGH_TO_STOP: usize = 20;
 const ENOUGH_TO_COUNT: usize = 10;
 const FEWEST_TO_FIT: usize = 250;

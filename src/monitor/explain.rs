@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::{keywords::Keywords, settings::Examples};
+use super::{keywords::keywords_near, settings::Examples};
 use crate::{
     drift::{Comparison, Group},
     result::{Evidence, Example, MapPoint, SampledUse, Sense},
@@ -37,7 +37,7 @@ impl<'a> Explanation<'a> {
 
     pub fn senses(&self) -> Vec<Sense> {
         let may_quote = self.examples != Examples::None;
-        let keywords = may_quote.then(|| Keywords::new(self.reference.iter().chain(self.current)));
+        let keywords = may_quote.then(|| keywords_near(self.reference.iter().chain(self.current)));
         let examples = |members: &[usize], side: &[Use]| {
             let typical = members.iter().take(EXAMPLES_A_SIDE);
             typical.filter_map(|&member| self.examples.excerpt(&side[member])).collect()

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{DiscoverySettings, FloorSettings, MonitorSettings, VerdictSettings};
+use super::{DiscoverySettings, FloorSettings, MonitorSettings, ThemeSettings, VerdictSettings};
 use crate::{text::Watchlist, window::WindowSettings};
 
 /// Each part's name, as a log line would put it, and its hash.
@@ -18,7 +18,7 @@ impl Fingerprint {
         words: &Watchlist,
         settings: &MonitorSettings,
     ) -> Self {
-        let MonitorSettings { window, verdict, discovery, examples } = settings;
+        let MonitorSettings { window, verdict, discovery, themes, examples } = settings;
         let WindowSettings {
             size,
             every: _,
@@ -30,9 +30,16 @@ impl Fingerprint {
             baseline_uses,
             seed: _,
         } = window;
-        let VerdictSettings { significance, shift_floor, novelty_floor, messages, words: by_word } =
-            verdict;
+        let VerdictSettings {
+            significance,
+            shift_floor,
+            novelty_floor,
+            theme_floor,
+            messages,
+            words: by_word,
+        } = verdict;
         let DiscoverySettings { enabled, candidates } = discovery;
+        let ThemeSettings { enabled: has_themes } = themes;
 
         let lengths = [size, &window.every(), lateness].map(ToString::to_string);
         let uses =
@@ -45,9 +52,13 @@ impl Fingerprint {
             part("precision", precision),
             part("words", words),
             part("window settings", (lengths, uses)),
-            part("configured floors", (shift_floor, novelty_floor, pair(messages), by_word)),
+            part(
+                "configured floors",
+                (shift_floor, novelty_floor, theme_floor, pair(messages), by_word),
+            ),
             part("significance", significance),
             part("discovery settings", (enabled, candidates)),
+            part("theme settings", has_themes),
             part("examples setting", <&str>::from(examples)),
         ])
     }

@@ -8,7 +8,7 @@ use tracing::{info, warn};
 use super::settings::{FloorSettings, VerdictSettings};
 use crate::{
     baseline::{LearnedFloor, LearnedFloors},
-    result::{FloorSource, Floors},
+    result::{FloorSource, Floors, ThemeFloor},
     text::{SubjectId, Watchlist, Word, fold},
     window::Span,
 };
@@ -19,6 +19,7 @@ pub(super) struct FloorRules {
     by_folded_name: HashMap<String, FloorSettings>,
     learned: BTreeMap<SubjectId, LearnedFloor>,
     learned_for: Option<Span>,
+    pub theme: ThemeFloor,
 }
 
 impl FloorRules {
@@ -28,7 +29,11 @@ impl FloorRules {
         size: Option<Span>,
     ) -> Self {
         let fitting = learned.filter(|learned| Some(learned.window) == size);
+        let theme = |share: Option<f64>, source| share.map(|share| ThemeFloor { share, source });
         Self {
+            theme: theme(settings.theme_floor, FloorSource::Configured)
+                .or(theme(fitting.and_then(|learned| learned.theme), FloorSource::Learned))
+                .unwrap_or_default(),
             for_all: settings.for_all(),
             for_messages: settings.messages,
             by_folded_name: settings
@@ -105,7 +110,8 @@ mod tests {
         let (hour, day) = ("1h".parse().unwrap(), "1d".parse().unwrap());
         let subjects =
             words.iter().map(|word| (word.id(), LearnedFloor { shift: 0.2, novelty: 0.06 }));
-        let learned = LearnedFloors { window: hour, subjects: subjects.collect() };
+        let learned =
+            LearnedFloors { window: hour, subjects: subjects.collect(), theme: Some(0.04) };
         let settings = serde_yaml::from_str("words: {Film: {shift_floor: 0.5}}").unwrap();
         let floors = |size, word: &Word| {
             let floors = FloorRules::new(&settings, Some(&learned), Some(size)).of(Some(word));
@@ -114,5 +120,13 @@ mod tests {
         assert_eq!(floors(hour, &words[0]), (0.2, 0.06, FloorSource::Learned));
         assert_eq!(floors(hour, &words[1]), (0.5, 0.06, FloorSource::Configured));
         assert_eq!(floors(day, &words[0]), (0.3, 0.1, FloorSource::Fixed));
+
+        let theme =
+            |settings, size| FloorRules::new(settings, Some(&learned), Some(size)).theme.share;
+        let configured = serde_yaml::from_str("theme_floor: 0.02").unwrap();
+        assert_eq!(
+            [theme(&settings, hour), theme(&settings, day), theme(&configured, hour)],
+            [0.04, 0.01, 0.02]
+        );
     }
 }

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Above this many sendings a use, a larger sample reaches deeper into the rare messages.
-const HEAVY_REPETITION: f64 = 1.25;
+pub(super) const HEAVY_REPETITION: f64 = 1.25;
 
 /// The samples that a verdict rests on.
 pub(super) struct LikeForLike<'a> {

@@ -17,6 +17,7 @@ mod scoring;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod theme_search;
 mod training;
 mod variation;
 mod vector_cache;
@@ -24,10 +25,12 @@ mod verdict;
 
 pub(crate) use fingerprint::Fingerprint;
 pub(crate) use parallel::in_parallel;
-pub use plan::{Plan, PlannedSubject};
+pub use plan::{Job, Plan, PlannedSubject};
 pub(crate) use recipe::{LoadedMonitor, MonitorRecipe};
 pub(crate) use references::distinct_uses;
 pub use scoring::Monitor;
 pub use settings::MonitorSettings;
-pub(crate) use settings::{DiscoverySettings, Examples, FloorSettings, VerdictSettings};
+pub(crate) use settings::{
+    DiscoverySettings, Examples, FloorSettings, ThemeSettings, VerdictSettings,
+};
 pub use training::train;

@@ -13,9 +13,43 @@ use crate::{
 pub struct Plan {
     /// The whole message, the listed words, and then the candidates of discovery.
     pub subjects: Vec<PlannedSubject>,
+    pub(super) has_themes: bool,
     pub(super) screened_words: usize,
     pub(super) new_word_count: usize,
     pub(super) new_words: Vec<NewWord>,
+}
+
+impl Plan {
+    /// The search for themes takes longest, so it comes first.
+    pub fn jobs(&self) -> Vec<Job<'_>> {
+        let subjects = self.subjects.iter().map(Job::Subject);
+        self.has_themes.then_some(Job::Themes).into_iter().chain(subjects).collect()
+    }
+}
+
+/// A part of scoring that any replica can do by itself.
+#[derive(Clone, Copy, Debug)]
+pub enum Job<'a> {
+    Themes,
+    Subject(&'a PlannedSubject),
+}
+
+impl Job<'_> {
+    pub(crate) fn id(self) -> SubjectId {
+        match self {
+            Self::Themes => SubjectId::THEMES,
+            Self::Subject(subject) => subject.id(),
+        }
+    }
+}
+
+impl fmt::Display for Job<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Themes => formatter.write_str("the themes"),
+            Self::Subject(subject) => subject.fmt(formatter),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

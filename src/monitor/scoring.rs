@@ -1,4 +1,4 @@
-//! The three steps from a window to its result: plan, measure each subject, and conclude.
+//! The three steps from a window to its result: plan, do each job, and conclude.
 
 use std::{borrow::Cow, sync::Arc};
 
@@ -13,9 +13,10 @@ use super::{
     new_words::{self, Vocabularies},
     own_support::own_uses_agree,
     parallel::{Progress, in_parallel},
-    plan::{Plan, PlannedSubject},
+    plan::{Job, Plan, PlannedSubject},
     references::draw_references,
     settings::{Examples, MonitorSettings},
+    theme_search::{self, Side},
     vector_cache::VectorCache,
     verdict,
 };
@@ -23,10 +24,11 @@ use crate::{
     baseline::Baseline,
     encoder::Embed,
     result::{
-        BaselineInfo, Frequency, Measurement, Samples, Scores, SettingsInfo, Traffic, WindowInfo,
-        WindowResult,
+        BaselineInfo, Frequency, JobResult, Measurement, Samples, Scores, SettingsInfo, Theme,
+        Traffic, WindowInfo, WindowResult,
     },
     text::{SubjectId, Watchlist},
+    themes::{self, Rules},
     time::Time,
     window::{Draw, Messages, Sampler, Span, Window, without_near_copies},
 };
@@ -124,7 +126,10 @@ impl Monitor {
         let discovered =
             if self.settings.discovery.enabled { self.settings.discovery.candidates } else { 0 };
         let (reference, current) = discovery::sample_sizes(&self.settings.window);
-        (self.words.len() + 1) * self.settings.window.max_uses + discovered * (reference + current)
+        let themes = if self.settings.themes.enabled { themes::MOST_ENCODINGS } else { 0 };
+        themes
+            + (self.words.len() + 1) * self.settings.window.max_uses
+            + discovered * (reference + current)
     }
 
     pub fn score(&self, window: &Window) -> anyhow::Result<WindowResult> {
@@ -137,16 +142,16 @@ impl Monitor {
         progress: Progress,
     ) -> anyhow::Result<WindowResult> {
         let plan = self.plan(window);
-        let measurements =
-            in_parallel(&plan.subjects, progress, |subject| self.measure(window, subject))?;
-        Ok(self.conclude(window, plan, measurements))
+        let results = in_parallel(&plan.jobs(), progress, |&job| self.carry_out(window, job))?;
+        Ok(self.conclude(window, plan, results))
     }
 
     pub fn plan(&self, window: &Window) -> Plan {
         self.vectors.start_window();
         let listed = self.words.iter().cloned().map(PlannedSubject::Listed);
         let subjects = [PlannedSubject::WholeMessage].into_iter().chain(listed).collect();
-        let mut plan = Plan { subjects, ..Plan::default() };
+        let mut plan =
+            Plan { subjects, has_themes: self.settings.themes.enabled, ..Plan::default() };
         let Some(messages) = window.own_messages() else { return plan };
         let (before, now) = (&self.vocabularies, &Vocabularies::of(messages));
         let (encoder, examples) = (self.vectors.encoder(), self.settings.examples);
@@ -163,6 +168,28 @@ impl Monitor {
             plan.subjects.extend(candidates);
         }
         plan
+    }
+
+    pub fn carry_out(&self, window: &Window, job: Job) -> anyhow::Result<JobResult> {
+        Ok(match job {
+            Job::Themes => self.find_themes(window)?.into(),
+            Job::Subject(subject) => self.measure(window, subject)?.into(),
+        })
+    }
+
+    /// Their ids come from their contents, until [`themes::ThemeIds`] has matched them with earlier
+    /// ones. `None` if there are too few messages.
+    pub fn find_themes(&self, window: &Window) -> anyhow::Result<Option<Vec<Theme>>> {
+        let Some(messages) = window.own_messages() else { return Ok(None) };
+        let MonitorSettings { window, verdict, examples, .. } = &self.settings;
+        let quote = |text: &str| examples.excerpt(&theme_search::whole(text)).unwrap_or_default();
+        let rules = Rules {
+            significance: verdict.significance,
+            floor: self.floors.theme,
+            quote: (*examples != Examples::None).then_some(&quote),
+        };
+        let sides = [self.baseline.messages(), messages].map(Side::of);
+        Ok(theme_search::search(sides, window.min_uses, rules, &self.vectors)?)
     }
 
     /// Everything but the q-value and the status, which depend on the other words.
@@ -189,10 +216,11 @@ impl Monitor {
         Ok(measurement)
     }
 
-    /// All that can be said of a subject without the model.
-    pub(crate) fn unscored(&self, window: &Window, subject: &PlannedSubject) -> Measurement {
+    /// All that can be said without the model.
+    pub(crate) fn unscored(&self, window: &Window, job: Job) -> JobResult {
+        let Job::Subject(subject) = job else { return None.into() };
         let (reference, current) = self.draws(window, subject);
-        self.describe(window, subject, &reference, &current)
+        self.describe(window, subject, &reference, &current).into()
     }
 
     fn describe(
@@ -260,13 +288,15 @@ impl Monitor {
         Ok((scores, own_start.is_none() || own_uses_agree(&plain, &current, own_start)))
     }
 
-    /// Corrects across words and gives the verdicts. `measurements` are in the order of the plan.
-    pub fn conclude(
-        &self,
-        window: &Window,
-        plan: Plan,
-        measurements: Vec<Measurement>,
-    ) -> WindowResult {
+    /// Corrects across words and gives the verdicts. `results` are in the order of the jobs.
+    pub fn conclude(&self, window: &Window, plan: Plan, results: Vec<JobResult>) -> WindowResult {
+        let (mut measurements, mut found) = (Vec::new(), None);
+        for result in results {
+            match result {
+                JobResult::Subject(measurement) => measurements.push(*measurement),
+                JobResult::Themes { searched, themes } => found = searched.then_some(themes),
+            }
+        }
         let significance = self.settings.verdict.significance;
         let (messages, words) = verdict::judge(measurements, plan.screened_words, significance);
         let encoder = self.vectors.encoder();
@@ -298,6 +328,8 @@ impl Monitor {
             },
             messages,
             words,
+            themes_searched: found.is_some(),
+            themes: found.unwrap_or_default(),
             screened_words: plan.screened_words,
             new_word_count: plan.new_word_count,
             new_words: plan.new_words,

@@ -1,4 +1,4 @@
-//! The config's `verdict`, `discovery` and `examples` keys.
+//! The config's `verdict`, `discovery`, `themes` and `examples` keys.
 
 use std::collections::BTreeMap;
 
@@ -14,6 +14,7 @@ pub struct MonitorSettings {
     pub window: WindowSettings,
     pub verdict: VerdictSettings,
     pub discovery: DiscoverySettings,
+    pub themes: ThemeSettings,
     pub examples: Examples,
 }
 
@@ -32,6 +33,8 @@ pub struct VerdictSettings {
     pub significance: f64,
     pub shift_floor: Option<f64>,
     pub novelty_floor: Option<f64>,
+    /// The share of messages from which a new theme is `drifted`.
+    pub theme_floor: Option<f64>,
     /// Floors for the whole message.
     pub messages: FloorSettings,
     /// Floors for single words, by name.
@@ -44,6 +47,7 @@ impl Default for VerdictSettings {
             significance: 0.01,
             shift_floor: None,
             novelty_floor: None,
+            theme_floor: None,
             messages: FloorSettings::default(),
             words: BTreeMap::new(),
         }
@@ -58,6 +62,11 @@ impl VerdictSettings {
             "verdict.significance is {significance}; give a probability, such as 0.01"
         );
         self.for_all().validate("verdict")?;
+        let theme_floor = self.theme_floor.unwrap_or_default();
+        ensure!(
+            (0.0..=1.0).contains(&theme_floor),
+            "verdict.theme_floor is {theme_floor}; give a share from 0 to 1, such as 0.01"
+        );
         messages.validate("verdict.messages")?;
         for (word, floors) in words {
             floors.validate(&format!("verdict.words.{}", word.escape_debug()))?;
@@ -114,6 +123,18 @@ impl DiscoverySettings {
             "discovery.candidates is {candidates}; the limit is {MAX_CANDIDATES}"
         );
         Ok(())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ThemeSettings {
+    pub enabled: bool,
+}
+
+impl Default for ThemeSettings {
+    fn default() -> Self {
+        Self { enabled: true }
     }
 }
 

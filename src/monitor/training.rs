@@ -10,13 +10,17 @@ use super::{
     like_for_like::LikeForLike,
     parallel::{Progress, in_parallel},
     references::draw_references,
-    variation::{FEWEST_PERIODS, History, learn},
+    settings::VerdictSettings,
+    theme_search::{Side, search},
+    variation::{FEWEST_PERIODS, History, learn, theme_floor},
     vector_cache::VectorCache,
 };
 use crate::{
     baseline::{Baseline, KEPT_PERIODS, LearnedFloor, LearnedFloors, Vectors},
     encoder::Embed,
+    result::{ThemeFloor, ThemeKind},
     text::{SubjectId, Word},
+    themes::Rules,
     time::Time,
     window::{Draw, Grid, Window, WindowSettings, without_near_copies},
 };
@@ -45,10 +49,12 @@ pub fn train(
     })?;
     baseline.vectors = vectors;
 
-    let (mut baseline, history) = with_cache(baseline, &encoder, |cache, baseline| {
+    let (mut baseline, (history, themes)) = with_cache(baseline, &encoder, |cache, baseline| {
+        let mut themes = Vec::new();
         let mut history = History::new();
         for (round, period) in (1..).zip(periods) {
             cache.start_window();
+            themes.extend(largest_new_theme(period, baseline, cache, settings.min_uses)?);
             let draws = draw_period(period, baseline.words(), settings.max_uses);
             let effects = in_parallel(&references, &progress_in(round), |(id, reference)| {
                 let current = without_near_copies(draws.get(id).cloned().unwrap_or_default());
@@ -72,11 +78,14 @@ pub fn train(
                 history.extend(from_kept_text(baseline, words, cache, settings)?);
             }
         }
-        Ok(history)
+        Ok((history, themes))
     })?;
     let subjects = learn(history);
-    baseline.floors =
-        (!subjects.is_empty()).then_some(LearnedFloors { window: settings.size, subjects });
+    baseline.floors = (!subjects.is_empty()).then_some(LearnedFloors {
+        window: settings.size,
+        subjects,
+        theme: theme_floor(&themes),
+    });
     Ok(baseline)
 }
 
@@ -89,6 +98,26 @@ fn with_cache<T>(
     let lent = Arc::new(baseline);
     let outcome = work(&VectorCache::new(Arc::clone(encoder), Arc::clone(&lent)), &lent)?;
     Ok((Arc::into_inner(lent).context("the baseline is still in use")?, outcome))
+}
+
+/// Its share of the period, against the rest of the baseline, if both have enough messages.
+fn largest_new_theme(
+    period: &Window,
+    baseline: &Baseline,
+    cache: &VectorCache,
+    min_uses: usize,
+) -> anyhow::Result<Option<f64>> {
+    let Some(messages) = period.sampled_messages() else { return Ok(None) };
+    let rest = Side::of_those(baseline.messages(), |kept| {
+        !(period.start..period.end).contains(&kept.time)
+    });
+    let significance = VerdictSettings::default().significance;
+    let rules = Rules { significance, floor: ThemeFloor::default(), quote: None };
+    let Some(themes) = search([rest, Side::of(messages)], min_uses, rules, cache)? else {
+        return Ok(None);
+    };
+    let new = themes.iter().filter(|theme| theme.kind == ThemeKind::New);
+    Ok(Some(new.map(|theme| theme.current_share).fold(0.0, f64::max)))
 }
 
 /// Words that were picked after the period was read are looked up in its whole messages.

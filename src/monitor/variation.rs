@@ -5,7 +5,11 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use statrs::statistics::{Data, OrderStatistics, Statistics};
 
-use crate::{baseline::LearnedFloor, result::Floors, text::SubjectId};
+use crate::{
+    baseline::LearnedFloor,
+    result::{Floors, ThemeFloor},
+    text::SubjectId,
+};
 
 pub(super) const FEWEST_PERIODS: usize = 8;
 /// A subject's own variation counts for half once it has this many periods.
@@ -15,6 +19,8 @@ const STANDARD_DEVIATIONS: f64 = 3.0;
 const LOWEST: LearnedFloor = LearnedFloor { shift: 0.1, novelty: 0.05 };
 /// Tukey's fence for a value that is far out, in interquartile ranges above the upper quartile.
 const FAR_OUT: f64 = 3.0;
+/// One in a hundred normal values lies this many standard deviations above the mean.
+const ONE_IN_A_HUNDRED: f64 = 2.326;
 
 /// Each subject's effects, a period at a time.
 pub(super) type History = BTreeMap<SubjectId, Vec<LearnedFloor>>;
@@ -35,6 +41,25 @@ pub(super) fn learn(mut history: History) -> BTreeMap<SubjectId, LearnedFloor> {
     words.chain(messages).collect()
 }
 
+/// The share that an ordinary period's `largest` new theme passes once in a hundred.
+///
+/// Such shares are skewed, so they are taken to be log-normal. It is never under the fixed floor.
+pub(super) fn theme_floor(largest: &[f64]) -> Option<f64> {
+    if largest.len() < FEWEST_PERIODS {
+        return None;
+    }
+    let fixed = ThemeFloor::default().share;
+    let mut logs = largest.iter().map(|share| share.max(fixed).ln()).collect_vec();
+    let fence = far_out_fence(logs.clone());
+    logs.retain(|&log| log <= fence);
+    Some(((&logs).mean() + ONE_IN_A_HUNDRED * (&logs).std_dev()).exp().clamp(fixed, 1.0))
+}
+
+fn far_out_fence(values: Vec<f64>) -> f64 {
+    let mut values = Data::new(values);
+    values.upper_quartile() + FAR_OUT * values.interquartile_range()
+}
+
 /// An incident in the training text must not teach the floor to ignore its repeat.
 fn ordinary(periods: &[LearnedFloor], limit: LearnedFloor) -> Vec<LearnedFloor> {
     let is_ordinary =
@@ -47,8 +72,7 @@ fn ordinary(periods: &[LearnedFloor], limit: LearnedFloor) -> Vec<LearnedFloor> 
 fn incident_limit(periods: &[LearnedFloor], fixed: LearnedFloor) -> LearnedFloor {
     let by_deviation = upper_limit(periods);
     let limit = |effect: fn(&LearnedFloor) -> f64| {
-        let mut values = Data::new(periods.iter().map(effect).collect_vec());
-        let fence = values.upper_quartile() + FAR_OUT * values.interquartile_range();
+        let fence = far_out_fence(periods.iter().map(effect).collect());
         effect(&by_deviation).min(fence.max(effect(&fixed)))
     };
     LearnedFloor { shift: limit(|period| period.shift), novelty: limit(|period| period.novelty) }
@@ -120,6 +144,16 @@ mod tests {
     #[test]
     fn traffic_that_always_swings_gets_a_floor_above_the_fixed_one() {
         assert!(learned(&[&[0.2, 0.45, 0.3, 0.35, 0.25, 0.5, 0.4, 0.3]])[0] > 0.5);
+    }
+
+    #[test]
+    fn the_theme_floor_follows_ordinary_periods_and_not_an_incident() {
+        // The logarithms have a mean of ln 0.02 and a deviation of ln 2 * sqrt(8/7) = 0.741.
+        let floor = theme_floor(&[0.0, 0.04].repeat(4)).unwrap();
+        assert!((floor - 0.1121).abs() < 1e-4, "{floor}");
+        let floor = theme_floor(&[&[0.0; 11][..], &[0.3]].concat()).unwrap();
+        assert!((floor - 0.01).abs() < 1e-9, "{floor}");
+        assert_eq!(theme_floor(&[0.05; 7]), None);
     }
 
     #[test]

@@ -14,7 +14,7 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 
 use crate::{
-    monitor::{Monitor, Plan, PlannedSubject, in_parallel},
+    monitor::{Job, Monitor, Plan, in_parallel},
     store::{Entry, ScoredWindow, Scores, Share},
     time::Time,
     window::Window,
@@ -57,7 +57,8 @@ impl ScoringJob {
         let kept = self.planned.take().filter(|(planned_for, _)| *planned_for == key);
         let plan = kept.map_or_else(|| monitor.plan(window), |(_, plan)| plan);
 
-        let all_scores = plan.subjects.iter().map(|subject| scores.get(&subject.id()));
+        let jobs = plan.jobs();
+        let all_scores = jobs.iter().map(|job| scores.get(&job.id()));
         if let Some(all) = all_scores.collect::<Option<Vec<_>>>().filter(|_| share.coordinates()) {
             let all = all.into_iter().map(|score| (**score).clone()).collect();
             let result = monitor.conclude(window, plan, all).into();
@@ -71,29 +72,28 @@ impl ScoringJob {
             return Ok(());
         }
 
-        let own = plan.subjects.iter().enumerate().filter(|&(place, _)| share.scores(place));
-        let missing =
-            own.map(|(_, subject)| subject).filter(|subject| !scores.contains_key(&subject.id()));
+        let own = jobs.into_iter().enumerate().filter(|&(place, _)| share.scores(place));
+        let missing = own.map(|(_, job)| job).filter(|job| !scores.contains_key(&job.id()));
         let outcomes =
-            in_parallel(&missing.collect_vec(), &|_, _| {}, |subject| Ok(score(order, subject)));
+            in_parallel(&missing.collect_vec(), &|_, _| {}, |&job| Ok(score(order, job)));
         self.planned = Some((key, plan));
         outcomes?.into_iter().collect()
     }
 }
 
-fn score(order: &Order, subject: &PlannedSubject) -> anyhow::Result<()> {
+fn score(order: &Order, job: Job) -> anyhow::Result<()> {
     let Order { end, ref window, ref monitor, .. } = *order;
     if order.is_cancelled.load(Ordering::Relaxed) {
         return Ok(());
     }
-    let (score, outcome) = match without_panic(|| monitor.measure(window, subject)) {
+    let (score, outcome) = match without_panic(|| monitor.carry_out(window, job)) {
         Ok(score) => (Some(score), Ok(())),
-        Err(error) => (order.is_last_try.then(|| monitor.unscored(window, subject)), Err(error)),
+        Err(error) => (order.is_last_try.then(|| monitor.unscored(window, job)), Err(error)),
     };
-    let (scorer, id) = (monitor.fingerprint().id(), subject.id());
+    let (scorer, id) = (monitor.fingerprint().id(), job.id());
     let entry = |score| Entry::Score { end, scorer, subject: id, score: Arc::new(score) };
     order.entries.lock().extend(score.map(entry));
-    outcome.with_context(|| format!("cannot score {subject} in the window {}", window.name))
+    outcome.with_context(|| format!("cannot score {job} in the window {}", window.name))
 }
 
 /// Otherwise one window that trips a bug would stop the daemon at every restart.

@@ -1,16 +1,22 @@
 //! What scoring a window yields: plain data, as `compare --format json` and the API show it.
 
 mod example;
+mod job;
 mod json;
 mod scores;
 mod subject;
+mod theme;
 mod window;
 
 pub use example::Example;
+pub use job::JobResult;
 pub use scores::{
     Distances, Effect, Evidence, FloorSource, Floors, MapPoint, SampledUse, Scores, Sense,
 };
 pub use subject::{
     Finding, Frequency, Measurement, Samples, Status, Subject, SubjectResult, Verdict,
 };
-pub use window::{BaselineInfo, NewWord, SettingsInfo, Traffic, WindowInfo, WindowResult};
+pub use theme::{Theme, ThemeFloor, ThemeKind};
+pub use window::{
+    BaselineInfo, DriftKind, NewWord, SettingsInfo, Traffic, WindowInfo, WindowResult,
+};

@@ -2,12 +2,23 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use super::{
     example::Example,
     scores::Sense,
     subject::{Status, SubjectResult},
+    theme::Theme,
 };
+use crate::similarity::Signature;
+
+/// The findings that can page someone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, VariantArray)]
+pub enum DriftKind {
+    Words,
+    Messages,
+    Themes,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct WindowResult {
@@ -21,6 +32,12 @@ pub struct WindowResult {
     pub messages: SubjectResult,
     /// The listed words in their order, then the discovered ones, most changed first.
     pub words: Vec<SubjectResult>,
+    /// The `drifted` and `minor` ones, gravest first.
+    #[serde(default)]
+    pub themes: Vec<Theme>,
+    /// False if themes are off, there were too few messages, or the search failed.
+    #[serde(default)]
+    pub themes_searched: bool,
     /// How many words discovery screened, and so corrects for.
     pub screened_words: usize,
     /// How many new words there are; `new_words` holds the most frequent.
@@ -42,20 +59,37 @@ impl WindowResult {
         self.window.messages == 0
     }
 
-    /// The gravest status of the whole message and the listed words. Discovered ones page nobody.
+    /// The gravest status of any kind.
     pub fn status(&self) -> Status {
-        let listed = self.subjects().filter(|result| !result.subject.is_discovered());
-        listed.map(SubjectResult::status).min().unwrap_or(Status::Insufficient)
+        let statuses = DriftKind::VARIANTS.iter().map(|&kind| self.status_of(kind));
+        statuses.min().unwrap_or(Status::Insufficient)
     }
 
-    /// Whether the whole message or a listed word drifted.
+    /// Discovered words page nobody, so they do not count.
+    pub fn status_of(&self, kind: DriftKind) -> Status {
+        let gravest = match kind {
+            DriftKind::Messages => Some(self.messages.status()),
+            DriftKind::Words => {
+                let listed = self.words.iter().filter(|word| !word.subject.is_discovered());
+                listed.map(SubjectResult::status).min()
+            }
+            DriftKind::Themes => {
+                let statuses = self.themes.iter().map(|theme| theme.status);
+                statuses.chain(self.themes_searched.then_some(Status::Stable)).min()
+            }
+        };
+        gravest.unwrap_or(Status::Insufficient)
+    }
+
     pub fn pages(&self) -> bool {
         self.status() == Status::Drifted
     }
 
-    /// The public form: without the bulky samples behind the page's map and download.
+    /// The public form: without the bulky samples behind the page's map and download, and the
+    /// themes' signatures.
     pub fn without_evidence(mut self) -> Self {
         self.subjects_mut().for_each(SubjectResult::drop_evidence);
+        self.themes.iter_mut().for_each(|theme| theme.signature = Signature::default());
         self
     }
 
@@ -66,6 +100,9 @@ impl WindowResult {
         for sense in scored.flat_map(|scores| &mut scores.senses) {
             let (reference_share, current_share) = (sense.reference_share, sense.current_share);
             *sense = Sense { reference_share, current_share, ..Sense::default() };
+        }
+        for theme in &mut result.themes {
+            (theme.keywords, theme.examples) = Default::default();
         }
         result.new_words.clear();
         result

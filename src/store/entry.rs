@@ -8,7 +8,7 @@ use crate::{
     engine::Position,
     input::{PartitionId, RecordPlace, TopicId},
     monitor::{Examples, Fingerprint},
-    result::{Measurement, WindowResult},
+    result::{JobResult, WindowResult},
     source::{ReadReport, Rejection},
     text::SubjectId,
     time::Time,
@@ -40,7 +40,7 @@ pub(crate) enum Entry {
         end: Time,
         scorer: u64,
         subject: SubjectId,
-        score: Arc<Measurement>,
+        score: Arc<JobResult>,
     },
     /// A replica would score differently, and leaves its share of this window to the coordinator.
     Abstain {

@@ -33,6 +33,11 @@ pub(super) fn record(history: &mut Vec<ScoredWindow>, newest: ScoredWindow, kept
                 subject.drop_senses();
             }
         });
+        let minor = Arc::make_mut(&mut old.result)
+            .themes
+            .iter_mut()
+            .filter(|theme| theme.status != Status::Drifted);
+        minor.for_each(|theme| (theme.signature, theme.examples) = Default::default());
     }
 }
 

@@ -10,14 +10,15 @@ use crate::{
     engine::{Position, Timeline},
     input::{PartitionId, TopicId},
     monitor::Fingerprint,
-    result::Measurement,
+    result::JobResult,
     source::Rejection,
     text::SubjectId,
+    themes::ThemeIds,
     time::Time,
     window::{Grid, Pane, PaneIndex, Window, WindowSettings},
 };
 
-pub(crate) type Scores = BTreeMap<SubjectId, Arc<Measurement>>;
+pub(crate) type Scores = BTreeMap<SubjectId, Arc<JobResult>>;
 pub(crate) type Positions = BTreeMap<PartitionId, Position>;
 
 /// A closed window that has no result yet.
@@ -63,6 +64,7 @@ pub(crate) struct Ledger {
     pub(super) waiting: VecDeque<Waiting>,
     pub(super) history: Vec<ScoredWindow>,
     pub(super) last_scored: BTreeMap<String, Time>,
+    pub(super) theme_ids: ThemeIds,
     pub(super) published_until: Option<Time>,
 }
 
@@ -81,6 +83,7 @@ impl Default for Ledger {
             waiting: VecDeque::new(),
             history: Vec::new(),
             last_scored: BTreeMap::new(),
+            theme_ids: ThemeIds::default(),
             published_until: None,
         }
     }
@@ -198,10 +201,11 @@ impl Ledger {
                         waiting.has_abstention = true;
                     }
                 }
-                Entry::Scored(scored) => {
+                Entry::Scored(mut scored) => {
                     if self.stop_waiting(scored.end).is_some() {
                         outcome.unpublished += u64::from(self.would_drop_unpublished());
                         outcome.scored += 1;
+                        self.theme_ids.assign(&mut Arc::make_mut(&mut scored.result).themes);
                         history::note_scored_words(&mut self.last_scored, &scored);
                         history::record(&mut self.history, scored, self.layout.results_kept);
                     }

@@ -36,6 +36,7 @@ pub(super) fn to_stored(baseline: &Baseline) -> v2::Baseline {
         floors: baseline.floors.as_ref().map(|floors| v2::Floors {
             window: floors.window.to_string(),
             subjects: floors.subjects.iter().map(floor).collect(),
+            theme: floors.theme,
         }),
     }
 }
@@ -52,6 +53,7 @@ pub(super) fn from_stored(stored: v2::Baseline, vectors: Vectors) -> Option<Base
         Some(floors) => Some(LearnedFloors {
             window: floors.window.parse().ok()?,
             subjects: floors.subjects.into_iter().map(floor).collect(),
+            theme: floors.theme,
         }),
         None => None,
     };

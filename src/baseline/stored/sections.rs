@@ -30,7 +30,7 @@ pub(crate) fn write(baseline: &Baseline) -> io::Result<Vec<(&'static str, Vec<u8
 pub(crate) fn read(version: u32, sections: &Sections) -> Option<Baseline> {
     let (text, samples) = (sections.get("text")?, sections.get("samples")?);
     let about = serde_json::from_slice(sections.get("about")?).ok()?;
-    let floors = serde_json::from_slice(sections.get("floors")?).ok()?;
+    let floors = sections.get("floors")?;
     let stored = if version == 1 {
         let repeats = decompressed(sections.get("sendings")?)?;
         v1::Baseline {
@@ -38,7 +38,7 @@ pub(crate) fn read(version: u32, sections: &Sections) -> Option<Baseline> {
             text: decompressed(text)?,
             repeats,
             samples: decompressed(samples)?,
-            floors,
+            floors: serde_json::from_slice(floors).ok()?,
         }
         .into()
     } else {
@@ -48,7 +48,7 @@ pub(crate) fn read(version: u32, sections: &Sections) -> Option<Baseline> {
             text: decompressed(text)?,
             repeats,
             samples: decompressed(samples)?,
-            floors,
+            floors: serde_json::from_slice(floors).ok()?,
         }
     };
     let vectors = read_vectors(sections.get("vectors")?, stored.about.model.dimensions)?;

@@ -1,7 +1,11 @@
 //! Version 2, and the way to it from version 1.
 
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
 use super::v1;
-pub(super) use super::v1::{About, Floor, Floors, Model};
+pub(super) use super::v1::{About, Floor, Model};
 use crate::window::stored::v2::{Sample, Tally};
 
 pub(super) struct Baseline {
@@ -12,9 +16,19 @@ pub(super) struct Baseline {
     pub floors: Option<Floors>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(super) struct Floors {
+    /// As users write it.
+    pub window: String,
+    pub subjects: BTreeMap<u64, Floor>,
+    pub theme: Option<f64>,
+}
+
 impl From<v1::Baseline> for Baseline {
     fn from(v1::Baseline { about, text, repeats, samples, floors }: v1::Baseline) -> Self {
         let samples = samples.into_iter().map(|(id, tally)| (id, tally.into())).collect();
+        let floors =
+            floors.map(|v1::Floors { window, subjects }| Floors { window, subjects, theme: None });
         Self { about, text: text.into(), repeats, samples, floors }
     }
 }

@@ -10,11 +10,13 @@ use crate::{
     engine::{Jump, Position, Timeline},
     input::{PartitionId, TopicId},
     monitor::{Examples, Fingerprint},
+    similarity::Signature,
     store::{
         Advance, Damage, Delta, Entry, Layout, Ledger, ReadCounts, ScoredWindow, Scores, history,
         ledger::Waiting,
     },
     text::SubjectId,
+    themes::{KnownTheme, ThemeIds},
     time::Time,
     window::{Pane, PaneIndex, Span, stored::v2 as samples},
 };
@@ -102,6 +104,7 @@ impl From<&Ledger> for v2::Snapshot {
                 .iter()
                 .map(|(word, end)| (word.clone(), end.millis()))
                 .collect(),
+            themes: ledger.theme_ids.known.iter().map_into().collect(),
             published_until: ledger.published_until.map(Time::millis),
             panes: stored_panes(ledger.timeline.panes()),
         }
@@ -134,8 +137,23 @@ impl TryFrom<v2::Snapshot> for Ledger {
             waiting: stored.waiting.into_iter().map(TryInto::try_into).try_collect()?,
             history,
             last_scored,
+            theme_ids: ThemeIds { known: stored.themes.into_iter().map_into().collect() },
             published_until: stored.published_until.map(time),
         })
+    }
+}
+
+impl From<&KnownTheme> for v2::KnownTheme {
+    fn from(known: &KnownTheme) -> Self {
+        let KnownTheme { id, signature: Signature { grams, threshold }, since } = known.clone();
+        Self { id, grams, threshold, since: since.map(|since| since.as_millisecond()) }
+    }
+}
+
+impl From<v2::KnownTheme> for KnownTheme {
+    fn from(v2::KnownTheme { id, grams, threshold, since }: v2::KnownTheme) -> Self {
+        let since = since.map(|millis| time(millis).timestamp());
+        Self { id, signature: Signature { grams, threshold }, since }
     }
 }
 

@@ -64,6 +64,15 @@ pub(super) struct Waiting {
 }
 
 #[derive(Serialize, Deserialize)]
+pub(super) struct KnownTheme {
+    pub id: String,
+    /// Each n-gram's hash and weight.
+    pub grams: Vec<(u32, u8)>,
+    pub threshold: u32,
+    pub since: Option<i64>,
+}
+
+#[derive(Serialize, Deserialize)]
 pub(super) struct Snapshot {
     pub layout: Layout,
     pub fingerprint: Option<Fingerprint>,
@@ -76,6 +85,7 @@ pub(super) struct Snapshot {
     pub history: Vec<ScoredWindow>,
     /// Reading adds what `history` tells.
     pub last_scored: Vec<(String, i64)>,
+    pub themes: Vec<KnownTheme>,
     pub published_until: Option<i64>,
     pub panes: Vec<(i64, Pane)>,
 }
@@ -139,6 +149,7 @@ impl From<v1::Snapshot> for Snapshot {
             waiting: each(old.waiting),
             history: old.history,
             last_scored: Vec::new(),
+            themes: Vec::new(),
             published_until: old.published_until,
             panes: each_value(old.panes),
         }

@@ -1,0 +1,54 @@
+//! A group of like messages that is new or has grown.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{example::Example, scores::FloorSource, subject::Status};
+use crate::similarity::Signature;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Theme {
+    /// Six hexadecimal digits, which the theme keeps from window to window.
+    pub id: String,
+    /// `drifted` or `minor`.
+    pub status: Status,
+    pub kind: ThemeKind,
+    pub keywords: Vec<String>,
+    /// Shares of the distinct messages, in which a template counts as a few.
+    pub reference_share: f64,
+    pub current_share: f64,
+    /// How many of the window's sampled messages it holds.
+    pub messages: usize,
+    pub floor: ThemeFloor,
+    /// The chance that unchanged traffic shows any theme this strong.
+    pub q_value: f64,
+    /// When it began, or when it was first seen. `None` for messages without times.
+    pub since: Option<Timestamp>,
+    /// Most typical first.
+    pub examples: Vec<Example>,
+    /// Recognises its messages, and the same theme in another window. The public form lacks it.
+    #[serde(default, skip_serializing_if = "Signature::is_empty")]
+    pub signature: Signature,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ThemeKind {
+    /// The baseline has next to nothing like it.
+    New,
+    Grown,
+}
+
+/// The share of messages from which a new theme is `drifted`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ThemeFloor {
+    pub share: f64,
+    pub source: FloorSource,
+}
+
+impl Default for ThemeFloor {
+    fn default() -> Self {
+        Self { share: 0.01, source: FloorSource::Fixed }
+    }
+}

@@ -1,0 +1,76 @@
+//! Following themes from window to window: the one step that needs history.
+
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use crate::{result::Theme, similarity::Signature};
+
+/// Those not seen for longest are forgotten first.
+const REMEMBERED: usize = 64;
+/// Signatures this alike are of one theme.
+const SAME_THEME: f32 = 0.4;
+const IDS: u64 = 1 << 24;
+
+/// The themes of recent windows, in under 50 KiB. It holds hashes and no text, and needs no model.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ThemeIds {
+    /// Most recently seen first.
+    pub(crate) known: Vec<KnownTheme>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct KnownTheme {
+    pub id: String,
+    pub signature: Signature,
+    /// When it began, if it was in the last window.
+    pub since: Option<Timestamp>,
+}
+
+impl ThemeIds {
+    /// Call once for each window, in order, even if it has no themes.
+    ///
+    /// A theme that was seen before gets the id that it had, and if that was in the last window
+    /// its start too. Another keeps the id that its contents give, unless that is taken.
+    pub fn assign(&mut self, themes: &mut [Theme]) {
+        let matches = self.matches(themes);
+        let mut seen: Vec<KnownTheme> = Vec::new();
+        for (theme, known) in themes.iter_mut().zip(&matches) {
+            if let Some(known) = known.map(|known| &self.known[known]) {
+                theme.id.clone_from(&known.id);
+                theme.since = known.since.or(theme.since);
+            } else {
+                let is_free =
+                    |id: &String| self.known.iter().chain(&seen).all(|known| known.id != *id);
+                theme.id = ids_for(&theme.signature).find(is_free).unwrap_or_default();
+            }
+            let Theme { id, signature, since, .. } = theme.clone();
+            seen.push(KnownTheme { id, signature, since });
+        }
+        let absent =
+            self.known.drain(..).enumerate().filter(|(known, _)| !matches.contains(&Some(*known)));
+        seen.extend(absent.map(|(_, known)| KnownTheme { since: None, ..known }));
+        seen.truncate(REMEMBERED);
+        self.known = seen;
+    }
+
+    /// For each theme, the known one that it is. The likest pairs are settled first.
+    fn matches(&self, themes: &[Theme]) -> Vec<Option<usize>> {
+        let pairs = (0..themes.len()).cartesian_product(0..self.known.len());
+        let pairs = pairs.map(|(theme, known)| {
+            (themes[theme].signature.similarity(&self.known[known].signature), theme, known)
+        });
+        let alike = pairs.filter(|&(similarity, ..)| similarity >= SAME_THEME);
+        let mut matches = vec![None; themes.len()];
+        for (_, theme, known) in alike.sorted_by(|a, b| b.0.total_cmp(&a.0)) {
+            if matches[theme].is_none() && !matches.contains(&Some(known)) {
+                matches[theme] = Some(known);
+            }
+        }
+        matches
+    }
+}
+
+/// The id that a signature gives, and then those to take in its place.
+pub(super) fn ids_for(signature: &Signature) -> impl Iterator<Item = String> + use<> {
+    (signature.digest() % IDS..).map(|id| format!("{:06x}", id % IDS))
+}
