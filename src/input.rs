@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, fmt, ops::ControlFlow, time::Duration};
 
-use crate::source::{DecodeError, Message};
+use crate::{
+    details::Details,
+    source::{DecodeError, Message},
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct PartitionId {
@@ -67,7 +70,12 @@ impl fmt::Display for RecordPlace {
 pub(crate) struct Record<'a> {
     pub place: &'a RecordPlace,
     pub decoded: Result<(), DecodeError>,
-    pub messages: &'a mut Vec<Message>,
+    pub content: Content<'a>,
+}
+
+pub(crate) enum Content<'a> {
+    Messages(&'a mut Vec<Message>),
+    Outcomes(&'a [Details]),
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -5,10 +5,13 @@ use std::collections::BTreeMap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::{
-    Baseline, Vectors, contents::About, pick::frequent_content_words, repeats::RepeatCounts,
+    Baseline, Vectors, answers::AnswerSamples, contents::About, pick::frequent_content_words,
+    repeats::RepeatCounts,
 };
 use crate::{
+    details::Details,
     encoder::ModelIdentity,
+    source::Message,
     text::{SubjectId, Watchlist},
     time::Time,
     window::{
@@ -30,6 +33,7 @@ pub struct BaselineBuilder {
     text: Sample,
     repeats: RepeatCounts,
     periods: Option<Periods>,
+    answers: AnswerSamples,
 }
 
 impl BaselineBuilder {
@@ -44,6 +48,7 @@ impl BaselineBuilder {
             text: Sample::new(KEPT_MESSAGES),
             repeats: RepeatCounts::new(KEPT_MESSAGES),
             periods: None,
+            answers: AnswerSamples::new(),
         }
     }
 
@@ -68,6 +73,17 @@ impl BaselineBuilder {
         }
     }
 
+    /// With its label or prediction, if it has one.
+    pub fn add_message(&mut self, Message { text, time, details }: &Message) {
+        self.add(text, *time);
+        self.answers.add_trained(text, details);
+    }
+
+    /// Adds a held-out message, which counts if it has both a prediction and a label.
+    pub fn add_validated(&mut self, text: &str, details: &Details) {
+        self.answers.add_validated(text, details);
+    }
+
     /// The sampled periods, as windows.
     pub fn take_periods(&mut self) -> Vec<Window> {
         let Some(Periods { grid, panes, .. }) = self.periods.take() else { return Vec::new() };
@@ -80,7 +96,7 @@ impl BaselineBuilder {
     }
 
     pub fn finish(self, model: ModelIdentity) -> Baseline {
-        let Self { words, uses, whole, text, repeats, .. } = self;
+        let Self { words, uses, whole, text, repeats, answers, .. } = self;
         let tally = |id| (id, whole.tally(id).cloned().unwrap_or_else(|| Tally::new(uses)));
         let tallies = words.iter().map(|word| tally(word.id())).collect();
         let about = About {
@@ -96,6 +112,7 @@ impl BaselineBuilder {
             text,
             tallies,
             floors: None,
+            answers: answers.finish(),
             vectors: Vectors::default(),
         }
     }

@@ -6,6 +6,7 @@ use half::f16;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::Xxh3;
 
+use super::Answers;
 use crate::{
     encoder::ModelIdentity,
     result::BaselineInfo,
@@ -32,6 +33,7 @@ pub struct Baseline {
     /// The words that were looked for in every training message, and not only in those kept.
     pub(super) tallies: BTreeMap<SubjectId, Tally>,
     pub(crate) floors: Option<LearnedFloors>,
+    pub(crate) answers: Answers,
     /// A cache: anything missing is encoded from the text.
     pub(crate) vectors: Vectors,
 }
@@ -84,17 +86,23 @@ impl Baseline {
         }
     }
 
-    /// Covers the learned floors too, since they decide verdicts.
+    /// Covers the learned floors and the answers too, since they decide verdicts.
     fn id(&self) -> String {
-        let Some(floors) = &self.floors else { return self.about.id.clone() };
-        let mut hasher = Xxh3::new();
-        hasher.update(format!("{} {}", self.about.id, floors.window).as_bytes());
-        for (subject, LearnedFloor { shift, novelty }) in &floors.subjects {
-            hasher.update(
-                &[subject.0, shift.to_bits(), novelty.to_bits()].map(u64::to_le_bytes).concat(),
-            );
+        if self.floors.is_none() && self.answers.is_empty() {
+            return self.about.id.clone();
         }
-        floors.theme.iter().for_each(|share| hasher.update(&share.to_le_bytes()));
+        let mut hasher = Xxh3::new();
+        hasher.update(self.about.id.as_bytes());
+        if let Some(floors) = &self.floors {
+            hasher.update(format!(" {}", floors.window).as_bytes());
+            for (subject, LearnedFloor { shift, novelty }) in &floors.subjects {
+                hasher.update(
+                    &[subject.0, shift.to_bits(), novelty.to_bits()].map(u64::to_le_bytes).concat(),
+                );
+            }
+            floors.theme.iter().for_each(|share| hasher.update(&share.to_le_bytes()));
+        }
+        self.answers.hash_into(&mut hasher);
         format!("{:016x}", hasher.digest())
     }
 

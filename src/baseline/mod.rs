@@ -1,5 +1,6 @@
 //! The training text that windows are compared with.
 
+mod answers;
 mod builder;
 mod contents;
 mod file;
@@ -7,6 +8,7 @@ mod pick;
 mod repeats;
 mod stored;
 
+pub(crate) use answers::{Answered, Answers};
 pub use builder::BaselineBuilder;
 pub(crate) use builder::KEPT_PERIODS;
 pub use contents::Baseline;

@@ -13,11 +13,12 @@ use tracing::{info, warn};
 use super::{
     args::{SampleArgs, WordArgs, check_paths, model_over},
     progress::Progress,
-    table,
+    table, validation,
 };
 use crate::{
-    baseline::{Baseline, BaselineBuilder, LearnedFloors},
+    baseline::{Answers, Baseline, BaselineBuilder, LearnedFloors},
     daemon::Config,
+    details::Field,
     encoder::{Embed, Encoder, EncoderError, ModelIdentity, ModelSettings},
     kafka::read_topic,
     monitor::{distinct_uses, train},
@@ -44,6 +45,10 @@ pub struct Args {
     /// Learn how much each word ordinarily varies between windows of this size; needs times
     #[arg(long, value_name = "SIZE")]
     window: Option<Span>,
+
+    /// Held-out messages with the model's predictions and their labels, to estimate accuracy from
+    #[arg(long, value_name = "FILE")]
+    validation: Vec<PathBuf>,
 
     /// Take words, model and fields from the daemon's config and, with no CORPUS, read its topic
     #[arg(short, long, value_name = "FILE")]
@@ -91,7 +96,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         window.is_none() || corpus.is_empty() || files.time_field.is_some(),
         "--window needs each message's time; name its field with --time-field"
     );
-    check_paths(corpus.iter().chain(args.words.lists()).chain(&args.config), Some(&output))?;
+    check_paths(
+        corpus.iter().chain(&args.validation).chain(args.words.lists()).chain(&args.config),
+        Some(&output),
+    )?;
     Baseline::check_writable(&output)?;
     let encoder = Arc::new(load_encoder(&model, old.as_ref().map(|old| &old.model))?);
 
@@ -102,15 +110,23 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
     // A config's time field describes the topic, and training files often have none.
     files.time_is_optional = config.is_some() && window.is_none();
-    let mut add = |message: Message| builder.add(&message.text, message.time);
+    let mut report = validation::read(&args.validation, &files, &mut builder)?;
+    let mut add = |message: Message| builder.add_message(&message);
     for path in &corpus {
-        read_corpus(path, &files, &mut add)?;
+        report.add(&read_corpus(path, &files, &mut add)?);
     }
-    if let Some(config) = config.filter(|_| corpus.is_empty()) {
-        read_topic(&config.source, args.from, args.to, &mut add)?;
+    match config {
+        Some(config) if corpus.is_empty() => {
+            _ = read_topic(&config.source, args.from, args.to, &mut add)?
+        }
+        // A config's fields describe the topic too.
+        Some(_) => {}
+        None => files.require(&report, &[Field::Id, Field::Version])?,
     }
     let periods = builder.take_periods();
-    let baseline = builder.finish(encoder.identity().clone());
+    let mut baseline = builder.finish(encoder.identity().clone());
+    old.iter().for_each(|old| keep_answers(&old.answers, &mut baseline.answers));
+    let quality = validation::check(&baseline, !args.validation.is_empty())?;
     if are_picked {
         log_picked(baseline.words());
     }
@@ -127,6 +143,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
     let draws = distinct_uses(&baseline, baseline.words(), settings.baseline_uses);
     writeln!(io::stdout(), "{}", table::of_baseline(&baseline, &draws))?;
+    quality.iter().try_for_each(|quality| writeln!(io::stdout(), "{quality}"))?;
     warn_of_weak_words(baseline.words(), &draws, &*encoder, settings.min_uses);
     if let Some(size) = learned_for.filter(|_| baseline.floors.is_none()) {
         let needed = settings.min_uses;
@@ -143,6 +160,7 @@ struct InUse {
     words: Watchlist,
     model: ModelIdentity,
     floors: Option<LearnedFloors>,
+    answers: Answers,
 }
 
 fn in_use(config: &Config) -> Option<InUse> {
@@ -151,12 +169,28 @@ fn in_use(config: &Config) -> Option<InUse> {
             words: old.words().clone(),
             model: old.model().clone(),
             floors: old.floors,
+            answers: old.answers,
         }),
         Err(_) if !config.baseline.exists() => None,
         Err(error) => {
             warn!("the old baseline's words, model and floors cannot be kept: {error}");
             None
         }
+    }
+}
+
+/// New traffic does not change what the model was trained on, or how it did on held-out messages.
+fn keep_answers(old: &Answers, new: &mut Answers) {
+    let has_labels = |answers: &Answers| answers.trained.iter().any(|one| one.label.is_some());
+    if has_labels(old) && !has_labels(new) {
+        info!("keeping the old baseline's labelled training messages");
+        new.trained.clone_from(&old.trained);
+    }
+    if new.validated.is_empty() && !old.validated.is_empty() {
+        info!(
+            "keeping the old baseline's validation set; for a retrained model, give --validation"
+        );
+        new.validated.clone_from(&old.validated);
     }
 }
 

@@ -15,8 +15,9 @@ use std::{
 use anyhow::{Context, ensure};
 
 use crate::{
+    details::Details,
     engine::Timeline,
-    source::{Admission, FileSettings, read_corpus},
+    source::{Admission, FileSettings, Message, ReadReport, read_corpus},
     time::Time,
     window::{Moment, PaneIndex, Sampler, Window, WindowSettings},
 };
@@ -28,26 +29,28 @@ const COMPRESSION_LEVEL: i32 = 1;
 const NO_SCRATCH_FILE: &str =
     "cannot keep the messages in a temporary file; check the room in TMPDIR";
 
-/// Gives `each` the windows that hold a message, oldest first.
+/// Gives `each` the windows that hold a message, oldest first, if what was read passes `check`.
 pub(super) fn each_window(
     paths: &[PathBuf],
     files: FileSettings,
     sampler: &mut Sampler,
     settings: &WindowSettings,
+    check: impl FnOnce(&ReadReport) -> anyhow::Result<()>,
     each: &mut dyn FnMut(Window) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     let mut timeline = Timeline::new(settings)?;
     let (grid, mut waiting) = (timeline.grid(), MessagesByPane::new(BYTES_IN_MEMORY));
     let files = FileSettings { admission: Admission::dated(Time::now()), ..files };
+    let mut report = ReadReport::default();
     for path in paths {
         let mut kept = Ok(());
-        read_corpus(path, &files, &mut |message| {
+        report.add(&read_corpus(path, &files, &mut |message| {
             if let Some(time) =
                 message.time.filter(|_| kept.is_ok() && waiting.panes.len() <= MAX_WINDOWS)
             {
-                kept = waiting.add(grid.pane_of(time), time, &message.text);
+                kept = waiting.add(grid.pane_of(time), time, &message);
             }
-        })?;
+        })?);
         kept.context(NO_SCRATCH_FILE)?;
         ensure!(
             waiting.panes.len() <= MAX_WINDOWS,
@@ -56,10 +59,14 @@ pub(super) fn each_window(
             settings.every()
         );
     }
+    check(&report)?;
     let mut next = PaneIndex::MIN;
     while let Some((index, messages)) = waiting.panes.pop_first() {
         let pane = timeline.pane_mut(index);
-        let sample = |time, text: &str| sampler.add(pane, text, Moment::Time(time));
+        let sample = |time, text: &str, details: &Details| {
+            sampler.add(pane, text, Moment::Time(time));
+            sampler.add_details(pane, None, text, Moment::Time(time), details);
+        };
         waiting.read(messages, sample).context(NO_SCRATCH_FILE)?;
         let whole_until = waiting.panes.keys().next().copied().unwrap_or(index + 1);
         while let Some(last) =
@@ -82,7 +89,7 @@ struct MessagesByPane {
     file_length: u64,
 }
 
-/// Times and texts in postcard: the latest in memory, and the others compressed in the file.
+/// Messages in postcard: the latest in memory, and the others compressed in the file.
 #[derive(Default)]
 struct Messages {
     latest: Vec<u8>,
@@ -100,9 +107,15 @@ impl MessagesByPane {
         }
     }
 
-    fn add(&mut self, index: PaneIndex, time: Time, text: &str) -> anyhow::Result<()> {
-        postcard::to_io(&(time.millis(), text), &mut self.panes.entry(index).or_default().latest)?;
-        self.bytes_in_memory += text.len() + size_of::<Time>();
+    fn add(&mut self, index: PaneIndex, time: Time, message: &Message) -> anyhow::Result<()> {
+        let Details { id, prediction, confidence, label, version, .. } = &message.details;
+        let latest = &mut self.panes.entry(index).or_default().latest;
+        let before = latest.len();
+        postcard::to_io(
+            &(time.millis(), &message.text, id, prediction, confidence, label, version),
+            &mut *latest,
+        )?;
+        self.bytes_in_memory += latest.len() - before;
         if self.bytes_in_memory > self.most_in_memory {
             self.move_to_file()?;
         }
@@ -123,7 +136,11 @@ impl MessagesByPane {
         Ok(())
     }
 
-    fn read(&self, messages: Messages, mut each: impl FnMut(Time, &str)) -> anyhow::Result<()> {
+    fn read(
+        &self,
+        messages: Messages,
+        mut each: impl FnMut(Time, &str, &Details),
+    ) -> anyhow::Result<()> {
         let unpacked = self.file.iter().flat_map(|file| {
             messages.in_file.iter().map(|place| {
                 let mut packed = vec![0; (place.end - place.start) as usize];
@@ -134,9 +151,14 @@ impl MessagesByPane {
         for bytes in unpacked.chain([Ok(messages.latest)]) {
             let mut rest = &bytes?[..];
             while !rest.is_empty() {
-                let (millis, text);
-                ((millis, text), rest) = postcard::take_from_bytes(rest)?;
-                each(Time::from_millis(millis), text);
+                let ((millis, text, id, prediction, confidence, label, version), after) =
+                    postcard::take_from_bytes(rest)?;
+                rest = after;
+                each(
+                    Time::from_millis(millis),
+                    text,
+                    &Details { id, prediction, confidence, label, version, faults: Vec::new() },
+                );
             }
         }
         Ok(())
@@ -147,10 +169,11 @@ impl MessagesByPane {
 fn messages_beyond_the_limit_leave_memory_and_come_back_by_pane() {
     let (mut waiting, mut found) = (MessagesByPane::new(100), Vec::new());
     for serial in 0..999 {
-        waiting.add(serial % 3, Time::from_millis(serial), &serial.to_string()).unwrap();
+        let message = Message { text: serial.to_string(), ..Message::default() };
+        waiting.add(serial % 3, Time::from_millis(serial), &message).unwrap();
         assert!(waiting.panes.values().map(|pane| pane.latest.len()).sum::<usize>() <= 100);
     }
     let second = waiting.panes.remove(&1).unwrap();
-    waiting.read(second, |time, text| found.push((time.millis(), text.to_owned()))).unwrap();
+    waiting.read(second, |time, text, _| found.push((time.millis(), text.to_owned()))).unwrap();
     assert!(found.into_iter().eq((1..999).step_by(3).map(|serial| (serial, serial.to_string()))));
 }

@@ -12,11 +12,11 @@ use tracing::warn;
 use super::baseline::warn_of_weak_words;
 use crate::{
     daemon::Config,
+    details::Field,
     encoder::Embed,
     export::Access,
-    kafka,
+    kafka::{self, RecordDecoder},
     monitor::{LoadedMonitor, distinct_uses},
-    source::Decoder,
     text::for_terminal,
 };
 
@@ -27,7 +27,7 @@ pub fn run(path: &Path) -> anyhow::Result<()> {
     let config = Config::load(path)?;
     config.kafka_clients()?;
     Access::new(&config.listen)?;
-    let decoder = Decoder::new(&config.source)?;
+    let decoder = RecordDecoder::new(&config.source, config.outcomes.as_ref())?;
     let (size, every) = (config.window.size, config.window.every());
     say("config", &format!("a window of {size} closes every {every}"))?;
 
@@ -38,6 +38,15 @@ pub fn run(path: &Path) -> anyhow::Result<()> {
     say("model", &format!("{}, layer {}, {}", info.model, info.layer, encoder.precision()))?;
     let draws = distinct_uses(monitor.baseline(), words, config.window.baseline_uses);
     warn_of_weak_words(words, &draws, &*encoder, config.window.min_uses);
+
+    if config.source.names(Field::Prediction)
+        || config.outcomes.as_ref().is_some_and(|it| it.names(Field::Prediction))
+    {
+        match monitor.baseline().answers.validated.len() {
+            0 => warn!("accuracy cannot be estimated; build the baseline with --validation"),
+            count => say("accuracy", &format!("it is estimated from {count} validation messages"))?,
+        }
+    }
 
     let (rate, threads) = (encoder.uses_per_second()?, rayon::current_num_threads());
     let seconds = monitor.uses_a_window() as f64 / rate;
@@ -57,7 +66,9 @@ pub fn run(path: &Path) -> anyhow::Result<()> {
         decoder.probe()?;
         say("registry", "it answers")?;
     }
-    let topics = kafka::probe(&config.source.kafka, BROKER_TIMEOUT)?;
+    let mut read = config.source.kafka.clone();
+    read.topics = config.subscription()?.topics;
+    let topics = kafka::probe(&read, BROKER_TIMEOUT)?;
     let describe =
         |(name, partitions): &(_, Vec<_>)| format!("{name} (partitions: {})", partitions.len());
     say("kafka", &topics.iter().map(describe).join(", "))

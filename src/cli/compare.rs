@@ -10,25 +10,28 @@ use std::{
 };
 
 use anyhow::{Context, bail, ensure};
-use itertools::{Itertools, chain};
+use itertools::{Itertools, Position, chain};
 use strum::VariantArray;
+use tracing::warn;
 
 use super::{
     args::{SampleArgs, WordArgs, check_paths, model_over},
     baseline::log_picked,
     by_time::each_window,
+    late_labels::LateLabels,
     progress::Progress,
-    table,
+    table, validation,
 };
 use crate::{
     baseline::{BaselineBuilder, is_baseline},
     daemon::Config,
+    details::Field,
     encoder::{Embed, Encoder, ModelSettings},
     monitor::{Examples, LoadedMonitor, MonitorRecipe, MonitorSettings},
     page,
-    result::{DriftKind, Status, WindowResult},
-    source::{FileSettings, read_corpus},
-    text::json_for_terminal,
+    result::{DriftKind, Impact, Status, WindowResult},
+    source::{FileSettings, Message, ReadReport, read_corpus},
+    text::{for_terminal, json_for_terminal},
     themes::ThemeIds,
     window::{Pane, Sampler, Span, Window},
 };
@@ -47,6 +50,10 @@ pub struct Args {
     /// Cut the messages by their time instead, on UTC boundaries: 1h, 1w, 3mo, 1y
     #[arg(long, value_name = "SIZE")]
     window: Option<Span>,
+
+    /// Labels or predictions that came later, joined to the messages by their ids
+    #[arg(long, value_name = "FILE")]
+    outcomes: Vec<PathBuf>,
 
     /// Also look for changed words that are not listed
     #[arg(long)]
@@ -120,7 +127,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         args.window.is_none() || files.time_field.is_some(),
         "--window needs each message's time; name its field with --time-field"
     );
-    let inputs = chain!([&reference], &current, args.words.lists(), &args.config);
+    ensure!(
+        args.outcomes.is_empty() || files.names(Field::Id),
+        "--outcomes needs each message's id; name its field with --id-field"
+    );
+    let inputs = chain!([&reference], &current, &args.outcomes, args.words.lists(), &args.config);
     check_paths(inputs, html.as_deref())?;
     if let Some(path) = &html {
         // Fails before the slow work. A report quotes messages, so a new one is private.
@@ -135,8 +146,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
 
     let by_time = recipe.is_cut_by_time.then(|| recipe.settings.window.clone());
-    let monitor = open_reference(&reference, recipe, &files)?.monitor;
+    let mut report = ReadReport::default();
+    let monitor = open_reference(&reference, recipe, &files, &mut report)?.monitor;
     let mut sampler = monitor.sampler();
+    let mut late_labels = LateLabels::read(&args.outcomes, &files, &sampler)?;
+    report.add(&late_labels.report);
     let failing_kinds = match args.fail_on_drift {
         Some(kinds) if kinds.is_empty() => DriftKind::VARIANTS.to_vec(),
         kinds => kinds.unwrap_or_default(),
@@ -147,22 +161,42 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         failing_kinds,
         has_drift: false,
     };
-    let mut theme_ids = ThemeIds::default();
+    let (mut theme_ids, mut last_predicted) = (ThemeIds::default(), Impact::default());
     let mut score = |window: Window| {
         let progress = Progress::new(&format!("Scoring {}", window.name));
-        let mut result =
-            monitor.score_with_progress(&window, &|done, all| progress.set(done, all))?;
+        let mut result = monitor.score_text(&window, &|done, all| progress.set(done, all))?;
+        if let Some(joined) = late_labels.join(&window) {
+            monitor.add_impact(&joined, &mut result);
+        }
         drop(progress);
         theme_ids.assign(&mut result.themes);
+        result.impact.mark_versions_since(&last_predicted);
+        if result.impact.predictions.is_some() {
+            last_predicted.clone_from(&result.impact);
+        }
+        result
+            .impact
+            .problems()
+            .for_each(|problem| warn!("{}: {problem}", for_terminal(&window.name)));
         output.add(result)
     };
+    let require_fields = |report: &ReadReport| files.require(report, &[Field::Label]);
     if let Some(settings) = by_time {
-        each_window(&current, files, &mut sampler, &settings, &mut score)?;
+        let check = |read: &ReadReport| {
+            report.add(read);
+            require_fields(&report)
+        };
+        each_window(&current, files.clone(), &mut sampler, &settings, check, &mut score)?;
     } else {
-        for (path, name) in current.iter().zip(window_names(&current)) {
-            score(Window::untimed(name, read_whole(path, &files, &mut sampler)?))?;
+        for (place, (path, name)) in current.iter().zip(window_names(&current)).with_position() {
+            let pane = read_whole(path, &files, &mut sampler, &mut report)?;
+            if matches!(place, Position::Last | Position::Only) {
+                require_fields(&report)?;
+            }
+            score(Window::untimed(name, pane))?;
         }
     }
+    late_labels.finish();
     if let (Some(path), Some(history)) = (&html, &output.history) {
         fs::write(path, page::report(history)?).with_context(|| cannot_write(path))?;
     }
@@ -173,6 +207,7 @@ fn open_reference(
     path: &Path,
     recipe: MonitorRecipe,
     files: &FileSettings,
+    report: &mut ReadReport,
 ) -> anyhow::Result<LoadedMonitor> {
     // By its name too, so that a damaged baseline is refused as one and never read as text.
     if is_baseline(path)
@@ -184,19 +219,26 @@ fn open_reference(
     let words = recipe.words.clone().unwrap_or_default();
     let mut builder = BaselineBuilder::new(words, recipe.settings.window.baseline_uses);
     let files = FileSettings { time_is_optional: true, ..files.clone() };
-    read_corpus(path, &files, &mut |message| builder.add(&message.text, message.time))?;
+    *report = read_corpus(path, &files, &mut |message| builder.add_message(&message))?;
     let baseline = builder.finish(encoder.identity().clone());
+    validation::check(&baseline, false)?;
     if recipe.words.is_none() {
         log_picked(baseline.words());
     }
     recipe.assemble(baseline, encoder.into())
 }
 
-fn read_whole(path: &Path, files: &FileSettings, sampler: &mut Sampler) -> anyhow::Result<Pane> {
+fn read_whole(
+    path: &Path,
+    files: &FileSettings,
+    sampler: &mut Sampler,
+    report: &mut ReadReport,
+) -> anyhow::Result<Pane> {
     let mut pane = Pane::default();
-    read_corpus(path, files, &mut |message| {
-        _ = sampler.add_next(&mut pane, &message.text, message.time)
-    })?;
+    report.add(&read_corpus(path, files, &mut |Message { text, time, details }| {
+        let moment = sampler.add_next(&mut pane, &text, time);
+        sampler.add_details(&mut pane, None, &text, moment, &details);
+    })?);
     Ok(pane)
 }
 

@@ -7,9 +7,11 @@ mod check;
 mod commands;
 mod compare;
 mod demo;
+mod late_labels;
 mod logging;
 mod progress;
 mod table;
+mod validation;
 mod vectors;
 
 pub use commands::main;

@@ -6,20 +6,22 @@ use std::{
 };
 
 use anyhow::{Context, bail, ensure};
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_yaml::Mapping;
 
 use super::yaml;
 use crate::{
+    details::Field,
     encoder::ModelSettings,
     export::{ListenSettings, MetricSettings},
     kafka::Clients,
     monitor::{
         DiscoverySettings, Examples, MonitorRecipe, MonitorSettings, ThemeSettings, VerdictSettings,
     },
-    replica::ReplicaSettings,
-    source::{SourceSettings, read_text_file, read_word_list},
-    store::{KafkaStateSettings, Layout, StateSettings},
+    replica::{ReplicaSettings, ResultsTopic},
+    source::{OutcomeSettings, SourceSettings, Subscription, read_text_file, read_word_list},
+    store::{KafkaStateSettings, Layout, OutcomeLimits, StateSettings},
     text::Watchlist,
     window::WindowSettings,
 };
@@ -38,6 +40,7 @@ pub(crate) struct Config {
     pub name: String,
     pub baseline: PathBuf,
     pub source: SourceSettings,
+    pub outcomes: Option<OutcomeSettings>,
     #[serde(default)]
     pub model: ModelSettings,
     /// Once loaded, it includes those of `words_file`. `None` stands for the baseline's.
@@ -85,10 +88,22 @@ impl Default for ScoringSettings {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ResultSettings {
-    pub topic: String,
+    pub topic: Option<String>,
+    /// Gets a result again whenever late labels have changed it.
+    pub amendments_topic: Option<String>,
     /// Whether examples, keywords and new words go to the topic too.
     #[serde(default)]
     pub include_text: bool,
+}
+
+impl ResultSettings {
+    pub fn topics(&self) -> impl Iterator<Item = (ResultsTopic, &String)> {
+        let named = [
+            (ResultsTopic::Results, &self.topic),
+            (ResultsTopic::Amendments, &self.amendments_topic),
+        ];
+        named.into_iter().filter_map(|(topic, name)| Some((topic, name.as_ref()?)))
+    }
 }
 
 fn default_name() -> String {
@@ -142,17 +157,45 @@ impl Config {
         let state = self.state.kafka.iter().flat_map(|_| {
             [KafkaStateSettings::log_topic(&self.name), KafkaStateSettings::shard_topic(&self.name)]
         });
-        state.chain(self.results.iter().map(|results| results.topic.clone())).collect()
+        state
+            .chain(
+                self.results.iter().flat_map(ResultSettings::topics).map(|(_, name)| name.clone()),
+            )
+            .collect()
+    }
+
+    /// The topics of messages and of outcomes.
+    pub fn subscription(&self) -> anyhow::Result<Subscription> {
+        let mut all = self.source.kafka.subscription()?;
+        all.topics.extend(self.topics_of_outcomes_only()?);
+        Ok(all)
     }
 
     pub(super) fn replica_settings(&self) -> anyhow::Result<ReplicaSettings> {
+        let mut layout = Layout::new(&self.window, self.state.retention);
+        layout.outcomes = self.outcomes.as_ref().map(|outcomes| OutcomeLimits {
+            wait: outcomes.wait.duration(),
+            max_ids: outcomes.max_ids,
+            brings_predictions: outcomes.names(Field::Prediction),
+        });
+        let OutcomeSettings { wait, max_ids, .. } = self.outcomes.clone().unwrap_or_default();
+        let windows_held = 2 + wait.millis() / self.window.every().millis().max(1);
         Ok(ReplicaSettings {
             window: self.window.clone(),
-            layout: Layout::new(&self.window, self.state.retention),
-            subscription: self.source.kafka.subscription()?,
+            layout,
+            subscription: self.subscription()?,
+            outcome_topics: self.topics_of_outcomes_only()?,
+            indexed_ids: max_ids / windows_held as usize,
             start: self.source.kafka.start,
             backlog: self.scoring.backlog,
         })
+    }
+
+    fn topics_of_outcomes_only(&self) -> anyhow::Result<Vec<String>> {
+        let of_messages = self.source.kafka.subscription()?;
+        let topics =
+            self.outcomes.iter().flat_map(|outcomes| outcomes.topics.iter().unique().cloned());
+        Ok(topics.filter(|topic| !of_messages.includes(topic)).collect())
     }
 
     /// The keys that differ from those of `running`, but take effect only at a restart.
@@ -173,6 +216,7 @@ impl Config {
         let checks = [
             ("name", check_topic_name("name", &config.name)),
             ("source", config.source.validate()),
+            ("outcomes", config.outcomes.iter().try_for_each(|it| it.validate(&config.source))),
             ("window", config.window.validate().map(drop).map_err(Into::into)),
             ("verdict", config.verdict.validate()),
             ("discovery", config.discovery.validate()),
@@ -215,10 +259,33 @@ impl Config {
     }
 
     fn check_results(&self) -> anyhow::Result<()> {
-        if let Some(results) = &self.results {
-            check_topic_name("results.topic", &results.topic)?;
+        if let Some(ResultSettings { topic, amendments_topic, .. }) = &self.results {
+            ensure!(
+                topic.is_some() || amendments_topic.is_some(),
+                "results.topic is missing; name one, or remove results"
+            );
+            ensure!(
+                topic != amendments_topic,
+                "results.amendments_topic is results.topic, which gets each window in order; rename one"
+            );
+            ensure!(
+                amendments_topic.is_none() || self.outcomes.is_some(),
+                "results.amendments_topic would stay empty, as only outcomes amend a result; set outcomes.topics"
+            );
+            for (key, name) in
+                [("results.topic", topic), ("results.amendments_topic", amendments_topic)]
+            {
+                name.iter().try_for_each(|name| check_topic_name(key, name))?;
+            }
         }
-        match self.own_topics().iter().find(|own| self.source.kafka.topics.contains(own)) {
+        let read = self
+            .source
+            .kafka
+            .topics
+            .iter()
+            .chain(self.outcomes.iter().flat_map(|it| &it.topics))
+            .collect_vec();
+        match self.own_topics().iter().find(|own| read.contains(own)) {
             Some(topic) => bail!("lexdrift would both read and write {topic}; rename one of them"),
             None => Ok(()),
         }

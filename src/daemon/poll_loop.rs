@@ -13,16 +13,14 @@ use anyhow::Context;
 
 use super::{
     Config,
-    config::ResultSettings,
     reload::{Reloader, Stamps},
 };
 use crate::{
     export::{DaemonStatus, Metrics},
     input::{Offsets, Topics},
-    kafka::{Clients, KafkaInput, KafkaLog, OffsetReader, TopicWriter},
-    replica::{Pace, Replica, ScoringJob, Starting, TURN},
+    kafka::{Clients, KafkaInput, KafkaLog, OffsetReader, RecordDecoder, TopicWriter},
+    replica::{Pace, Replica, ResultsWorker, ScoringJob, Starting, TURN},
     result::WindowResult,
-    source::Decoder,
     store::{EmbeddedLog, Log, ScoredWindow},
     time::SystemClock,
     worker::Thread,
@@ -83,11 +81,21 @@ fn start(config: &Config, status: &DaemonStatus) -> anyhow::Result<(Replica, Rel
 
     let stamps = Stamps::of(config);
     let loaded = config.monitor_recipe().load(&config.baseline, None)?;
-    let input = Box::new(KafkaInput::new(&clients, Decoder::new(&config.source)?)?);
+    let input = Box::new(KafkaInput::new(
+        &clients,
+        RecordDecoder::new(&config.source, config.outcomes.as_ref())?,
+    )?);
     let mut job = ScoringJob::default();
     let scoring = Box::new(Thread::spawn("scoring", move |order| job.carry_out(&order))?);
-    let results = config.results.clone().map(|results| spawn_results_writer(&clients, results));
-    let results = results.transpose()?.map(|thread| Box::new(thread) as _);
+    let mut results = Vec::new();
+    if let Some(settings) = &config.results {
+        for (topic, name) in settings.topics() {
+            results.push((
+                topic,
+                spawn_results_writer(&clients, name.clone(), settings.include_text)?,
+            ));
+        }
+    }
     let replica = starting.finish(Arc::clone(&loaded.monitor), input, scoring, results);
     Ok((replica, Reloader::spawn(config.clone(), stamps, loaded)?))
 }
@@ -97,8 +105,7 @@ fn spawn_offset_reader(
     clients: &Clients,
     metrics: Arc<Metrics>,
 ) -> anyhow::Result<Thread<Offsets, anyhow::Result<Topics>>> {
-    let mut reader =
-        OffsetReader::new(clients, config.source.kafka.subscription()?, config.own_topics())?;
+    let mut reader = OffsetReader::new(clients, config.subscription()?, config.own_topics())?;
     // Replicas commit their offsets in the log's transaction.
     let tells_group = config.state.kafka.is_none();
     let look = move |saved| {
@@ -114,13 +121,15 @@ fn spawn_offset_reader(
 
 fn spawn_results_writer(
     clients: &Clients,
-    ResultSettings { topic, include_text }: ResultSettings,
-) -> std::io::Result<Thread<ScoredWindow, anyhow::Result<()>>> {
+    topic: String,
+    include_text: bool,
+) -> std::io::Result<ResultsWorker> {
     let mut writer = TopicWriter::new(clients, &topic);
-    Thread::spawn("results", move |scored: ScoredWindow| {
+    let thread = Thread::spawn("results", move |scored: ScoredWindow| {
         let result = WindowResult::clone(&scored.result);
         let public = if include_text { result.without_evidence() } else { result.without_text() };
         let written = writer.write(&public.window.name, [serde_json::to_string(&public)?]);
         written.with_context(|| format!("cannot write to the topic {topic}, and will retry"))
-    })
+    });
+    Ok(Box::new(thread?))
 }

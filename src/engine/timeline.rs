@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
+    requests::Requests,
     text::SubjectId,
     time::Time,
     window::{
@@ -58,6 +59,7 @@ impl Timeline {
             end: Some(end),
             messages,
             words: own().map(Pane::words).sum(),
+            requests: own().fold(None, |held, pane| Requests::merged(held, pane.requests.as_ref())),
             subjects: seen
                 .into_iter()
                 .map(|subject| (subject, self.observe(subject, last)))

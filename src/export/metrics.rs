@@ -6,6 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use itertools::iproduct;
 use parking_lot::Mutex;
 use prometheus::{
     Gauge, IntCounter, IntCounterVec, IntGauge, Opts, Registry, core::Collector,
@@ -14,7 +15,13 @@ use prometheus::{
 
 use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 
-use crate::{input::RecordPlace, source::Rejection, window::WindowSettings};
+use crate::{
+    details::{Field, FieldFault},
+    input::RecordPlace,
+    requests::{Fate, Fates},
+    source::Rejection,
+    window::WindowSettings,
+};
 
 /// A lasting fault is counted each time, but logged only this often.
 const LOG_EVERY: Duration = Duration::from_secs(60);
@@ -61,8 +68,10 @@ pub(crate) struct Metrics {
     window_lateness: Gauge,
     rejected: IntCounterVec,
     faults: IntCounterVec,
+    bad_fields: IntCounterVec,
+    outcomes: IntCounterVec,
     registry: Registry,
-    last_logged: Mutex<HashMap<&'static str, Instant>>,
+    last_logged: Mutex<HashMap<String, Instant>>,
 }
 
 impl Metrics {
@@ -83,7 +92,22 @@ impl Metrics {
         let reasons: Vec<_> = of_records.map(Into::into).collect();
         let kinds: Vec<_> = Fault::iter().map(Into::into).collect();
 
+        let fates: Vec<_> = Fate::iter().map(Into::into).collect();
+        let bad_fields =
+            opts("field_faults_total", "Optional fields that gave nothing; their text counts.");
+        let bad_fields = IntCounterVec::new(bad_fields, &["field", "reason"])?;
+        for (field, fault) in iproduct!(Field::iter(), FieldFault::iter()) {
+            bad_fields.with_label_values::<&str>(&[field.into(), fault.into()]).reset();
+        }
+
         Ok(Self {
+            bad_fields: shared(&registry, bad_fields)?,
+            outcomes: counters(
+                "outcomes_total",
+                "What became of late labels and predictions.",
+                "fate",
+                &fates,
+            )?,
             messages: counter("messages_total", "Messages read, the rejected ones included.")?,
             filtered: counter("messages_filtered_total", "Records that source.filter left out.")?,
             lost: counter(
@@ -152,6 +176,29 @@ impl Metrics {
         }
     }
 
+    pub fn count_bad_fields(&self, (field, fault): (Field, FieldFault), count: u64) {
+        let labels: [&str; 2] = [field.into(), fault.into()];
+        self.bad_fields.with_label_values(&labels).inc_by(count);
+        // Most messages have no label.
+        if (field, fault) != (Field::Label, FieldFault::Missing)
+            && self.is_time_to_log(&labels.concat())
+        {
+            tracing::warn!("some records give no {field}, as {fault}; check {field}_field");
+        }
+    }
+
+    pub fn count_outcomes(&self, fates: &Fates) {
+        for (fate, &count) in &fates.0 {
+            self.outcomes.with_label_values(&[<&str>::from(fate)]).inc_by(count);
+        }
+    }
+
+    pub fn log_unreadable_outcome(&self, reason: Rejection, place: &RecordPlace) {
+        if self.is_time_to_log("outcome") {
+            tracing::warn!("rejecting outcomes: {}, as at {place}", reason.cause());
+        }
+    }
+
     pub fn show_window_settings(&self, window: &WindowSettings) {
         let gauges = [&self.window_size, &self.window_every, &self.window_lateness];
         for (gauge, length) in
@@ -181,11 +228,11 @@ impl Metrics {
         self.registry.gather()
     }
 
-    fn is_time_to_log(&self, subject: &'static str) -> bool {
+    fn is_time_to_log(&self, subject: &str) -> bool {
         let mut last_logged = self.last_logged.lock();
         let is_time = last_logged.get(subject).is_none_or(|last| last.elapsed() >= LOG_EVERY);
         if is_time {
-            last_logged.insert(subject, Instant::now());
+            last_logged.insert(subject.into(), Instant::now());
         }
         is_time
     }

@@ -11,6 +11,10 @@ use crate::{
 pub(crate) struct View {
     /// Oldest first.
     pub history: Arc<[Arc<WindowResult>]>,
+    /// The newest window with enough labels. It may be older than `history`, and then has no words.
+    pub labelled: Option<Arc<WindowResult>>,
+    /// Outcomes whose messages are in no closed window yet. `None` without outcome topics.
+    pub outcomes_waiting: Option<usize>,
     /// For each listed word, the end of the last window that had enough of its uses.
     pub last_scored: Arc<BTreeMap<String, Time>>,
     /// False once the newest result is too old to stand for the present.

@@ -50,7 +50,7 @@ impl Connection {
             ensure!(
                 present.iter().any(|topic| topic.name() == name),
                 "topic {name:?} does not exist, or this user may not see it; check \
-                 source.kafka.topics ({})",
+                 source.kafka.topics and outcomes.topics ({})",
                 visible()
             );
         }

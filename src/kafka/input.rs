@@ -12,29 +12,25 @@ use rdkafka::{
 };
 
 use super::{
-    Clients,
+    Clients, RecordDecoder,
     client::{Failures, offset_list},
     errors::KafkaFailure,
     record::parts_of,
 };
-use crate::{
-    input::{Input, InputError, Offsets, PartitionId, Record, RecordPlace},
-    source::{Decoder, Message},
-};
+use crate::input::{Input, InputError, Offsets, PartitionId, Record, RecordPlace};
 
 pub(crate) struct KafkaInput {
     /// Reads by assignment. It is in no group, so it may go unpolled for any time. It commits
     /// nothing, since an assignment waits for every commit, and the group may be forbidden.
     consumer: BaseConsumer<Failures>,
-    decoder: Decoder,
-    messages: Vec<Message>,
+    decoder: RecordDecoder,
 }
 
 impl KafkaInput {
-    pub fn new(clients: &Clients, decoder: Decoder) -> Result<Self, KafkaFailure> {
+    pub fn new(clients: &Clients, decoder: RecordDecoder) -> Result<Self, KafkaFailure> {
         let clients = clients.for_fetching().with_defaults(&[("fetch.wait.max.ms", "200")]);
         let consumer = clients.with(&[("auto.offset.reset", "error")]).create()?;
-        Ok(Self { consumer, decoder, messages: Vec::new() })
+        Ok(Self { consumer, decoder })
     }
 }
 
@@ -67,10 +63,7 @@ impl Input for KafkaInput {
             };
             record.topic().clone_into(&mut place.partition.topic);
             (place.partition.number, place.offset) = (record.partition(), record.offset());
-            place.schema_id = self.decoder.schema_id(record.payload());
-            self.messages.clear();
-            let decoded = self.decoder.decode(&parts_of(&record), &mut self.messages);
-            if take(Record { place: &place, decoded, messages: &mut self.messages }).is_break() {
+            if take(self.decoder.decode(&parts_of(&record), &mut place)).is_break() {
                 break;
             }
         }

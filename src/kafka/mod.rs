@@ -3,6 +3,7 @@
 mod admin;
 mod client;
 mod connection;
+mod decoding;
 mod embedded_broker;
 mod errors;
 mod input;
@@ -15,6 +16,7 @@ mod topic_writer;
 
 pub(crate) use client::Clients;
 pub use connection::probe;
+pub(crate) use decoding::RecordDecoder;
 pub(crate) use embedded_broker::EmbeddedBroker;
 pub(crate) use input::KafkaInput;
 pub(crate) use log::KafkaLog;

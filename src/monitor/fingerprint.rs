@@ -35,6 +35,7 @@ impl Fingerprint {
             shift_floor,
             novelty_floor,
             theme_floor,
+            accuracy_floor,
             messages,
             words: by_word,
         } = verdict;
@@ -54,7 +55,7 @@ impl Fingerprint {
             part("window settings", (lengths, uses)),
             part(
                 "configured floors",
-                (shift_floor, novelty_floor, theme_floor, pair(messages), by_word),
+                (shift_floor, novelty_floor, theme_floor, accuracy_floor, pair(messages), by_word),
             ),
             part("significance", significance),
             part("discovery settings", (enabled, candidates)),

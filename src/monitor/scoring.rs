@@ -1,6 +1,9 @@
 //! The three steps from a window to its result: plan, do each job, and conclude.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{
+    borrow::Cow,
+    sync::{Arc, OnceLock},
+};
 
 use rustc_hash::FxHashMap;
 
@@ -23,9 +26,11 @@ use super::{
 use crate::{
     baseline::Baseline,
     encoder::Embed,
+    impact::{Assessment, Assessor},
+    requests::Joined,
     result::{
-        BaselineInfo, Frequency, JobResult, Measurement, Samples, Scores, SettingsInfo, Theme,
-        Traffic, WindowInfo, WindowResult,
+        BaselineInfo, Frequency, Impact, JobResult, Measurement, Samples, Scores, SettingsInfo,
+        Theme, Traffic, WindowInfo, WindowResult,
     },
     text::{SubjectId, Watchlist},
     themes::{self, Rules},
@@ -47,6 +52,8 @@ pub struct Monitor {
     references: FxHashMap<SubjectId, Draw>,
     vocabularies: Vocabularies,
     reference_unknown_share: Option<f64>,
+    /// Fitted when the first prediction comes.
+    assessor: OnceLock<Assessor>,
 }
 
 impl Monitor {
@@ -84,6 +91,7 @@ impl Monitor {
             references: draw_references(&baseline, &words, settings.window.baseline_uses),
             vocabularies: Vocabularies::of(baseline.messages()),
             reference_unknown_share: unknown_share(&*encoder, baseline.messages()),
+            assessor: OnceLock::new(),
             vectors: VectorCache::new(encoder, Arc::clone(&baseline)),
             baseline,
             words,
@@ -133,10 +141,30 @@ impl Monitor {
     }
 
     pub fn score(&self, window: &Window) -> anyhow::Result<WindowResult> {
-        self.score_with_progress(window, &|_, _| {})
+        let mut result = self.score_text(window, &|_, _| {})?;
+        if let Some(joined) = window.requests.as_ref().map(Joined::without_outcomes) {
+            self.add_impact(&joined, &mut result);
+        }
+        Ok(result)
     }
 
-    pub(crate) fn score_with_progress(
+    pub(crate) fn add_impact(&self, joined: &Joined, result: &mut WindowResult) -> Assessment {
+        let assessment = self.assess(joined, &result.themes);
+        assessment.apply(joined, result);
+        assessment
+    }
+
+    /// Whether the model is hurt. It takes no encoding.
+    pub(crate) fn assess(&self, joined: &Joined, themes: &[Theme]) -> Assessment {
+        let assessor = self.assessor.get_or_init(|| Assessor::of(&self.baseline));
+        let mut assessment = assessor.assess(joined, themes, self.settings.verdict.for_impact());
+        if self.settings.examples == Examples::None {
+            assessment.impact.drop_unknown_classes();
+        }
+        assessment
+    }
+
+    pub(crate) fn score_text(
         &self,
         window: &Window,
         progress: Progress,
@@ -328,6 +356,7 @@ impl Monitor {
             },
             messages,
             words,
+            impact: Impact::default(),
             themes_searched: found.is_some(),
             themes: found.unwrap_or_default(),
             screened_words: plan.screened_words,

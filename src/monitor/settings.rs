@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::ensure;
 use serde::Deserialize;
 
-use crate::window::WindowSettings;
+use crate::{impact::Rule, window::WindowSettings};
 
 const MAX_CANDIDATES: usize = 1000;
 
@@ -35,6 +35,8 @@ pub struct VerdictSettings {
     pub novelty_floor: Option<f64>,
     /// The share of messages from which a new theme is `drifted`.
     pub theme_floor: Option<f64>,
+    /// The smallest fall in accuracy that is `drifted`.
+    pub accuracy_floor: f64,
     /// Floors for the whole message.
     pub messages: FloorSettings,
     /// Floors for single words, by name.
@@ -48,6 +50,7 @@ impl Default for VerdictSettings {
             shift_floor: None,
             novelty_floor: None,
             theme_floor: None,
+            accuracy_floor: 0.05,
             messages: FloorSettings::default(),
             words: BTreeMap::new(),
         }
@@ -56,7 +59,7 @@ impl Default for VerdictSettings {
 
 impl VerdictSettings {
     pub fn validate(&self) -> anyhow::Result<()> {
-        let Self { significance, messages, words, .. } = self;
+        let Self { significance, accuracy_floor, messages, words, .. } = self;
         ensure!(
             *significance > 0.0 && *significance < 1.0,
             "verdict.significance is {significance}; give a probability, such as 0.01"
@@ -67,11 +70,19 @@ impl VerdictSettings {
             (0.0..=1.0).contains(&theme_floor),
             "verdict.theme_floor is {theme_floor}; give a share from 0 to 1, such as 0.01"
         );
+        ensure!(
+            (0.0..=1.0).contains(accuracy_floor),
+            "verdict.accuracy_floor is {accuracy_floor}; give a share from 0 to 1, such as 0.05 for 5 points"
+        );
         messages.validate("verdict.messages")?;
         for (word, floors) in words {
             floors.validate(&format!("verdict.words.{}", word.escape_debug()))?;
         }
         Ok(())
+    }
+
+    pub(super) fn for_impact(&self) -> Rule {
+        Rule { significance: self.significance, accuracy_floor: self.accuracy_floor }
     }
 
     pub(super) fn for_all(&self) -> FloorSettings {

@@ -18,6 +18,7 @@ use crate::{
 pub(super) struct Coordinator {
     layout: Layout,
     subscription: Vec<String>,
+    outcome_topics: Vec<String>,
     start: Start,
     backlog: usize,
     lateness: Duration,
@@ -30,6 +31,7 @@ impl Coordinator {
         Self {
             layout: settings.layout.clone(),
             subscription: settings.subscription.names(),
+            outcome_topics: settings.outcome_topics.clone(),
             start: settings.start,
             backlog: settings.backlog,
             lateness: settings.window.lateness.duration(),
@@ -40,7 +42,9 @@ impl Coordinator {
 
     pub fn observe(&mut self, Look { before, topics }: &Look, ledger: &Ledger) {
         let end_of = |partition: &PartitionId| topics.extents.get(partition).map(|found| found.end);
-        let watermark = self.closing.observe(&before.positions, end_of, before.time);
+        let mut of_messages = before.positions.clone();
+        of_messages.retain(|partition, _| self.holds_messages(partition));
+        let watermark = self.closing.observe(&of_messages, end_of, before.time);
         // A partition that nobody has read yet may hold messages for any window.
         let knows_all = topics.extents.keys().all(|found| before.positions.contains_key(found));
         // If the state was lost meanwhile, the look speaks of messages that the ledger lacks.
@@ -58,7 +62,9 @@ impl Coordinator {
 
     /// Whether all partitions have passed a window that the last look left open.
     pub fn awaits_look(&self, ledger: &Ledger) -> bool {
-        let slowest = ledger.positions().values().map(|position| position.newest).min().flatten();
+        let of_messages =
+            ledger.positions().iter().filter(|(partition, _)| self.holds_messages(partition));
+        let slowest = of_messages.map(|(_, position)| position.newest).min().flatten();
         let pane_of = |time: Time| ledger.grid().pane_of(time);
         let passed = slowest.map(|newest| pane_of(newest - self.lateness));
         self.watermark.is_some_and(|watermark| passed > Some(pane_of(watermark.time)))
@@ -95,6 +101,10 @@ impl Coordinator {
             // A replay outruns scoring without any overload, so it waits and loses nothing.
             _ => Vec::new(),
         }
+    }
+
+    fn holds_messages(&self, partition: &PartitionId) -> bool {
+        !self.outcome_topics.contains(&partition.topic)
     }
 
     fn new_partitions(

@@ -4,14 +4,20 @@
 use std::{collections::BTreeMap, mem, time::Duration};
 
 use crate::{
+    details::{Details, FieldFault},
     engine::{Position, Timing},
     input::RecordPlace,
+    requests::{Fate, OutcomeBatch},
     source::{Admission, Message, Rejection},
-    store::{Ledger, ReadCounts},
+    store::{Amendables, Ledger, ReadCounts},
     time::Time,
     window::{Moment, Pane, PaneIndex, Sampler},
 };
 
+/// A partition that has passed this many open panes waits for the others and for scoring. That
+/// bounds the open panes, and so memory, however far one partition or the encoder falls behind.
+pub(super) const PANES_AHEAD: usize = 4;
+const MOST_OUTCOMES: usize = 100_000;
 /// Open panes beyond those that orderly traffic can need. Only wrong times come this far.
 const SPARE_PANES: usize = 256;
 
@@ -22,6 +28,7 @@ pub(super) struct Circumstances<'a> {
     lateness: Duration,
     admission: Admission,
     room_for_panes: usize,
+    highest_indexed_id: u64,
 }
 
 impl<'a> Circumstances<'a> {
@@ -30,7 +37,15 @@ impl<'a> Circumstances<'a> {
         let in_doubt = Position::MOST_PANES_IN_DOUBT * ledger.positions().len();
         let most_panes = SPARE_PANES + in_doubt + 2 * within_lateness as usize;
         let room_for_panes = most_panes.saturating_sub(ledger.open_panes().count());
-        Self { ledger, now, lateness, admission: Admission::dated(now), room_for_panes }
+        let highest_indexed_id = ledger.amendables().map_or(0, Amendables::cut_off);
+        Self {
+            ledger,
+            now,
+            lateness,
+            admission: Admission::dated(now),
+            room_for_panes,
+            highest_indexed_id,
+        }
     }
 }
 
@@ -39,11 +54,18 @@ pub(super) struct DeltaBuilder {
     pub counts: ReadCounts,
     panes: BTreeMap<PaneIndex, Pane>,
     new_panes: usize,
+    outcomes: OutcomeBatch,
 }
 
 impl DeltaBuilder {
     pub fn new(sampler: Sampler) -> Self {
-        Self { sampler, counts: ReadCounts::default(), panes: BTreeMap::new(), new_panes: 0 }
+        Self {
+            sampler,
+            counts: ReadCounts::default(),
+            panes: BTreeMap::new(),
+            new_panes: 0,
+            outcomes: OutcomeBatch::default(),
+        }
     }
 
     /// Moves `position` past the record.
@@ -74,6 +96,13 @@ impl DeltaBuilder {
             }
             let delta = self.panes.entry(index).or_default();
             self.sampler.add_beyond(delta, known, &message.text, Moment::Time(time));
+            self.sampler.add_details(
+                delta,
+                known,
+                &message.text,
+                Moment::Time(time),
+                &message.details,
+            );
             Ok(())
         };
         if let Err(reason) =
@@ -84,13 +113,41 @@ impl DeltaBuilder {
         position.offset = place.offset + 1;
     }
 
-    /// How many of the delta's panes the ledger does not have yet.
-    pub fn new_panes(&self) -> usize {
-        self.new_panes
+    /// The same for a record of outcomes. Those that the ledger would have no use for stay out.
+    pub fn add_outcomes(
+        &mut self,
+        place: &RecordPlace,
+        decoded: Result<(), Rejection>,
+        outcomes: &[Details],
+        position: &mut Position,
+        turn: &Circumstances,
+    ) {
+        let ReadCounts { report, fates, first_unreadable, .. } = &mut self.counts;
+        if let Err(reason) = decoded {
+            fates.add(Fate::Unreadable);
+            first_unreadable.get_or_insert_with(|| (reason, place.clone()));
+        }
+        for outcome in outcomes {
+            // An outcome seldom has every field.
+            for &fault in outcome.faults.iter().filter(|fault| fault.1 != FieldFault::Missing) {
+                *report.bad_fields.entry(fault).or_default() += 1;
+            }
+            let id = self.sampler.id_hash(outcome.id.as_deref().unwrap_or_default());
+            let can_wait = |all: &Amendables| all.outcomes().has_room_for(id);
+            match id <= turn.highest_indexed_id || turn.ledger.amendables().is_none_or(can_wait) {
+                true => self.outcomes.add(id, outcome, turn.now),
+                false => fates.add(Fate::NotSampled),
+            }
+        }
+        position.offset = place.offset + 1;
     }
 
-    pub fn take(&mut self) -> (BTreeMap<PaneIndex, Pane>, ReadCounts) {
+    pub fn is_full(&self) -> bool {
+        self.new_panes > PANES_AHEAD || self.outcomes.outcomes.len() >= MOST_OUTCOMES
+    }
+
+    pub fn take(&mut self) -> (BTreeMap<PaneIndex, Pane>, OutcomeBatch, ReadCounts) {
         self.new_panes = 0;
-        (mem::take(&mut self.panes), mem::take(&mut self.counts))
+        (mem::take(&mut self.panes), mem::take(&mut self.outcomes), mem::take(&mut self.counts))
     }
 }

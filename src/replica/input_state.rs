@@ -116,8 +116,10 @@ impl InputState {
         metrics.partitions.set(topics.extents.len() as i64);
         metrics.topics_missing.set(topics.missing.len() as i64);
         if !topics.missing.is_empty() {
-            let (names, fix) =
-                (topics.missing.join(", "), "create it, or correct source.kafka.topics");
+            let (names, fix) = (
+                topics.missing.join(", "),
+                "create it, or correct source.kafka.topics or outcomes.topics",
+            );
             metrics.fault(
                 Fault::TopicMissing,
                 format_args!("topic {names} does not exist; {fix}; retrying"),

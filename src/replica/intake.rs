@@ -9,22 +9,19 @@ use std::{
 
 use super::{
     ReplicaSettings, TURN,
-    delta_builder::{Circumstances, DeltaBuilder},
+    delta_builder::{Circumstances, DeltaBuilder, PANES_AHEAD},
     input_state::Look,
 };
 use crate::{
     engine::Position,
     export::{Fault, Metrics},
-    input::{Extent, Input, InputError, PartitionId, Record},
+    input::{Content, Extent, Input, InputError, PartitionId, Record},
     source::{DecodeError, Subscription},
     store::{Advance, Delta, Ledger, Share},
     time::Clock,
     window::Sampler,
 };
 
-/// A partition that has passed this many open panes waits for the others and for scoring. That
-/// bounds the open panes, and so memory, however far one partition or the encoder falls behind.
-const PANES_AHEAD: usize = 4;
 const REGISTRY_RETRY: Duration = Duration::from_secs(5);
 /// After this long without a record, the input's position in a partition is no longer in flux.
 const SETTLING: Duration = Duration::from_millis(500);
@@ -45,6 +42,7 @@ pub(super) struct Intake {
     /// The ledger also knows the topics of earlier configs.
     subscription: Subscription,
     sampling: u64,
+    indexed_ids: usize,
     lateness: Duration,
     held_until: Option<Instant>,
     /// When the broker last refused an offset. It does not say whose.
@@ -62,7 +60,8 @@ impl Intake {
             input,
             clock,
             cursors: BTreeMap::new(),
-            delta: DeltaBuilder::new(sampler),
+            delta: DeltaBuilder::new(sampler.indexing(settings.indexed_ids)),
+            indexed_ids: settings.indexed_ids,
             subscription: settings.subscription.clone(),
             sampling: settings.layout.sampling,
             lateness: settings.window.lateness.duration(),
@@ -72,12 +71,12 @@ impl Intake {
     }
 
     pub fn use_sampler(&mut self, sampler: Sampler) {
-        self.delta.sampler = sampler;
+        self.delta.sampler = sampler.indexing(self.indexed_ids);
     }
 
     /// Whether the delta should be saved now, so that pausing can take effect.
     pub fn is_full(&self) -> bool {
-        self.delta.new_panes() > PANES_AHEAD
+        self.delta.is_full()
     }
 
     /// Returns whether it has spent a turn on reading.
@@ -104,7 +103,7 @@ impl Intake {
     }
 
     /// What was read since the last delta, if anything.
-    pub fn take_delta(&mut self) -> Option<Delta> {
+    pub fn take_delta(&mut self) -> Option<Box<Delta>> {
         let moved =
             self.cursors.iter_mut().filter(|(_, cursor)| cursor.position.offset != cursor.from);
         let advances: Vec<_> = moved
@@ -114,8 +113,8 @@ impl Intake {
             })
             .collect();
         (!advances.is_empty()).then(|| {
-            let (panes, counts) = self.delta.take();
-            Delta { sampling: self.sampling, advances, panes, counts }
+            let (panes, outcomes, counts) = self.delta.take();
+            Delta { sampling: self.sampling, advances, panes, outcomes, counts }.into()
         })
     }
 
@@ -157,7 +156,7 @@ impl Intake {
         let (began, turn) =
             (self.clock.instant(), Circumstances::new(ledger, self.clock.time(), self.lateness));
         let mut is_held = false;
-        self.input.read(TURN, &mut |Record { place, decoded, messages }| {
+        self.input.read(TURN, &mut |Record { place, decoded, content }| {
             let is_next =
                 |cursor: &&mut Cursor| cursor.is_fetched && place.offset >= cursor.position.offset;
             let Some(cursor) = self.cursors.get_mut(&place.partition).filter(is_next) else {
@@ -176,8 +175,15 @@ impl Intake {
                     return ControlFlow::Break(());
                 }
             };
-            self.delta.add(place, decoded, messages, &mut cursor.position, &turn);
-            match self.delta.new_panes() > PANES_AHEAD {
+            match content {
+                Content::Messages(messages) => {
+                    self.delta.add(place, decoded, messages, &mut cursor.position, &turn)
+                }
+                Content::Outcomes(outcomes) => {
+                    self.delta.add_outcomes(place, decoded, outcomes, &mut cursor.position, &turn)
+                }
+            }
+            match self.delta.is_full() {
                 true => ControlFlow::Break(()),
                 false => ControlFlow::Continue(()),
             }

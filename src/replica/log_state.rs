@@ -47,7 +47,7 @@ enum Health {
 pub(super) enum News {
     /// The ledger was rebuilt, so nothing worked out from the old one holds.
     Restored,
-    Own(Outcome),
+    Own(Box<Outcome>),
     None,
 }
 

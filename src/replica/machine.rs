@@ -1,6 +1,9 @@
 //! A replica's turn: fold the log, read some input, and write what is due as one batch.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use super::{
     ReplicaSettings,
@@ -9,7 +12,7 @@ use super::{
     intake::Intake,
     log_state::{LogState, News, Phase},
     outcome,
-    publisher::{Publisher, ResultsWorker},
+    publisher::{Publisher, ResultsTopic, ResultsWorker},
     scoring::{Scoring, ScoringWorker},
     view::ViewBuilder,
 };
@@ -17,9 +20,13 @@ use crate::{
     export::{Metrics, View},
     input::Input,
     monitor::{Examples, Monitor},
-    store::{Entry, Log, Share, StoreError},
+    store::{Amendables, Entry, Log, Share, StoreError},
     time::Clock,
 };
+
+const SHORTEST_BETWEEN_AMENDMENTS: Duration = Duration::from_secs(2);
+/// Many times what amending takes, so that a stream of labels never slows the reading.
+const REST_FOR_EACH_AMENDED_ID: Duration = Duration::from_micros(20);
 
 /// Whether a turn has waited for something, or the caller should before the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,14 +72,18 @@ impl Starting {
         monitor: Arc<Monitor>,
         input: Box<dyn Input>,
         scoring: ScoringWorker,
-        results: Option<ResultsWorker>,
+        results: Vec<(ResultsTopic, ResultsWorker)>,
     ) -> Replica {
         let Self { settings, clock, metrics, log, topics, views } = self;
         Replica {
             intake: Intake::new(&settings, input, monitor.sampler(), Arc::clone(&clock)),
             coordinator: Coordinator::new(&settings),
             scoring: Scoring::new(scoring, monitor),
-            publisher: results.map(Publisher::new),
+            publishers: results
+                .into_iter()
+                .map(|(topic, worker)| Publisher::new(topic, worker))
+                .collect(),
+            next_amendment: clock.instant(),
             next_save: clock.instant(),
             settings,
             clock,
@@ -93,9 +104,10 @@ pub(crate) struct Replica {
     intake: Intake,
     coordinator: Coordinator,
     scoring: Scoring,
-    publisher: Option<Publisher>,
+    publishers: Vec<Publisher>,
     views: ViewBuilder,
     next_save: Instant,
+    next_amendment: Instant,
 }
 
 impl Replica {
@@ -143,7 +155,11 @@ impl Replica {
                 self.scoring.forget_orders();
             }
             News::Own(outcome) => {
-                outcome::report(&outcome, self.publisher.is_some(), &self.metrics)
+                let has_results_topic = self
+                    .publishers
+                    .iter()
+                    .any(|publisher| publisher.topic == ResultsTopic::Results);
+                outcome::report(&outcome, has_results_topic, &self.metrics)
             }
             News::None => {}
         }
@@ -199,7 +215,13 @@ impl Replica {
         if ledger.fingerprint() != Some(monitor.fingerprint()) {
             decisions.push(Entry::Fingerprint(monitor.fingerprint().clone()));
         }
-        if let Some(publisher) = &mut self.publisher {
+        let ids = ledger.amendables().map_or(0, Amendables::ids_to_amend);
+        if ids > 0 && now >= self.next_amendment {
+            self.next_amendment =
+                now + SHORTEST_BETWEEN_AMENDMENTS + REST_FOR_EACH_AMENDED_ID.mul_f64(ids as f64);
+            decisions.push(Entry::Amend);
+        }
+        for publisher in &mut self.publishers {
             decisions.extend(publisher.advance(ledger, monitor.examples(), now, &self.metrics)?);
         }
         Ok(decisions)

@@ -20,5 +20,6 @@ mod simulation;
 mod view;
 
 pub(crate) use machine::{Pace, Replica, Starting};
+pub(crate) use publisher::{ResultsTopic, ResultsWorker};
 pub(crate) use scoring_job::ScoringJob;
 pub(crate) use settings::{ReplicaSettings, TURN};

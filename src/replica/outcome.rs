@@ -9,6 +9,7 @@ pub(super) fn report(outcome: &Outcome, has_results_topic: bool, metrics: &Metri
     if let Some(counts) = &outcome.counts {
         report_reading(counts, metrics);
     }
+    metrics.count_outcomes(&outcome.fates);
     metrics.windows_scored.inc_by(outcome.scored);
     for window in &outcome.skipped {
         metrics.windows_skipped.inc();
@@ -41,7 +42,13 @@ pub(super) fn report(outcome: &Outcome, has_results_topic: bool, metrics: &Metri
     }
 }
 
-fn report_reading(ReadCounts { report, first_rejected, lost }: &ReadCounts, metrics: &Metrics) {
+fn report_reading(counts: &ReadCounts, metrics: &Metrics) {
+    let ReadCounts { report, first_rejected, lost, fates, first_unreadable } = counts;
+    report.bad_fields.iter().for_each(|(&fault, &count)| metrics.count_bad_fields(fault, count));
+    metrics.count_outcomes(fates);
+    if let Some((reason, place)) = first_unreadable {
+        metrics.log_unreadable_outcome(*reason, place);
+    }
     for (&reason, &count) in &report.skipped {
         metrics.reject(reason, count, first_rejected.get(&reason));
     }

@@ -1,4 +1,5 @@
-//! Sending each result to the results topic, at least once and in order.
+//! Sending each result to the results topic, at least once and in order, and the newest revision of
+//! each to the amendments topic.
 //!
 //! It works from the ledger's history, through a worker, so trouble with that topic delays
 //! neither scores nor alerts.
@@ -15,28 +16,57 @@ use crate::{
 
 const RETRY: Duration = Duration::from_secs(5);
 
-pub(super) type ResultsWorker = Box<dyn Worker<ScoredWindow, anyhow::Result<()>>>;
+pub(crate) type ResultsWorker = Box<dyn Worker<ScoredWindow, anyhow::Result<()>>>;
 
-/// Windows go by their ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ResultsTopic {
+    Results,
+    Amendments,
+}
+
+/// A window's end, and the revision of its result.
+type Sent = (Time, u64);
+
+impl ResultsTopic {
+    fn next(self, ledger: &Ledger) -> Option<ScoredWindow> {
+        match self {
+            Self::Results => ledger.first_unpublished().cloned(),
+            Self::Amendments => ledger.amendment_to_publish(),
+        }
+    }
+
+    /// `None` once the ledger holds it.
+    fn receipt(self, (end, revision): Sent, ledger: &Ledger) -> Option<Entry> {
+        match self {
+            Self::Results => {
+                (ledger.first_unpublished()?.end == end).then_some(Entry::Published { end })
+            }
+            Self::Amendments => (!ledger.amendables()?.has_published(end, revision))
+                .then_some(Entry::AmendmentPublished { end, revision }),
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 enum State {
     Idle,
-    Sending(Time),
+    Sending(Sent),
     /// The ledger may not know of it yet.
-    Sent(Time),
+    Sent(Sent),
     Failed {
         retry_at: Instant,
     },
 }
 
 pub(super) struct Publisher {
+    pub topic: ResultsTopic,
     worker: ResultsWorker,
     state: State,
 }
 
 impl Publisher {
-    pub fn new(worker: ResultsWorker) -> Self {
-        Self { worker, state: State::Idle }
+    pub fn new(topic: ResultsTopic, worker: ResultsWorker) -> Self {
+        Self { topic, worker, state: State::Idle }
     }
 
     /// Returns the entry that records a sent result, until the ledger holds it.
@@ -48,22 +78,26 @@ impl Publisher {
         metrics: &Metrics,
     ) -> Result<Option<Entry>, Crashed> {
         match (self.worker.answer()?, self.state) {
-            (Some(Ok(())), State::Sending(end)) => self.state = State::Sent(end),
+            (Some(Ok(())), State::Sending(sent)) => self.state = State::Sent(sent),
             (Some(Err(cause)), _) => {
                 metrics.fault(Fault::Results, format_args!("{cause:#}"));
                 self.state = State::Failed { retry_at: now + RETRY };
             }
             _ => {}
         }
-        let Some(next) = ledger.first_unpublished() else { return Ok(None) };
         match self.state {
-            State::Sent(end) if end == next.end => return Ok(Some(Entry::Published { end })),
-            State::Failed { retry_at } if now < retry_at => {}
-            State::Sending(_) => {}
-            State::Idle | State::Sent(_) | State::Failed { .. } => {
-                self.worker.ask(next.showing_at_most(examples));
-                self.state = State::Sending(next.end);
+            State::Sending(_) => return Ok(None),
+            State::Failed { retry_at } if now < retry_at => return Ok(None),
+            State::Sent(sent) => {
+                if let Some(receipt) = self.topic.receipt(sent, ledger) {
+                    return Ok(Some(receipt));
+                }
             }
+            State::Idle | State::Failed { .. } => {}
+        }
+        if let Some(next) = self.topic.next(ledger) {
+            self.worker.ask(next.showing_at_most(examples));
+            self.state = State::Sending((next.end, next.result.impact.revision));
         }
         Ok(None)
     }

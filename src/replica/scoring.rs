@@ -13,11 +13,11 @@ use std::{
 
 use parking_lot::Mutex;
 
-use super::scoring_job::Order;
+use super::scoring_job::{AssessOrder, Order, ScoreOrder};
 use crate::{
     export::{Fault, Metrics},
     monitor::Monitor,
-    store::{Entry, Ledger, Scores, Share},
+    store::{Amendables, Entry, Ledger, Scores, Share},
     time::Time,
     worker::{Crashed, Worker},
 };
@@ -82,11 +82,12 @@ pub(super) struct Scoring {
     /// At most one window's worth: no order is given until these are in the ledger.
     entries: Arc<Mutex<Vec<Entry>>>,
     task: Option<Task>,
+    last_failure: Option<Instant>,
 }
 
 impl Scoring {
     pub fn new(worker: ScoringWorker, monitor: Arc<Monitor>) -> Self {
-        Self { worker, monitor, entries: Arc::default(), task: None }
+        Self { worker, monitor, entries: Arc::default(), task: None, last_failure: None }
     }
 
     pub fn monitor(&self) -> &Monitor {
@@ -136,6 +137,9 @@ impl Scoring {
         let differs = self.differs_from_coordinator(ledger, share, metrics);
         let Some(waiting) = ledger.waiting().front() else {
             self.task = None;
+            if share.coordinates() {
+                self.assess_late_predictions(ledger, now);
+            }
             return Ok(());
         };
         let (end, scorer) = (waiting.end, self.monitor.fingerprint().id());
@@ -155,7 +159,9 @@ impl Scoring {
         let situation = Some((task.scores, share.clone()));
         if task.ordered != situation {
             task.ordered = situation;
-            self.worker.ask(Order {
+            self.worker.ask(Order::Score(ScoreOrder {
+                joined: share.coordinates().then(|| ledger.joined(&waiting.window)).flatten(),
+                awaits_outcomes: ledger.amendables().is_some(),
                 end,
                 window: Arc::clone(&waiting.window),
                 monitor: Arc::clone(&self.monitor),
@@ -165,12 +171,25 @@ impl Scoring {
                 time_so_far: now - task.began,
                 is_cancelled: Arc::clone(&task.is_cancelled),
                 entries: Arc::clone(&self.entries),
-            });
+            }));
         }
         Ok(())
     }
 
+    fn assess_late_predictions(&mut self, ledger: &Ledger, now: Instant) {
+        let is_resting = self.last_failure.is_some_and(|failure| now < failure + PATIENCE);
+        if !(is_resting || self.worker.is_busy())
+            && self.entries.lock().is_empty()
+            && let Some((end, figures, joined)) =
+                ledger.amendables().and_then(Amendables::first_to_assess)
+        {
+            let (monitor, entries) = (Arc::clone(&self.monitor), Arc::clone(&self.entries));
+            self.worker.ask(Order::Assess(AssessOrder { end, figures, joined, monitor, entries }));
+        }
+    }
+
     fn note_failure(&mut self, error: &anyhow::Error, now: Instant, metrics: &Metrics) {
+        self.last_failure = Some(now);
         let mut next = "going on without it";
         if let Some(task) = self.task.as_mut().filter(|task| task.failures + 1 < TRIES) {
             (task.failures, task.not_before, task.ordered) = (task.failures + 1, now + RETRY, None);

@@ -15,18 +15,37 @@ use parking_lot::Mutex;
 
 use crate::{
     monitor::{Job, Monitor, Plan, in_parallel},
+    requests::Joined,
+    result::WindowResult,
     store::{Entry, ScoredWindow, Scores, Share},
     time::Time,
     window::Window,
 };
 
-pub(crate) struct Order {
+pub(crate) enum Order {
+    Score(ScoreOrder),
+    Assess(AssessOrder),
+}
+
+/// For a scored window whose predictions came later.
+pub(crate) struct AssessOrder {
+    pub(super) end: Time,
+    pub(super) figures: Arc<WindowResult>,
+    pub(super) joined: Joined,
+    pub(super) monitor: Arc<Monitor>,
+    pub(super) entries: Arc<Mutex<Vec<Entry>>>,
+}
+
+pub(crate) struct ScoreOrder {
     pub(super) end: Time,
     pub(super) window: Arc<Window>,
     pub(super) monitor: Arc<Monitor>,
     /// Those that the log has already.
     pub(super) scores: Scores,
     pub(super) share: Share,
+    /// Only the coordinator needs them.
+    pub(super) joined: Option<Joined>,
+    pub(super) awaits_outcomes: bool,
     /// What fails now is given up, so that the rest gets its result.
     pub(super) is_last_try: bool,
     pub(super) time_so_far: Duration,
@@ -43,6 +62,19 @@ pub(crate) struct ScoringJob {
 
 impl ScoringJob {
     pub fn carry_out(&mut self, order: &Order) -> anyhow::Result<()> {
+        match order {
+            Order::Score(order) => self.score_window(order),
+            Order::Assess(AssessOrder { end, figures, joined, monitor, entries }) => {
+                let assessment =
+                    without_panic(|| Ok(monitor.assess(joined, &figures.themes).into()));
+                let assessment = assessment.context("cannot judge late predictions")?;
+                entries.lock().push(Entry::Assessed { end: *end, assessment });
+                Ok(())
+            }
+        }
+    }
+
+    fn score_window(&mut self, order: &ScoreOrder) -> anyhow::Result<()> {
         let attempt = without_panic(|| Ok(self.try_order(order)));
         let attempt = attempt.inspect_err(|_| {
             let skips = order.is_last_try && order.share.coordinates();
@@ -51,8 +83,8 @@ impl ScoringJob {
         attempt.context("cannot score a window")?
     }
 
-    fn try_order(&mut self, order: &Order) -> anyhow::Result<()> {
-        let Order { end, ref window, ref monitor, ref scores, ref share, .. } = *order;
+    fn try_order(&mut self, order: &ScoreOrder) -> anyhow::Result<()> {
+        let ScoreOrder { end, ref window, ref monitor, ref scores, ref share, .. } = *order;
         let key = (end, monitor.fingerprint().id());
         let kept = self.planned.take().filter(|(planned_for, _)| *planned_for == key);
         let plan = kept.map_or_else(|| monitor.plan(window), |(_, plan)| plan);
@@ -61,14 +93,16 @@ impl ScoringJob {
         let all_scores = jobs.iter().map(|job| scores.get(&job.id()));
         if let Some(all) = all_scores.collect::<Option<Vec<_>>>().filter(|_| share.coordinates()) {
             let all = all.into_iter().map(|score| (**score).clone()).collect();
-            let result = monitor.conclude(window, plan, all).into();
+            let mut result = monitor.conclude(window, plan, all);
+            let assessment =
+                order.joined.as_ref().map(|joined| monitor.add_impact(joined, &mut result));
+            let assessed = assessment
+                .filter(|_| order.awaits_outcomes)
+                .map(|it| Entry::Assessed { end, assessment: it.into() });
             let (examples, scoring_time) = (monitor.examples(), order.time_so_far);
-            order.entries.lock().push(Entry::Scored(ScoredWindow {
-                end,
-                result,
-                examples,
-                scoring_time,
-            }));
+            let scored =
+                Entry::Scored(ScoredWindow { end, result: result.into(), examples, scoring_time });
+            order.entries.lock().extend([scored].into_iter().chain(assessed));
             return Ok(());
         }
 
@@ -81,8 +115,8 @@ impl ScoringJob {
     }
 }
 
-fn score(order: &Order, job: Job) -> anyhow::Result<()> {
-    let Order { end, ref window, ref monitor, .. } = *order;
+fn score(order: &ScoreOrder, job: Job) -> anyhow::Result<()> {
+    let ScoreOrder { end, ref window, ref monitor, .. } = *order;
     if order.is_cancelled.load(Ordering::Relaxed) {
         return Ok(());
     }

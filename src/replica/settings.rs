@@ -15,7 +15,12 @@ pub(crate) const TURN: Duration = Duration::from_millis(50);
 pub(crate) struct ReplicaSettings {
     pub window: WindowSettings,
     pub layout: Layout,
+    /// With the outcome topics.
     pub subscription: Subscription,
+    /// Those that hold no messages, and so have no say in when a window closes.
+    pub outcome_topics: Vec<String>,
+    /// How many requests of a window are indexed for their labels.
+    pub indexed_ids: usize,
     pub start: Start,
     /// The most closed windows that are held for scoring.
     pub backlog: usize,

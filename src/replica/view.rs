@@ -10,7 +10,7 @@ use crate::{
     export::View,
     monitor::Examples,
     result::{Status, WindowResult},
-    store::Ledger,
+    store::{Amendables, Ledger},
     time::Time,
     window::WindowSettings,
 };
@@ -24,8 +24,8 @@ pub(super) struct ViewBuilder {
     grace: Duration,
     /// The part of a view that changes only with a new result.
     results: View,
-    /// The newest window and the setting that `results` was made for.
-    made_for: Option<(Option<Time>, Examples)>,
+    /// The newest window, the sum of all revisions, and the setting that `results` was made for.
+    made_for: Option<(Option<Time>, u64, Examples)>,
     has_told_when: bool,
 }
 
@@ -59,6 +59,7 @@ impl ViewBuilder {
             next_window,
             arriving_since: ledger.arriving_since(),
             windows_waiting: ledger.waiting().len(),
+            outcomes_waiting: ledger.amendables().map(|all| all.outcomes().waiting()),
             lag: look.map(|look| lag(ledger, look)),
             ..self.results.clone()
         }
@@ -67,23 +68,28 @@ impl ViewBuilder {
     fn update_results(&mut self, ledger: &Ledger, examples: Examples) {
         let newest = ledger.history().last();
         let end = newest.map(|scored| scored.end);
-        if self.made_for == Some((end, examples)) {
+        let figures = || ledger.amendables().into_iter().flat_map(Amendables::figures);
+        let revisions = figures().map(|figures| figures.impact.revision).sum();
+        if self.made_for == Some((end, revisions, examples)) {
             return;
         }
         let shown = ledger.history().iter().map(|scored| scored.showing_at_most(examples).result);
+        let history: Arc<[_]> = shown.collect();
+        let labelled = figures().chain(&*history).filter(|result| result.impact.is_labelled());
         self.results = View {
-            history: shown.collect(),
+            labelled: labelled.max_by_key(|result| result.window.end).cloned(),
+            history,
             last_scored: Arc::new(ledger.last_scored().clone()),
             scoring_time: newest.map(|scored| scored.scoring_time),
             ..View::default()
         };
         if let Some(scored) =
-            newest.filter(|_| self.made_for.is_some_and(|(before, _)| before < end))
+            newest.filter(|_| self.made_for.is_some_and(|(before, ..)| before < end))
         {
             log_result(&scored.result, scored.scoring_time.as_secs_f64());
             self.has_told_when = false;
         }
-        self.made_for = Some((end, examples));
+        self.made_for = Some((end, revisions, examples));
     }
 
     /// When the next result's window closes, or closed. If something is stuck, it stays in the past.
@@ -109,6 +115,10 @@ fn lag(ledger: &Ledger, look: &Look) -> i64 {
 
 /// Names only listed words: the others were taken from messages.
 fn log_result(result: &WindowResult, seconds: f64) {
+    result
+        .impact
+        .problems()
+        .for_each(|problem| tracing::warn!(window = result.window.name, "{problem}"));
     let drifted = result.words.iter().filter(|word| word.status() == Status::Drifted);
     let (discovered, listed): (Vec<_>, Vec<_>) =
         drifted.partition(|word| word.subject.is_discovered());

@@ -1,6 +1,7 @@
 //! What scoring a window yields: plain data, as `compare --format json` and the API show it.
 
 mod example;
+mod impact;
 mod job;
 mod json;
 mod scores;
@@ -9,6 +10,9 @@ mod theme;
 mod window;
 
 pub use example::Example;
+pub use impact::{
+    Accuracy, Basis, ClassShare, Concept, Confidence, Figure, Impact, Predictions, Problem, Version,
+};
 pub use job::JobResult;
 pub use scores::{
     Distances, Effect, Evidence, FloorSource, Floors, MapPoint, SampledUse, Scores, Sense,

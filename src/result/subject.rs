@@ -144,6 +144,7 @@ pub enum Verdict {
     Display,
     IntoStaticStr,
     VariantArray,
+    Default,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -151,6 +152,7 @@ pub enum Status {
     Drifted,
     Minor,
     Stable,
+    #[default]
     Insufficient,
 }
 

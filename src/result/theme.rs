@@ -24,6 +24,9 @@ pub struct Theme {
     pub q_value: f64,
     /// When it began, or when it was first seen. `None` for messages without times.
     pub since: Option<Timestamp>,
+    /// What it takes off the estimated accuracy: 0.03 is three points.
+    #[serde(default)]
+    pub accuracy_cost: Option<f64>,
     /// Most typical first.
     pub examples: Vec<Example>,
     /// Recognises its messages, and the same theme in another window. The public form lacks it.

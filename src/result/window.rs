@@ -6,6 +6,7 @@ use strum::VariantArray;
 
 use super::{
     example::Example,
+    impact::Impact,
     scores::Sense,
     subject::{Status, SubjectResult},
     theme::Theme,
@@ -18,6 +19,9 @@ pub enum DriftKind {
     Words,
     Messages,
     Themes,
+    Predictions,
+    Accuracy,
+    Concept,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,6 +42,8 @@ pub struct WindowResult {
     /// False if themes are off, there were too few messages, or the search failed.
     #[serde(default)]
     pub themes_searched: bool,
+    #[serde(flatten)]
+    pub impact: Impact,
     /// How many words discovery screened, and so corrects for.
     pub screened_words: usize,
     /// How many new words there are; `new_words` holds the most frequent.
@@ -77,6 +83,9 @@ impl WindowResult {
                 let statuses = self.themes.iter().map(|theme| theme.status);
                 statuses.chain(self.themes_searched.then_some(Status::Stable)).min()
             }
+            DriftKind::Predictions => self.impact.predictions.as_ref().map(|found| found.status),
+            DriftKind::Accuracy => self.impact.accuracy.as_ref().map(|found| found.status),
+            DriftKind::Concept => self.impact.concept.as_ref().map(|found| found.status),
         };
         gravest.unwrap_or(Status::Insufficient)
     }
@@ -93,7 +102,7 @@ impl WindowResult {
         self
     }
 
-    /// Without anything quoted from messages: examples, keywords and new words' spellings.
+    /// Without anything quoted from messages: examples, keywords, new words and unknown classes.
     pub fn without_text(self) -> Self {
         let mut result = self.without_evidence();
         let scored = result.subjects_mut().filter_map(SubjectResult::scores_mut);
@@ -105,7 +114,25 @@ impl WindowResult {
             (theme.keywords, theme.examples) = Default::default();
         }
         result.new_words.clear();
+        result.impact.drop_unknown_classes();
         result
+    }
+
+    /// What amending it needs: neither words nor text, but the themes' signatures.
+    pub(crate) fn figures(&self) -> Self {
+        let mut figures = Self { words: Vec::new(), ..self.clone() }.without_text();
+        for (theme, whole) in figures.themes.iter_mut().zip(&self.themes) {
+            theme.signature.clone_from(&whole.signature);
+        }
+        figures
+    }
+
+    /// Takes over all that late labels and predictions can change.
+    pub(crate) fn amend_to(&mut self, amended: &Self) {
+        self.impact.clone_from(&amended.impact);
+        for (theme, amended) in self.themes.iter_mut().zip(&amended.themes) {
+            theme.accuracy_cost = amended.accuracy_cost;
+        }
     }
 }
 

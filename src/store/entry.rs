@@ -4,10 +4,13 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::OutcomeLimits;
 use crate::{
     engine::Position,
+    impact::Assessment,
     input::{PartitionId, RecordPlace, TopicId},
     monitor::{Examples, Fingerprint},
+    requests::{Fates, OutcomeBatch},
     result::{JobResult, WindowResult},
     source::{ReadReport, Rejection},
     text::SubjectId,
@@ -29,7 +32,7 @@ pub(crate) enum Entry {
     Partitions(Vec<(PartitionId, Position)>),
     /// A topic that had another id before was made anew, and is read from its start.
     Topic(TopicId),
-    Delta(Delta),
+    Delta(Box<Delta>),
     /// This window closes, and with it the empty ones before it. `at` is the clock.
     Close {
         end: Time,
@@ -47,12 +50,23 @@ pub(crate) enum Entry {
         end: Time,
     },
     Scored(ScoredWindow),
+    /// Follows `Scored`, and comes again once more predictions have come for the window.
+    Assessed {
+        end: Time,
+        assessment: Box<Assessment>,
+    },
+    /// The windows' figures take in the outcomes so far. That is too costly to do for each delta.
+    Amend,
     Skip {
         end: Time,
     },
     /// Results up to this window have reached the results topic.
     Published {
         end: Time,
+    },
+    AmendmentPublished {
+        end: Time,
+        revision: u64,
     },
 }
 
@@ -72,6 +86,7 @@ pub(crate) struct Delta {
     pub sampling: u64,
     pub advances: Vec<Advance>,
     pub panes: BTreeMap<PaneIndex, Pane>,
+    pub outcomes: OutcomeBatch,
     /// Not stored, so that only the writer counts them.
     pub counts: ReadCounts,
 }
@@ -84,6 +99,9 @@ pub(crate) struct ReadCounts {
     pub first_rejected: BTreeMap<Rejection, RecordPlace>,
     /// Offsets that were deleted before they were read.
     pub lost: u64,
+    /// Of the outcomes that the delta leaves out.
+    pub fates: Fates,
+    pub first_unreadable: Option<(Rejection, RecordPlace)>,
 }
 
 #[derive(Clone, Debug)]
@@ -104,6 +122,15 @@ pub(crate) struct ScoredWindow {
 }
 
 impl ScoredWindow {
+    pub(super) fn of_figures(end: Time, figures: &Arc<WindowResult>) -> Self {
+        Self {
+            end,
+            result: Arc::clone(figures),
+            examples: Examples::None,
+            scoring_time: Duration::ZERO,
+        }
+    }
+
     /// A stricter `examples` setting also holds for the results made before it.
     pub fn showing_at_most(&self, examples: Examples) -> Self {
         if matches!(
@@ -129,6 +156,8 @@ pub(crate) struct Layout {
     pub(super) max_age: Option<Span>,
     pub(super) min_uses: usize,
     pub(super) max_uses: usize,
+    /// `None` without outcome topics.
+    pub outcomes: Option<OutcomeLimits>,
 }
 
 impl Layout {
@@ -145,6 +174,7 @@ impl Layout {
             max_age: window.max_age,
             min_uses: window.min_uses,
             max_uses: window.max_uses,
+            outcomes: None,
         }
     }
 

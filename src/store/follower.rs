@@ -15,7 +15,7 @@ pub(crate) enum Followed {
     /// The ledger is being rebuilt, so nothing worked out from the old one holds.
     Restarted,
     /// The entries of the last `append` took effect, or were refused.
-    Own(Outcome),
+    Own(Box<Outcome>),
     /// The ledger holds everything written so far.
     End,
     Nothing,
@@ -60,7 +60,9 @@ impl Store {
                 Read::Batch(bytes) => {
                     self.snapshot.bytes_since += bytes.len();
                     match self.own.take_if(|own| own.0 == bytes) {
-                        Some((_, entries)) => return Ok(Followed::Own(self.ledger.apply(entries))),
+                        Some((_, entries)) => {
+                            return Ok(Followed::Own(self.ledger.apply(entries).into()));
+                        }
                         None => _ = self.ledger.apply(stored::read_batch(&bytes)?),
                     }
                 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use super::ScoredWindow;
 use crate::{
-    result::{Status, Subject, SubjectResult},
+    result::{Status, Subject, SubjectResult, WindowResult},
     time::Time,
 };
 
@@ -38,6 +38,13 @@ pub(super) fn record(history: &mut Vec<ScoredWindow>, newest: ScoredWindow, kept
             .iter_mut()
             .filter(|theme| theme.status != Status::Drifted);
         minor.for_each(|theme| (theme.signature, theme.examples) = Default::default());
+        Arc::make_mut(&mut old.result).impact.keep_most_moved_classes();
+    }
+}
+
+pub(super) fn amend(history: &mut [ScoredWindow], end: Time, figures: &WindowResult) {
+    if let Some(scored) = history.iter_mut().rfind(|scored| scored.end == end) {
+        Arc::make_mut(&mut scored.result).amend_to(figures);
     }
 }
 

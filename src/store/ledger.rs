@@ -5,12 +5,14 @@ use std::{
     sync::Arc,
 };
 
-use super::{Delta, Entry, Layout, ReadCounts, ScoredWindow, history};
+use super::{Amendables, Delta, Entry, Layout, ReadCounts, ScoredWindow, history};
 use crate::{
     engine::{Position, Timeline},
+    impact::Assessment,
     input::{PartitionId, TopicId},
     monitor::Fingerprint,
-    result::JobResult,
+    requests::{Fates, Joined},
+    result::{Impact, JobResult},
     source::Rejection,
     text::SubjectId,
     themes::ThemeIds,
@@ -48,6 +50,7 @@ pub(crate) struct Outcome {
     pub unpublished: u64,
     /// The windows' names.
     pub skipped: Vec<String>,
+    pub fates: Fates,
 }
 
 #[derive(Debug, PartialEq)]
@@ -66,6 +69,8 @@ pub(crate) struct Ledger {
     pub(super) last_scored: BTreeMap<String, Time>,
     pub(super) theme_ids: ThemeIds,
     pub(super) published_until: Option<Time>,
+    /// `None` without outcome topics.
+    pub(super) amendables: Option<Amendables>,
 }
 
 impl Default for Ledger {
@@ -85,6 +90,7 @@ impl Default for Ledger {
             last_scored: BTreeMap::new(),
             theme_ids: ThemeIds::default(),
             published_until: None,
+            amendables: None,
         }
     }
 }
@@ -167,6 +173,26 @@ impl Ledger {
         self.history.iter().find(|scored| Some(scored.end) > self.published_until)
     }
 
+    pub fn amendables(&self) -> Option<&Amendables> {
+        self.amendables.as_ref()
+    }
+
+    /// A closed window's requests, with the outcomes so far.
+    pub fn joined(&self, window: &Window) -> Option<Joined> {
+        let requests = window.requests.as_ref()?;
+        Some(match &self.amendables {
+            Some(amendables) => amendables.outcomes().join(requests),
+            None => Joined::without_outcomes(requests),
+        })
+    }
+
+    /// The whole result while the history has it, and after that its figures.
+    pub fn amendment_to_publish(&self) -> Option<ScoredWindow> {
+        let (end, figures) = self.amendables.as_ref()?.most_unpublished()?;
+        let whole = self.history.iter().find(|scored| scored.end == end).cloned();
+        Some(whole.unwrap_or_else(|| ScoredWindow::of_figures(end, figures)))
+    }
+
     pub fn apply(&mut self, entries: Vec<Entry>) -> Outcome {
         let mut outcome = Outcome::default();
         for entry in entries {
@@ -188,9 +214,10 @@ impl Ledger {
                     self.topics.insert(topic);
                 }
                 Entry::Delta(delta) => {
-                    outcome.counts = self.continues(&delta).then(|| self.merge(delta))
+                    outcome.counts =
+                        self.continues(&delta).then(|| self.merge(*delta, &mut outcome.fates))
                 }
-                Entry::Close { end, at } => self.close(end, at),
+                Entry::Close { end, at } => self.close(end, at, &mut outcome.fates),
                 Entry::Score { end, scorer, subject, score } => {
                     if let Some(waiting) = self.waiting_mut(end) {
                         waiting.scores.entry(scorer).or_default().entry(subject).or_insert(score);
@@ -205,10 +232,17 @@ impl Ledger {
                     if self.stop_waiting(scored.end).is_some() {
                         outcome.unpublished += u64::from(self.would_drop_unpublished());
                         outcome.scored += 1;
-                        self.theme_ids.assign(&mut Arc::make_mut(&mut scored.result).themes);
+                        let result = Arc::make_mut(&mut scored.result);
+                        self.theme_ids.assign(&mut result.themes);
+                        self.mark_versions(scored.end, &mut result.impact);
                         history::note_scored_words(&mut self.last_scored, &scored);
                         history::record(&mut self.history, scored, self.layout.results_kept);
                     }
+                }
+                Entry::Assessed { end, assessment } => self.assess(end, *assessment),
+                Entry::Amend => self.amend(),
+                Entry::AmendmentPublished { end, revision } => {
+                    self.amendables.iter_mut().for_each(|all| all.note_published(end, revision));
                 }
                 Entry::Skip { end } => {
                     let skipped = self.stop_waiting(end);
@@ -233,6 +267,8 @@ impl Ledger {
                 discarded += pane.messages();
             }
         }
+        let held = self.amendables.take();
+        self.amendables = layout.outcomes.map(|limits| Amendables::within(limits, held));
         (self.layout, self.timeline) = (layout, timeline);
         discarded
     }
@@ -248,7 +284,12 @@ impl Ledger {
             && delta.advances.iter().all(|step| offset_of(&step.partition) == Some(step.from))
     }
 
-    fn merge(&mut self, Delta { advances, mut panes, mut counts, .. }: Delta) -> ReadCounts {
+    fn merge(&mut self, delta: Delta, fates: &mut Fates) -> ReadCounts {
+        let Delta { advances, mut panes, outcomes, mut counts, .. } = delta;
+        if let Some(amendables) = self.amendables.as_mut().filter(|_| !outcomes.outcomes.is_empty())
+        {
+            amendables.add_outcomes(&outcomes, fates);
+        }
         let open = panes.split_off(&self.first_open_pane());
         if !open.is_empty() && self.arriving_since.is_none() {
             self.arriving_since = advances.iter().map(|step| step.to.heard).max();
@@ -268,10 +309,13 @@ impl Ledger {
         counts
     }
 
-    fn close(&mut self, end: Time, closed_at: Time) {
+    fn close(&mut self, end: Time, closed_at: Time, fates: &mut Fates) {
         let last = self.grid().pane_of(end) - 1;
         if Some(end) > self.closed_until && self.grid().end_of(last) == end {
             let (window, scores) = (Arc::new(self.timeline.window(last)), BTreeMap::new());
+            if let Some(amendables) = &mut self.amendables {
+                amendables.close(end, closed_at, window.requests.as_ref(), fates);
+            }
             self.waiting.push_back(Waiting {
                 end,
                 closed_at,
@@ -281,6 +325,27 @@ impl Ledger {
             });
             self.timeline.release_through(last);
             (self.closed_until, self.arriving_since) = (Some(end), None);
+        }
+    }
+
+    fn assess(&mut self, end: Time, mut assessment: Assessment) {
+        self.mark_versions(end, &mut assessment.impact);
+        let scored = self.history.iter().rfind(|scored| scored.end == end);
+        if let Some(amendables) = &mut self.amendables {
+            amendables.assess(end, assessment, scored.map(|scored| &*scored.result));
+        }
+    }
+
+    fn amend(&mut self) {
+        if let Some(amendables) = &mut self.amendables {
+            amendables.amend(|end, figures| history::amend(&mut self.history, end, figures));
+        }
+    }
+
+    fn mark_versions(&self, end: Time, impact: &mut Impact) {
+        let mut earlier = self.history.iter().filter(|scored| scored.end < end);
+        if let Some(previous) = earlier.rfind(|scored| scored.result.impact.predictions.is_some()) {
+            impact.mark_versions_since(&previous.result.impact);
         }
     }
 

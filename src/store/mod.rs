@@ -4,6 +4,7 @@
 //! settings of its own. Whoever reads the same log has the same state. One replica keeps the log
 //! in a file, and several share it in a Kafka topic; nothing else differs.
 
+mod amendable;
 mod embedded;
 mod entry;
 mod follower;
@@ -15,6 +16,7 @@ mod stored;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use amendable::{Amendables, OutcomeLimits};
 pub(crate) use embedded::EmbeddedLog;
 pub(crate) use entry::{Advance, Delta, Entry, Layout, ReadCounts, ScoredWindow};
 pub(crate) use follower::{Followed, Store};

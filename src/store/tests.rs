@@ -35,7 +35,8 @@ fn delta(offset: i64) -> Entry {
     let mut sampler = Sampler::new(&Watchlist::parse(["mask"]).unwrap(), 9, DEFAULT_SEED);
     let (mut pane, time) = (Pane::default(), minute(30 * offset));
     sampler.add(&mut pane, &format!("mask {}", "a".repeat(offset as usize)), Moment::Time(time));
-    Entry::Delta(Delta {
+    Entry::Delta(Box::new(Delta {
+        outcomes: Default::default(),
         sampling: Ledger::default().layout().sampling,
         advances: vec![Advance {
             partition: partition(),
@@ -44,7 +45,7 @@ fn delta(offset: i64) -> Entry {
         }],
         panes: BTreeMap::from([(offset / 2, pane)]),
         counts: ReadCounts::default(),
-    })
+    }))
 }
 
 fn close(hour: i64) -> Entry {

@@ -78,6 +78,7 @@ fn describe(pool: &Pool, theme: &Confirmed, rules: Rules) -> Theme {
         floor: rules.floor,
         q_value: theme.p_value,
         since: start(times),
+        accuracy_cost: None,
         examples: rules
             .quote
             .map(|quote| typical.into_iter().map(quote).collect())

@@ -18,7 +18,7 @@ pub(crate) use grid::PaneIndex;
 pub(crate) use near_copies::without_near_copies;
 pub(crate) use observed::Observed;
 pub use observed::Window;
-pub(crate) use occurrence::Use;
+pub(crate) use occurrence::{Use, opening_of};
 pub use pane::Pane;
 pub(crate) use pane::Tally;
 pub(crate) use sample::Sample;

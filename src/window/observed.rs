@@ -1,9 +1,11 @@
 //! A closed window: what gets scored.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::{Draw, Messages, Pane, Tally, share};
-use crate::{text::SubjectId, time::Time};
+use crate::{requests::Requests, text::SubjectId, time::Time};
 
 /// One subject's part of a window.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,6 +27,8 @@ pub struct Window {
     /// The length of all messages together.
     pub words: u64,
     pub(crate) subjects: FxHashMap<SubjectId, Observed>,
+    /// Only ever its own, however few.
+    pub(crate) requests: Option<Arc<Requests>>,
 }
 
 impl Window {
@@ -37,7 +41,7 @@ impl Window {
             (id, Observed { found: tally.messages, tally, searched: messages, since: None })
         };
         let subjects = watched.into_iter().map(observe).collect();
-        Self { name, start: None, end: None, messages, words, subjects }
+        Self { name, start: None, end: None, messages, words, subjects, requests: pane.requests }
     }
 
     /// The sample of whole messages, if there were any.

@@ -55,7 +55,7 @@ impl Use {
 
     /// As much of a whole message as a pane keeps.
     pub fn opening(&self) -> &str {
-        &self.text[..cut_after(&self.text, 0, MESSAGE_BYTES)]
+        opening_of(&self.text)
     }
 
     /// Where the word is in `text`; `None` for a whole message.
@@ -74,6 +74,10 @@ impl Use {
         tokens.read(&self.text);
         self.span().map_or(0..tokens.len(), |span| tokens.within(&span))
     }
+}
+
+pub(crate) fn opening_of(message: &str) -> &str {
+    &message[..cut_after(message, 0, MESSAGE_BYTES)]
 }
 
 /// Where text is cut, the cut falls outside any number or address: half a card number would no

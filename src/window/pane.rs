@@ -8,7 +8,7 @@ use std::{
 use rustc_hash::FxHashMap;
 
 use super::Sample;
-use crate::text::SubjectId;
+use crate::{requests::Requests, text::SubjectId};
 
 /// How many messages held a subject, and a sample of them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,6 +36,8 @@ pub struct Pane {
     pub(super) tallies: FxHashMap<SubjectId, Tally>,
     /// The subjects that were looked for in every message; `None` before the first.
     pub(super) watched: Option<Arc<BTreeSet<SubjectId>>>,
+    /// `None` until a message has an id, a prediction or a label.
+    pub(crate) requests: Option<Arc<Requests>>,
 }
 
 impl Pane {
@@ -69,6 +71,7 @@ impl Pane {
     pub fn merge(&mut self, other: &Self) {
         self.messages += other.messages;
         self.words += other.words;
+        self.requests = Requests::merged(self.requests.take(), other.requests.as_ref());
         if let Some(watched) = &other.watched {
             self.watch_only(watched);
         }
@@ -80,13 +83,14 @@ impl Pane {
         }
     }
 
-    /// Frees the samples that `needed` refuses, and cuts the others to `capacity`.
+    /// Frees the requests and the samples that `needed` refuses, and cuts the others to `capacity`.
     pub(crate) fn thin(&mut self, capacity: usize, mut needed: impl FnMut(SubjectId) -> bool) {
         self.tallies.retain(|&subject, tally| {
             tally.sample.limit_to(capacity);
             needed(subject)
         });
         self.tallies.shrink_to_fit();
+        self.requests = None;
     }
 
     /// Begins the subject's tally if need be. `None` if the pane does not watch it.

@@ -3,10 +3,12 @@
 use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use itertools::Itertools;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Pane, Use};
+use super::{Pane, Use, opening_of};
 use crate::{
+    details::Details,
+    requests::{DEFAULT_INDEXED_IDS, RequestKey, Requests, id_hash},
     text::{Finder, Found, SubjectId, Tokens, Word},
     time::Time,
 };
@@ -48,6 +50,7 @@ pub struct Sampler {
     watched: Arc<BTreeSet<SubjectId>>,
     max_uses: usize,
     max_messages: usize,
+    indexed_ids: usize,
     seed: u64,
     tokens: Tokens,
     found: Vec<Found>,
@@ -62,6 +65,7 @@ impl Sampler {
             ids,
             max_uses,
             max_messages: MESSAGE_SAMPLE,
+            indexed_ids: DEFAULT_INDEXED_IDS,
             seed,
             tokens: Tokens::default(),
             found: Vec::new(),
@@ -71,6 +75,15 @@ impl Sampler {
     /// Keeps only as many whole messages as uses of a word, which is enough without discovery.
     pub(crate) fn without_discovery(self) -> Self {
         Self { max_messages: self.max_uses, ..self }
+    }
+
+    /// How many requests a pane or a window indexes for their labels.
+    pub(crate) fn indexing(self, indexed_ids: usize) -> Self {
+        Self { indexed_ids, ..self }
+    }
+
+    pub(crate) fn id_hash(&self, id: &str) -> u64 {
+        id_hash(id, self.seed)
     }
 
     pub fn add(&mut self, pane: &mut Pane, text: &str, moment: Moment) {
@@ -121,6 +134,39 @@ impl Sampler {
         for found in &self.found {
             offer(self.ids[found.word], self.max_uses, found.key, Some(found.span.clone()));
         }
+    }
+
+    /// Adds what the message says beside its text. `known` is as in [`Self::add_beyond`].
+    pub fn add_details(
+        &self,
+        delta: &mut Pane,
+        known: Option<&Pane>,
+        text: &str,
+        moment: Moment,
+        details: &Details,
+    ) {
+        let Details { id, prediction, label, .. } = details;
+        if [id, prediction, label].iter().all(|field| field.is_none()) {
+            return;
+        }
+        let text_hash = xxh3_64(text.as_bytes());
+        let id = id.as_deref().map_or_else(
+            || {
+                let classes = [prediction, label].map(|class| class.as_deref().unwrap_or_default());
+                rank(
+                    classes.iter().fold(text_hash, |seed, class| id_hash(class, seed)),
+                    moment,
+                    self.seed,
+                )
+            },
+            |id| self.id_hash(id),
+        );
+        let requests = delta.requests.get_or_insert_with(|| Requests::new(self.indexed_ids).into());
+        let (key, earlier) = (
+            RequestKey { id, text: text_hash as u32 },
+            known.and_then(|pane| pane.requests.as_deref()),
+        );
+        Arc::make_mut(requests).add(key, opening_of(text), details, earlier);
     }
 
     /// The tokens of the message last added.

@@ -2,7 +2,9 @@
 
 use super::v2;
 use crate::{
-    baseline::{Baseline, LearnedFloor, LearnedFloors, Vectors, contents::About},
+    baseline::{
+        Answered, Answers, Baseline, LearnedFloor, LearnedFloors, Vectors, contents::About,
+    },
     encoder::ModelIdentity,
     text::{SubjectId, Watchlist},
 };
@@ -14,7 +16,19 @@ pub(super) fn to_stored(baseline: &Baseline) -> v2::Baseline {
     let floor = |(id, floor): (&SubjectId, &LearnedFloor)| {
         (id.0, v2::Floor { shift: floor.shift, novelty: floor.novelty })
     };
+    let [trained, validated] =
+        [&baseline.answers.trained, &baseline.answers.validated].map(|all| {
+            let stored = |Answered { text, label, prediction, confidence, version }| v2::Answered {
+                text,
+                label,
+                prediction,
+                confidence,
+                version,
+            };
+            all.iter().cloned().map(stored).collect()
+        });
     v2::Baseline {
+        answers: v2::Answers { trained, validated },
         about: v2::About {
             id: id.clone(),
             model: v2::Model {
@@ -57,7 +71,18 @@ pub(super) fn from_stored(stored: v2::Baseline, vectors: Vectors) -> Option<Base
         }),
         None => None,
     };
+    let [trained, validated] = [stored.answers.trained, stored.answers.validated].map(|all| {
+        let live = |v2::Answered { text, label, prediction, confidence, version }| Answered {
+            text,
+            label,
+            prediction,
+            confidence,
+            version,
+        };
+        all.into_iter().map(live).collect()
+    });
     Some(Baseline {
+        answers: Answers { trained, validated },
         about: About { id, model, words: Watchlist::parse(words).ok()?, messages, length_in_words },
         text: stored.text.into(),
         repeats: stored.repeats,

@@ -15,13 +15,15 @@ const COMPRESSION_LEVEL: i32 = 3;
 pub(crate) type Sections<'a> = HashMap<&'a str, &'a [u8]>;
 
 pub(crate) fn write(baseline: &Baseline) -> io::Result<Vec<(&'static str, Vec<u8>)>> {
-    let v2::Baseline { about, text, repeats, samples, floors } = convert::to_stored(baseline);
+    let v2::Baseline { about, text, repeats, samples, floors, answers } =
+        convert::to_stored(baseline);
     Ok(vec![
         ("about", serde_json::to_vec(&about)?),
         ("text", compressed(&text)?),
         ("repeats", compressed(&repeats)?),
         ("samples", compressed(&samples)?),
         ("floors", serde_json::to_vec(&floors)?),
+        ("answers", compressed(&answers)?),
         ("vectors", vector_bytes(&baseline.vectors)),
     ])
 }
@@ -44,6 +46,7 @@ pub(crate) fn read(version: u32, sections: &Sections) -> Option<Baseline> {
     } else {
         let repeats = decompressed(sections.get("repeats")?)?;
         v2::Baseline {
+            answers: decompressed(sections.get("answers")?)?,
             about,
             text: decompressed(text)?,
             repeats,

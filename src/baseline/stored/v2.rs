@@ -1,6 +1,6 @@
 //! Version 2, and the way to it from version 1.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +14,22 @@ pub(super) struct Baseline {
     pub repeats: Vec<u64>,
     pub samples: Vec<(u64, Tally)>,
     pub floors: Option<Floors>,
+    pub answers: Answers,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Answers {
+    pub trained: Vec<Answered>,
+    pub validated: Vec<Answered>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Answered {
+    pub text: Arc<str>,
+    pub label: Option<String>,
+    pub prediction: Option<String>,
+    pub confidence: Option<f64>,
+    pub version: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -29,6 +45,6 @@ impl From<v1::Baseline> for Baseline {
         let samples = samples.into_iter().map(|(id, tally)| (id, tally.into())).collect();
         let floors =
             floors.map(|v1::Floors { window, subjects }| Floors { window, subjects, theme: None });
-        Self { about, text: text.into(), repeats, samples, floors }
+        Self { about, text: text.into(), repeats, samples, floors, answers: Answers::default() }
     }
 }

@@ -69,7 +69,8 @@ impl Fault {
             Self::Retention => {
                 let mut world = shared.borrow_mut();
                 // Before its first look, a replica cannot know what a partition once held.
-                if run.ledger().positions().len() == world.partitions.len() {
+                // Nor can a test know which of the deleted outcomes had been read.
+                if run.ledger().positions().len() == world.partitions.len() && !world.has_outcomes {
                     let partition = world.any_partition();
                     partition.low =
                         partition.transaction.map_or(partition.records.len(), |(first, _)| first);

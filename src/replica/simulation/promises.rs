@@ -8,8 +8,10 @@ use super::{run::Run, world::Content};
 use crate::{
     engine::Timeline,
     monitor::Monitor,
+    requests::{Fates, OutcomeBatch, Outcomes},
     source::{Message, Rejection},
     text::SubjectId,
+    time::Time,
     window::Moment,
 };
 
@@ -22,6 +24,7 @@ pub(super) fn check(run: &Run, monitors: &[Arc<Monitor>]) {
     each_window_has_a_result_or_is_counted_as_skipped(run);
     each_record_is_counted_once_as_read_or_as_lost(run, missing);
     the_results_topic_gets_each_result_in_order(run);
+    the_newest_revision_of_each_result_is_published(run);
 }
 
 /// All sound messages, but those that retention deleted and no window has; and how many those are.
@@ -43,7 +46,10 @@ fn messages_that_must_count(run: &Run) -> (Vec<Message>, u64) {
                 Content::Late(message) if partition.low > 0 && sampled.contains(&*message.text) => {
                     counted.push(message.clone())
                 }
-                Content::Late(_) | Content::Bad(_) | Content::TransactionMarker => {}
+                Content::Late(_)
+                | Content::Bad(_)
+                | Content::Outcome(_)
+                | Content::TransactionMarker => {}
             }
         }
     }
@@ -59,12 +65,21 @@ fn only_a_partitions_owner_moves_it(run: &Run) {
 }
 
 fn each_window_is_that_of_a_clean_run(run: &Run, messages: &[Message], monitor: &Monitor) {
-    let (mut clean, mut sampler) =
-        (Timeline::new(&run.settings.window).unwrap(), monitor.sampler());
+    let (mut clean, mut sampler) = (
+        Timeline::new(&run.settings.window).unwrap(),
+        monitor.sampler().indexing(run.settings.indexed_ids),
+    );
     let grid = clean.grid();
-    for Message { text, time, .. } in messages {
+    for Message { text, time, details } in messages {
         let time = time.unwrap();
         sampler.add(clean.pane_mut(grid.pane_of(time)), text, Moment::Time(time));
+        sampler.add_details(
+            clean.pane_mut(grid.pane_of(time)),
+            None,
+            text,
+            Moment::Time(time),
+            details,
+        );
         assert!(
             run.closed.contains_key(&grid.end_of(grid.pane_of(time))),
             "the window of {time} never closed"
@@ -82,12 +97,39 @@ fn each_window_is_that_of_a_clean_run(run: &Run, messages: &[Message], monitor: 
 }
 
 fn each_result_is_wholly_one_monitors(run: &Run, monitors: &[Arc<Monitor>]) {
+    let outcomes = all_outcomes(run, &monitors[0]);
     for scored in run.ledger().history() {
         let gives_it = |monitor: &Arc<Monitor>| {
-            monitor.score(&run.closed[&scored.end]).unwrap() == *scored.result
+            let window = &run.closed[&scored.end];
+            let mut clean = monitor.score(window).unwrap();
+            if let Some(requests) = &window.requests {
+                monitor.add_impact(&outcomes.join(requests), &mut clean);
+            }
+            clean == *scored.result
         };
         assert!(monitors.iter().any(gives_it), "no monitor gives {:#?}", scored.result);
     }
+}
+
+/// As if they had all come before the first message.
+fn all_outcomes(run: &Run, monitor: &Monitor) -> Outcomes {
+    let (mut batch, sampler) = (OutcomeBatch::default(), monitor.sampler());
+    for record in run.world.borrow().partitions.iter().flat_map(|partition| &partition.records) {
+        if let Content::Outcome(outcome) = record {
+            batch.add(sampler.id_hash(outcome.id.as_ref().unwrap()), outcome, Time::MIN);
+        }
+    }
+    let mut outcomes = Outcomes::new(0);
+    outcomes.add(&batch, u64::MAX, |_| Some(Time::MAX), &mut Fates::default());
+    outcomes
+}
+
+fn the_newest_revision_of_each_result_is_published(run: &Run) {
+    let revisions =
+        run.ledger().history().iter().map(|scored| (scored.end, scored.result.impact.revision));
+    let world = run.world.borrow();
+    assert_eq!(world.revisions, revisions.collect(), "a revision was never published");
+    assert_eq!(world.revisions.values().any(|&revision| revision > 0), world.has_outcomes);
 }
 
 fn each_window_has_a_result_or_is_counted_as_skipped(run: &Run) {
@@ -104,7 +146,9 @@ fn each_record_is_counted_once_as_read_or_as_lost(run: &Run, missing: u64) {
     let is_marker = |record: &&Content| matches!(record, Content::TransactionMarker);
     let (mut records, mut deleted, mut deleted_markers) = (0, 0, 0);
     for partition in &world.partitions {
-        records += partition.records.iter().filter(|record| !is_marker(record)).count() as u64;
+        let counts =
+            |record: &&Content| !is_marker(record) && !matches!(record, Content::Outcome(_));
+        records += partition.records.iter().filter(counts).count() as u64;
         deleted += partition.low as u64;
         deleted_markers +=
             partition.records[..partition.low].iter().filter(is_marker).count() as u64;

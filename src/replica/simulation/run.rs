@@ -15,9 +15,9 @@ use super::{
 use crate::{
     export::Metrics,
     monitor::Monitor,
-    replica::{Replica, ReplicaSettings, ScoringJob, Starting},
+    replica::{Replica, ReplicaSettings, ResultsTopic, ScoringJob, Starting},
     source::{Start, Subscription},
-    store::{Followed, Layout, Ledger, Positions, ScoredWindow, Store},
+    store::{Followed, Layout, Ledger, OutcomeLimits, Positions, ScoredWindow, Store},
     time::Time,
     window::{Window, WindowSettings},
 };
@@ -50,8 +50,14 @@ pub(super) struct Run {
 
 impl Run {
     pub fn new(world: World, window: WindowSettings, traffic: Duration) -> Self {
+        let mut layout = Layout::new(&window, None);
+        let limits =
+            OutcomeLimits { wait: 4 * LONGEST_WAIT, max_ids: 10_000, brings_predictions: true };
+        layout.outcomes = world.has_outcomes.then_some(limits);
         let settings = ReplicaSettings {
-            layout: Layout::new(&window, None),
+            layout,
+            outcome_topics: Vec::new(),
+            indexed_ids: 2000,
             window,
             subscription: Subscription::new(&[TOPIC.into()], None).unwrap(),
             start: Start::Earliest,
@@ -91,14 +97,7 @@ impl Run {
     pub fn start(&mut self, monitor: &Arc<Monitor>) {
         let (id, metrics) = (self.metrics.len(), Arc::new(Metrics::new().unwrap()));
         let (world, second) = (&self.world, Duration::from_secs(1));
-        let (brokers, results_topic, mut job) =
-            (world.clone(), world.clone(), ScoringJob::default());
-        let publish = move |scored: ScoredWindow| {
-            let mut world = results_topic.borrow_mut();
-            ensure!(!world.are_brokers_down(), "cannot reach Kafka");
-            world.published.push(scored.end);
-            Ok(())
-        };
+        let (brokers, mut job) = (world.clone(), ScoringJob::default());
         let clock = world.borrow().clock.clone();
         let starting = Starting::new(
             self.settings.clone(),
@@ -111,7 +110,11 @@ impl Run {
             Arc::clone(monitor),
             Box::new(MemoryInput::new(world.clone())),
             SlowWorker::boxed(world, 3 * second, move |order| job.carry_out(&order)),
-            Some(SlowWorker::boxed(world, second, publish)),
+            [ResultsTopic::Results, ResultsTopic::Amendments]
+                .map(|topic| {
+                    (topic, SlowWorker::boxed(world, second, publisher(world, topic)) as _)
+                })
+                .into(),
         );
         self.processes.push(Process { id, replica, frozen_until: Time::MIN });
         self.metrics.push(metrics);
@@ -154,6 +157,11 @@ impl Run {
             && ledger.next_occupied_window().is_none()
             && ledger.waiting().is_empty()
             && ledger.first_unpublished().is_none()
+            && world.coming_outcomes.is_empty()
+            && ledger.amendment_to_publish().is_none()
+            && ledger
+                .amendables()
+                .is_none_or(|all| all.ids_to_amend() == 0 && all.first_to_assess().is_none())
     }
 
     fn step(&mut self) {
@@ -165,6 +173,7 @@ impl Run {
                 traffic::send(world);
                 self.next_message = self.next_message + MESSAGE_INTERVAL;
             }
+            traffic::send_outcomes(world);
             world.now()
         };
         for place in 0..self.processes.len() {
@@ -190,5 +199,20 @@ impl Run {
         for waiting in ledger.waiting() {
             self.closed.entry(waiting.end).or_insert_with(|| Arc::clone(&waiting.window));
         }
+    }
+}
+
+fn publisher(
+    world: &Shared,
+    topic: ResultsTopic,
+) -> impl FnMut(ScoredWindow) -> anyhow::Result<()> + use<> {
+    let shared = world.clone();
+    move |scored| {
+        let mut world = shared.borrow_mut();
+        ensure!(!world.are_brokers_down(), "cannot reach Kafka");
+        world.published.extend((topic == ResultsTopic::Results).then_some(scored.end));
+        let highest = world.revisions.entry(scored.end).or_default();
+        *highest = scored.result.impact.revision.max(*highest);
+        Ok(())
     }
 }

@@ -39,8 +39,9 @@ fn monitors(window_size: &str) -> [Arc<Monitor>; 2] {
 /// Returns how many faults struck.
 fn run_seed(seed: u64, window_size: &str, monitors: &[Arc<Monitor>]) -> usize {
     let (partitions, replicas) = (1 + seed as usize / 2 % 3, seed as usize / 6 % 4);
-    let mut run =
-        Run::new(World::new(seed, partitions, replicas > 0), window_settings(window_size), TRAFFIC);
+    let world =
+        World { has_outcomes: seed / 24 % 2 == 1, ..World::new(seed, partitions, replicas > 0) };
+    let mut run = Run::new(world, window_settings(window_size), TRAFFIC);
     (0..replicas.max(1)).for_each(|_| run.start(&monitors[0]));
     let mut faults = 0;
     while run.now() < run.traffic_ends {

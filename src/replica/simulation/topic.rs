@@ -8,7 +8,7 @@ use rand::Rng;
 use super::world::{Content, Shared, TOPIC, World, partition_id};
 use crate::{
     input::{
-        Extent, Input, InputError, Offsets, PartitionId, Record, RecordPlace, TopicId, Topics,
+        self, Extent, Input, InputError, Offsets, PartitionId, Record, RecordPlace, TopicId, Topics,
     },
     source::DecodeError,
 };
@@ -76,11 +76,18 @@ impl Input for MemoryInput {
                     Content::Message(message) | Content::Late(message) => {
                         (Ok(()), vec![message.clone()])
                     }
+                    Content::Outcome(_) => (Ok(()), Vec::new()),
                     &Content::Bad(reason) => (Err(reason.into()), Vec::new()),
                 };
                 let place =
                     RecordPlace { partition: id.clone(), offset: offset as i64, schema_id: None };
-                if take(Record { place: &place, decoded, messages: &mut messages }).is_break() {
+                let content = match &partition.records[offset] {
+                    Content::Outcome(outcome) => {
+                        input::Content::Outcomes(std::slice::from_ref(outcome))
+                    }
+                    _ => input::Content::Messages(&mut messages),
+                };
+                if take(Record { place: &place, decoded, content }).is_break() {
                     return Ok(());
                 }
             }

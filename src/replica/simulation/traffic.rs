@@ -7,6 +7,7 @@ use rand::Rng;
 use super::world::{Content, World};
 use crate::{
     baseline::BaselineBuilder,
+    details::Details,
     encoder::Embed,
     monitor::{Monitor, MonitorSettings},
     source::{Message, Rejection},
@@ -50,7 +51,11 @@ pub(super) fn message(world: &mut World, time: Time) -> Message {
 /// A message, a little out of order, and now and then a record that must not count.
 pub(super) fn send(world: &mut World) {
     let time = world.now() - world.seconds(0..8);
-    let sound = Content::Message(message(world, time));
+    let mut sound = message(world, time);
+    if world.has_outcomes {
+        sound.details = answer(world);
+    }
+    let sound = Content::Message(sound);
     let unsound = match world.random.gen_range(0..30) {
         0 => Some(Content::Bad(Rejection::NotJson)),
         1 => Some(Content::Late(message(world, time - Duration::from_secs(600)))),
@@ -62,4 +67,31 @@ pub(super) fn send(world: &mut World) {
     let has_time =
         records.iter().filter(|record| matches!(record, Content::Message(_))).count() > 10;
     records.extend(unsound.filter(|_| has_time));
+}
+
+/// A request's own fields. The others come as outcomes: early, late, twice, or in conflict.
+fn answer(world: &mut World) -> Details {
+    let own = Details { id: Some(world.random.r#gen::<u64>().to_string()), ..Details::default() };
+    let class =
+        |world: &mut World| Some(["yes", "no"][usize::from(world.random.gen_bool(0.2))].to_owned());
+    let predicted =
+        Details { prediction: class(world), confidence: Some(world.random.r#gen()), ..own.clone() };
+    let labels = world.random.gen_range(0..4);
+    let mut late: Vec<_> =
+        (0..labels).map(|_| Details { label: class(world), ..own.clone() }).collect();
+    let comes_apart = world.random.gen_bool(0.3);
+    late.extend(comes_apart.then(|| predicted.clone()));
+    for outcome in late {
+        let time = world.now() + world.seconds(0..150);
+        world.coming_outcomes.push((time, outcome));
+    }
+    if comes_apart { own } else { predicted }
+}
+
+pub(super) fn send_outcomes(world: &mut World) {
+    let now = world.now();
+    let due: Vec<_> = world.coming_outcomes.extract_if(.., |&mut (time, _)| time <= now).collect();
+    for (_, outcome) in due {
+        world.any_partition().records.push(Content::Outcome(outcome));
+    }
 }

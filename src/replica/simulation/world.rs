@@ -15,6 +15,7 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256Plus;
 
 use crate::{
+    details::Details,
     input::PartitionId,
     source::{Message, Rejection},
     store::Share,
@@ -45,6 +46,12 @@ pub(super) struct World {
     pub registry_down_until: Time,
     /// The ends of the windows that the results topic got.
     pub published: Vec<Time>,
+    /// The highest revision of each window that either topic got.
+    pub revisions: BTreeMap<Time, u64>,
+    /// Whether the messages have ids, and outcomes come for them.
+    pub has_outcomes: bool,
+    /// Each with the time at which it will be sent.
+    pub coming_outcomes: Vec<(Time, Details)>,
     /// A replica wrote a batch and never read it back, so its counters lack that batch.
     pub has_uncounted_batch: bool,
 }
@@ -63,6 +70,9 @@ impl World {
             brokers_down_until: Time::MIN,
             registry_down_until: Time::MIN,
             published: Vec::new(),
+            revisions: BTreeMap::new(),
+            has_outcomes: false,
+            coming_outcomes: Vec::new(),
             has_uncounted_batch: false,
         }
     }
@@ -145,6 +155,7 @@ pub(super) enum Content {
     /// Dated long before those around it.
     Late(Message),
     Bad(Rejection),
+    Outcome(Details),
     TransactionMarker,
 }
 

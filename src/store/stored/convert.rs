@@ -5,15 +5,16 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use itertools::Itertools;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::v2;
+use super::{amendable, v1, v2};
 use crate::{
     engine::{Jump, Position, Timeline},
     input::{PartitionId, TopicId},
     monitor::{Examples, Fingerprint},
+    requests::stored::Stored,
     similarity::Signature,
     store::{
-        Advance, Damage, Delta, Entry, Layout, Ledger, ReadCounts, ScoredWindow, Scores, history,
-        ledger::Waiting,
+        Advance, Damage, Delta, Entry, Layout, Ledger, OutcomeLimits, ReadCounts, ScoredWindow,
+        Scores, history, ledger::Waiting,
     },
     text::SubjectId,
     themes::{KnownTheme, ThemeIds},
@@ -39,6 +40,7 @@ impl From<&Entry> for v2::Entry {
                 sampling: delta.sampling,
                 advances: delta.advances.iter().map_into().collect(),
                 panes: stored_panes(&delta.panes),
+                outcomes: delta.outcomes.store(),
             },
             Entry::Close { end, at } => Self::Close { end: end.millis(), at: at.millis() },
             Entry::Score { end, scorer, subject, score } => Self::Score {
@@ -51,6 +53,13 @@ impl From<&Entry> for v2::Entry {
             Entry::Scored(scored) => Self::Scored(scored.into()),
             Entry::Skip { end } => Self::Skip { end: end.millis() },
             Entry::Published { end } => Self::Published { end: end.millis() },
+            Entry::Assessed { end, assessment } => {
+                Self::Assessed { end: end.millis(), assessment: Box::new((&**assessment).into()) }
+            }
+            Entry::Amend => Self::Amend,
+            &Entry::AmendmentPublished { end, revision } => {
+                Self::AmendmentPublished { end: end.millis(), revision }
+            }
         }
     }
 }
@@ -59,30 +68,38 @@ impl TryFrom<v2::Entry> for Entry {
     type Error = Damage;
 
     fn try_from(stored: v2::Entry) -> Result<Self, Damage> {
-        use v2::Entry as Stored;
+        use v2::Entry as Read;
         Ok(match stored {
-            Stored::Layout(layout) => Self::Layout(layout.try_into()?),
-            Stored::Fingerprint(parts) => Self::Fingerprint(Fingerprint(parts)),
-            Stored::Subscription(names) => Self::Subscription(names),
-            Stored::Partitions(starts) => Self::Partitions(positions(starts).collect()),
-            Stored::Topic((name, uuid)) => Self::Topic(TopicId { name, uuid }),
-            Stored::Delta { sampling, advances, panes } => Self::Delta(Delta {
+            Read::Layout(layout) => Self::Layout(layout.try_into()?),
+            Read::Fingerprint(parts) => Self::Fingerprint(Fingerprint(parts)),
+            Read::Subscription(names) => Self::Subscription(names),
+            Read::Partitions(starts) => Self::Partitions(positions(starts).collect()),
+            Read::Topic((name, uuid)) => Self::Topic(TopicId { name, uuid }),
+            Read::Delta { sampling, advances, panes, outcomes } => Self::Delta(Box::new(Delta {
+                outcomes: Stored::restore(outcomes),
                 sampling,
                 advances: advances.into_iter().map_into().collect(),
                 panes: panes.into_iter().map(|(index, pane)| (index, pane.into())).collect(),
                 counts: ReadCounts::default(),
-            }),
-            Stored::Close { end, at } => Self::Close { end: time(end), at: time(at) },
-            Stored::Score { end, scorer, subject, score } => Self::Score {
+            })),
+            Read::Close { end, at } => Self::Close { end: time(end), at: time(at) },
+            Read::Score { end, scorer, subject, score } => Self::Score {
                 end: time(end),
                 scorer,
                 subject: SubjectId(subject),
                 score: from_json(&score)?,
             },
-            Stored::Abstain { end } => Self::Abstain { end: time(end) },
-            Stored::Scored(scored) => Self::Scored(scored.try_into()?),
-            Stored::Skip { end } => Self::Skip { end: time(end) },
-            Stored::Published { end } => Self::Published { end: time(end) },
+            Read::Abstain { end } => Self::Abstain { end: time(end) },
+            Read::Scored(scored) => Self::Scored(scored.try_into()?),
+            Read::Skip { end } => Self::Skip { end: time(end) },
+            Read::Published { end } => Self::Published { end: time(end) },
+            Read::Assessed { end, assessment } => {
+                Self::Assessed { end: time(end), assessment: Box::new((*assessment).try_into()?) }
+            }
+            Read::Amend => Self::Amend,
+            Read::AmendmentPublished { end, revision } => {
+                Self::AmendmentPublished { end: time(end), revision }
+            }
         })
     }
 }
@@ -107,6 +124,7 @@ impl From<&Ledger> for v2::Snapshot {
             themes: ledger.theme_ids.known.iter().map_into().collect(),
             published_until: ledger.published_until.map(Time::millis),
             panes: stored_panes(ledger.timeline.panes()),
+            amendables: ledger.amendables.as_ref().map(amendable::store),
         }
     }
 }
@@ -126,6 +144,11 @@ impl TryFrom<v2::Snapshot> for Ledger {
         history.iter().for_each(|scored| history::note_scored_words(&mut last_scored, scored));
         last_scored.extend(stored.last_scored.into_iter().map(|(word, end)| (word, time(end))));
         Ok(Self {
+            amendables: layout
+                .outcomes
+                .zip(stored.amendables)
+                .map(amendable::restore)
+                .transpose()?,
             layout,
             fingerprint: stored.fingerprint.map(Fingerprint),
             subscription: stored.subscription,
@@ -231,11 +254,25 @@ impl TryFrom<v2::ScoredWindow> for ScoredWindow {
 
 impl From<&Layout> for v2::Layout {
     fn from(
-        &Layout { sampling, results_kept, size, every, max_age, min_uses, max_uses }: &Layout,
+        &Layout { sampling, results_kept, size, every, max_age, min_uses, max_uses, outcomes }: &Layout,
     ) -> Self {
         let (size, every, max_age) =
             (size.to_string(), every.to_string(), max_age.map(|age| age.to_string()));
-        Self { sampling, results_kept, size, every, max_age, min_uses, max_uses }
+        let outcomes = outcomes.map(|OutcomeLimits { wait, max_ids, brings_predictions }| {
+            v2::OutcomeLimits { wait_millis: wait.as_millis() as u64, max_ids, brings_predictions }
+        });
+        Self {
+            windows: v1::Layout {
+                sampling,
+                results_kept,
+                size,
+                every,
+                max_age,
+                min_uses,
+                max_uses,
+            },
+            outcomes,
+        }
     }
 }
 
@@ -243,11 +280,18 @@ impl TryFrom<v2::Layout> for Layout {
     type Error = Damage;
 
     fn try_from(stored: v2::Layout) -> Result<Self, Damage> {
-        let v2::Layout { sampling, results_kept, size, every, max_age, min_uses, max_uses } =
-            stored;
+        let v1::Layout { sampling, results_kept, size, every, max_age, min_uses, max_uses } =
+            stored.windows;
+        let outcomes = stored.outcomes.map(
+            |v2::OutcomeLimits { wait_millis, max_ids, brings_predictions }| OutcomeLimits {
+                wait: Duration::from_millis(wait_millis),
+                max_ids,
+                brings_predictions,
+            },
+        );
         let span = |written: String| written.parse::<Span>().map_err(|_| Damage::Record);
         let (size, every, max_age) = (span(size)?, span(every)?, max_age.map(span).transpose()?);
-        Ok(Self { sampling, results_kept, size, every, max_age, min_uses, max_uses })
+        Ok(Self { sampling, results_kept, size, every, max_age, min_uses, max_uses, outcomes })
     }
 }
 
@@ -301,12 +345,12 @@ fn stored_panes(panes: &BTreeMap<PaneIndex, Pane>) -> Vec<(i64, samples::Pane)> 
     panes.iter().map(|(&index, pane)| (index, pane.into())).collect()
 }
 
-fn to_json(result: &impl Serialize) -> v2::Json {
+pub(super) fn to_json(result: &impl Serialize) -> v2::Json {
     v2::Json(
         serde_json::to_string(result).expect("a result is plain data, with only names as keys"),
     )
 }
 
-fn from_json<T: DeserializeOwned>(json: &v2::Json) -> Result<T, Damage> {
+pub(super) fn from_json<T: DeserializeOwned>(json: &v2::Json) -> Result<T, Damage> {
     serde_json::from_str(&json.0).map_err(|_| Damage::Record)
 }

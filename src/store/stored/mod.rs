@@ -1,6 +1,7 @@
 //! The state as it is stored. postcard goes by position, so the types of a released version are
 //! never edited: a change makes a new version, with one conversion forward.
 
+mod amendable;
 mod codec;
 mod convert;
 mod v1;

@@ -3,8 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::v1;
-pub(super) use super::v1::{Examples, Json, Layout, PartitionId, ScoredWindow, Scores, TopicId};
-use crate::window::stored::v2::{Pane, Window};
+pub(super) use super::v1::{Examples, Json, PartitionId, ScoredWindow, Scores, TopicId};
+use crate::{
+    impact::stored::Guide,
+    requests::stored::{OutcomeBatch, Outcomes, Requests},
+    window::stored::v2::{Pane, Window},
+};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Batch {
@@ -20,13 +24,60 @@ pub(super) enum Entry {
     Subscription(Vec<String>),
     Partitions(Vec<(PartitionId, Position)>),
     Topic(TopicId),
-    Delta { sampling: u64, advances: Vec<Advance>, panes: Vec<(i64, Pane)> },
+    Delta { sampling: u64, advances: Vec<Advance>, panes: Vec<(i64, Pane)>, outcomes: OutcomeBatch },
     Close { end: i64, at: i64 },
     Score { end: i64, scorer: u64, subject: u64, score: Json },
     Abstain { end: i64 },
     Scored(ScoredWindow),
     Skip { end: i64 },
     Published { end: i64 },
+    Assessed { end: i64, assessment: Box<Assessment> },
+    Amend,
+    AmendmentPublished { end: i64, revision: u64 },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Layout {
+    pub windows: v1::Layout,
+    pub outcomes: Option<OutcomeLimits>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct OutcomeLimits {
+    pub wait_millis: u64,
+    pub max_ids: usize,
+    pub brings_predictions: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Assessment {
+    pub impact: Json,
+    pub theme_costs: Vec<Option<f64>>,
+    pub guide: Option<Guide>,
+    pub late_answers: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Amendable {
+    pub end: i64,
+    pub closed_at: i64,
+    pub requests: Requests,
+    pub judged: Option<Judged>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Judged {
+    pub assessment: Assessment,
+    pub figures: Json,
+    pub need: Need,
+    pub published_revision: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Need {
+    Nothing,
+    Amending,
+    Assessing,
 }
 
 /// Each part's name and hash.
@@ -88,6 +139,7 @@ pub(super) struct Snapshot {
     pub themes: Vec<KnownTheme>,
     pub published_until: Option<i64>,
     pub panes: Vec<(i64, Pane)>,
+    pub amendables: Option<(Vec<Amendable>, Outcomes)>,
 }
 
 impl From<v1::Batch> for Batch {
@@ -100,13 +152,16 @@ impl From<v1::Entry> for Entry {
     fn from(old: v1::Entry) -> Self {
         use v1::Entry as Old;
         match old {
-            Old::Layout(layout) => Self::Layout(layout),
+            Old::Layout(layout) => Self::Layout(layout.into()),
             Old::Subscription(names) => Self::Subscription(names),
             Old::Partitions(starts) => Self::Partitions(each_value(starts)),
             Old::Topic(id) => Self::Topic(id),
-            Old::Delta { sampling, advances, panes } => {
-                Self::Delta { sampling, advances: each(advances), panes: each_value(panes) }
-            }
+            Old::Delta { sampling, advances, panes } => Self::Delta {
+                sampling,
+                advances: each(advances),
+                panes: each_value(panes),
+                outcomes: OutcomeBatch::default(),
+            },
             Old::Close { end, at } => Self::Close { end, at },
             Old::Score { end, scorer, subject, score } => {
                 Self::Score { end, scorer, subject, score }
@@ -115,6 +170,12 @@ impl From<v1::Entry> for Entry {
             Old::Skip { end } => Self::Skip { end },
             Old::Published { end } => Self::Published { end },
         }
+    }
+}
+
+impl From<v1::Layout> for Layout {
+    fn from(windows: v1::Layout) -> Self {
+        Self { windows, outcomes: None }
     }
 }
 
@@ -139,7 +200,7 @@ impl From<v1::Waiting> for Waiting {
 impl From<v1::Snapshot> for Snapshot {
     fn from(old: v1::Snapshot) -> Self {
         Self {
-            layout: old.layout,
+            layout: old.layout.into(),
             fingerprint: None,
             subscription: old.subscription,
             topics: old.topics,
@@ -152,6 +213,7 @@ impl From<v1::Snapshot> for Snapshot {
             themes: Vec::new(),
             published_until: old.published_until,
             panes: each_value(old.panes),
+            amendables: None,
         }
     }
 }

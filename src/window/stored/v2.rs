@@ -1,4 +1,4 @@
-//! Version 2, in which a word's use has its pattern.
+//! Version 2, in which a word's use has its pattern, and messages have their requests.
 
 use std::sync::Arc;
 
@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::v1::{self, Use};
 use crate::{
+    requests::stored::{Requests, Stored},
     text::{Pattern, SubjectId, Tokens},
     time::Time,
 };
@@ -34,6 +35,7 @@ pub(crate) struct Pane {
     words: u64,
     tallies: Vec<(u64, Tally)>,
     watched: Option<Vec<u64>>,
+    requests: Option<Requests>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,6 +54,7 @@ pub(crate) struct Window {
     messages: u64,
     words: u64,
     subjects: Vec<(u64, Observed)>,
+    requests: Option<Requests>,
 }
 
 impl From<v1::Sample> for Sample {
@@ -74,7 +77,7 @@ impl From<v1::Tally> for Tally {
 impl From<v1::Pane> for Pane {
     fn from(v1::Pane { messages, words, tallies, watched }: v1::Pane) -> Self {
         let tallies = tallies.into_iter().map(|(id, tally)| (id, tally.into())).collect();
-        Self { messages, words, tallies, watched }
+        Self { messages, words, tallies, watched, requests: None }
     }
 }
 
@@ -84,7 +87,7 @@ impl From<v1::Window> for Window {
             subjects.into_iter().map(|(id, v1::Observed { tally, found, searched, since })| {
                 (id, Observed { tally: tally.into(), found, searched, since })
             });
-        Self { name, start, end, messages, words, subjects: subjects.collect() }
+        Self { name, start, end, messages, words, subjects: subjects.collect(), requests: None }
     }
 }
 
@@ -133,11 +136,12 @@ impl From<&live::Tally> for Tally {
 }
 
 impl From<Pane> for live::Pane {
-    fn from(Pane { messages, words, tallies, watched }: Pane) -> Self {
+    fn from(Pane { messages, words, tallies, watched, requests }: Pane) -> Self {
         Self {
             messages,
             words,
             tallies: tallies.into_iter().map(|(id, tally)| (SubjectId(id), tally.into())).collect(),
+            requests: Stored::restore(requests),
             watched: watched.map(|ids| Arc::new(ids.into_iter().map(SubjectId).collect())),
         }
     }
@@ -149,20 +153,29 @@ impl From<&live::Pane> for Pane {
             messages: pane.messages,
             words: pane.words,
             tallies: pane.tallies().map(|(id, tally)| (id.0, tally.into())).collect(),
+            requests: pane.requests.store(),
             watched: pane.watched.as_ref().map(|ids| ids.iter().map(|id| id.0).collect()),
         }
     }
 }
 
 impl From<Window> for live::Window {
-    fn from(Window { name, start, end, messages, words, subjects }: Window) -> Self {
+    fn from(Window { name, start, end, messages, words, subjects, requests }: Window) -> Self {
         let subjects =
             subjects.into_iter().map(|(id, Observed { tally, found, searched, since })| {
                 let since = since.map(Time::from_millis);
                 (SubjectId(id), live::Observed { tally: tally.into(), found, searched, since })
             });
         let [start, end] = [start, end].map(|time| time.map(Time::from_millis));
-        Self { name, start, end, messages, words, subjects: subjects.collect() }
+        Self {
+            name,
+            start,
+            end,
+            messages,
+            words,
+            subjects: subjects.collect(),
+            requests: Stored::restore(requests),
+        }
     }
 }
 
@@ -181,6 +194,7 @@ impl From<&live::Window> for Window {
             end: window.end.map(Time::millis),
             messages: window.messages,
             words: window.words,
+            requests: window.requests.store(),
             subjects: subjects.collect(),
         }
     }

@@ -1,0 +1,107 @@
+//! What the baseline keeps of the model's classes: training labels, and a validation set.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
+
+use crate::{
+    details::Details,
+    requests::{Lowest, Name},
+    window::opening_of,
+};
+
+/// As many as the estimator can use.
+const MOST_TRAINED: usize = 30_000;
+const MOST_VALIDATED: usize = 10_000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Answered {
+    pub text: Arc<str>,
+    pub label: Option<String>,
+    pub prediction: Option<String>,
+    pub confidence: Option<f64>,
+    pub version: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Answers {
+    /// Each has a label or a prediction.
+    pub trained: Vec<Answered>,
+    /// Each has both.
+    pub validated: Vec<Answered>,
+}
+
+impl Answers {
+    pub fn is_empty(&self) -> bool {
+        self.trained.is_empty() && self.validated.is_empty()
+    }
+
+    /// How many there are.
+    pub fn classes(&self) -> usize {
+        let written = self
+            .trained
+            .iter()
+            .chain(&self.validated)
+            .flat_map(|one| [&one.label, &one.prediction]);
+        written.flatten().map(|class| Name::of(class)).sorted().dedup().count()
+    }
+
+    pub(super) fn hash_into(&self, hasher: &mut Xxh3) {
+        for Answered { text, label, prediction, confidence, version } in
+            self.trained.iter().chain(&self.validated)
+        {
+            let [label, prediction, version] =
+                [label, prediction, version].map(|name| name.as_deref().unwrap_or_default());
+            hasher.update([text, label, prediction, version].join("\0").as_bytes());
+            hasher.update(&confidence.unwrap_or(-1.0).to_le_bytes());
+        }
+    }
+}
+
+/// Fair samples, in which a message that recurs counts each time.
+pub(super) struct AnswerSamples {
+    trained: Lowest<u64, Answered>,
+    validated: Lowest<u64, Answered>,
+    offered: u64,
+}
+
+impl AnswerSamples {
+    pub fn new() -> Self {
+        Self {
+            trained: Lowest::new(MOST_TRAINED),
+            validated: Lowest::new(MOST_VALIDATED),
+            offered: 0,
+        }
+    }
+
+    pub fn add_trained(&mut self, text: &str, details: &Details) {
+        if details.label.is_some() || details.prediction.is_some() {
+            let rank = self.next_rank(text);
+            self.trained.entry(rank, || answered(text, details));
+        }
+    }
+
+    pub fn add_validated(&mut self, text: &str, details: &Details) {
+        if details.label.is_some() && details.prediction.is_some() {
+            let rank = self.next_rank(text);
+            self.validated.entry(rank, || answered(text, details));
+        }
+    }
+
+    pub fn finish(self) -> Answers {
+        let [trained, validated] =
+            [self.trained, self.validated].map(|kept| kept.kept().values().cloned().collect());
+        Answers { trained, validated }
+    }
+
+    fn next_rank(&mut self, text: &str) -> u64 {
+        self.offered += 1;
+        xxh3_64_with_seed(text.as_bytes(), self.offered)
+    }
+}
+
+fn answered(text: &str, details: &Details) -> Answered {
+    let Details { label, prediction, confidence, version, .. } = details.clone();
+    Answered { text: opening_of(text).into(), label, prediction, confidence, version }
+}

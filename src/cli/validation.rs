@@ -1,0 +1,89 @@
+//! `baseline --validation`
+
+use std::path::PathBuf;
+
+use anyhow::ensure;
+use tracing::warn;
+
+use crate::{
+    baseline::{Baseline, BaselineBuilder},
+    details::Field,
+    impact::{Assessor, Estimator, Quality},
+    requests::MOST_CLASSES,
+    source::{FileSettings, ReadReport, read_corpus},
+};
+
+pub(super) fn read(
+    paths: &[PathBuf],
+    files: &FileSettings,
+    builder: &mut BaselineBuilder,
+) -> anyhow::Result<ReadReport> {
+    let files = FileSettings { time_field: None, ..files.clone() };
+    let mut report = ReadReport::default();
+    for path in paths {
+        for field in [Field::Prediction, Field::Label] {
+            ensure!(
+                files.names(field),
+                "--validation needs each message's {field}; name its field with --{field}-field"
+            );
+        }
+        let own = read_corpus(path, &files, &mut |message| {
+            builder.add_validated(&message.text, &message.details)
+        })?;
+        for field in [Field::Prediction, Field::Label] {
+            ensure!(
+                own.fields_seen.contains(&field),
+                "{}: it has no {field}s, and a validation file needs both predictions and labels; check --{field}-field",
+                path.display()
+            );
+        }
+        report.add(&own);
+    }
+    Ok(report)
+}
+
+/// Fails if the classes cannot be meant so. Otherwise says how good the estimate will be.
+pub(super) fn check(baseline: &Baseline, is_validated: bool) -> anyhow::Result<Option<String>> {
+    let answers = &baseline.answers;
+    ensure!(
+        answers.classes() <= MOST_CLASSES,
+        "the labels and predictions have over 10,000 different values; name the fields that hold the class"
+    );
+    if !is_validated {
+        return Ok(None);
+    }
+    let (count, fewest) = (answers.validated.len(), Estimator::FEWEST_VALIDATED);
+    ensure!(
+        count >= fewest,
+        "--validation: only {count} messages have both a prediction and a label; give at least {fewest}, and better 1,000"
+    );
+    let assessor = Assessor::of(baseline);
+    let Some(quality) = assessor.estimator().quality() else { return Ok(None) };
+    ensure!(
+        quality.accuracy > 0.0,
+        "--validation: no prediction equals its label, so the two must spell classes differently; spell them alike"
+    );
+    quality.own_fit.iter().for_each(|cause| warn!("{cause}"));
+    if !quality.uses_training_classes {
+        warn!(
+            "no training message has a label that the model predicts, so the estimate is rougher; \
+             give the corpus its labels, spelled as the predictions are"
+        );
+    }
+    Ok(Some(describe(quality)))
+}
+
+fn describe(
+    &Quality { messages, accuracy, auc, brier, constant_brier, uses_confidence, .. }: &Quality,
+) -> String {
+    let inputs = if uses_confidence { "text and confidence" } else { "text alone" };
+    let skill = match auc {
+        Some(auc) => format!(
+            "From {inputs}, the estimator tells right answers from wrong ones with an AUC of {auc:.2} \
+             (0.5 is guessing).\nIts Brier score is {brier:.3}, against {constant_brier:.3} for a constant. \
+             Both are cross-validated."
+        ),
+        None => "With no wrong answer to learn from, the estimator can only go by how unfamiliar text is.".into(),
+    };
+    format!("Validation: accuracy is {:.1}% on {messages} messages.\n{skill}", accuracy * 100.0)
+}

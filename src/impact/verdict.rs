@@ -1,0 +1,34 @@
+//! From a p-value and the size of a fall to a status.
+
+use crate::result::Status;
+
+/// A sample with fewer distinct messages or labels is not judged.
+pub(super) const FEWEST_JUDGED: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rule {
+    /// The p-value at or below which a change counts as real.
+    pub significance: f64,
+    /// The smallest fall in accuracy that is `drifted`.
+    pub accuracy_floor: f64,
+}
+
+/// Whether so few of `all` names are known that they must be spelled another way.
+pub(super) fn is_mostly_unknown(known: u64, all: u64) -> bool {
+    all >= FEWEST_JUDGED as u64 && known * 20 < all
+}
+
+impl Rule {
+    /// For each of several tests, so that together they err no more often than one.
+    pub(super) fn for_one_of(self, tests: usize) -> Self {
+        Self { significance: self.significance / tests.max(1) as f64, ..self }
+    }
+
+    pub(super) fn status(self, p_value: f64, is_large: bool) -> Status {
+        match (p_value <= self.significance, is_large) {
+            (false, _) => Status::Stable,
+            (true, false) => Status::Minor,
+            (true, true) => Status::Drifted,
+        }
+    }
+}

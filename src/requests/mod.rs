@@ -1,0 +1,20 @@
+//! How the model answered a stretch of traffic, and the outcomes that come for it later.
+//!
+//! Everything here is bounded, and merges in any order.
+
+mod counts;
+mod known;
+mod lowest;
+mod name;
+mod outcomes;
+pub(crate) mod stored;
+mod stretch;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use counts::{ClassCounts, MOST_CLASSES};
+pub(crate) use known::Known;
+pub(crate) use lowest::Lowest;
+pub(crate) use name::{Name, Spellings};
+pub(crate) use outcomes::{Fate, Fates, Joined, OutcomeBatch, Outcomes, id_hash};
+pub(crate) use stretch::{DEFAULT_INDEXED_IDS, RequestKey, Requests};
