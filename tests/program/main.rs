@@ -6,6 +6,7 @@ mod baseline;
 mod compare;
 mod crashes;
 mod demo;
+mod documented;
 mod faults;
 mod formats;
 #[allow(dead_code, reason = "the tests of input use the rest")]
