@@ -1,6 +1,9 @@
-//! The three steps from a window to its result: plan, measure each subject, and conclude.
+//! The three steps from a window to its result: plan, do each job, and conclude.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{
+    borrow::Cow,
+    sync::{Arc, OnceLock},
+};
 
 use rustc_hash::FxHashMap;
 
@@ -13,20 +16,24 @@ use super::{
     new_words::{self, Vocabularies},
     own_support::own_uses_agree,
     parallel::{Progress, in_parallel},
-    plan::{Plan, PlannedSubject},
+    plan::{Job, Plan, PlannedSubject},
     references::draw_references,
     settings::{Examples, MonitorSettings},
+    theme_search::{self, Side},
     vector_cache::VectorCache,
     verdict,
 };
 use crate::{
     baseline::Baseline,
     encoder::Embed,
+    impact::{Assessment, Assessor},
+    requests::Joined,
     result::{
-        BaselineInfo, Frequency, Measurement, Samples, Scores, SettingsInfo, Traffic, WindowInfo,
-        WindowResult,
+        BaselineInfo, Frequency, Impact, JobResult, Measurement, Samples, Scores, SettingsInfo,
+        Theme, Traffic, WindowInfo, WindowResult,
     },
     text::{SubjectId, Watchlist},
+    themes::{self, Rules},
     time::Time,
     window::{Draw, Messages, Sampler, Span, Window, without_near_copies},
 };
@@ -45,6 +52,8 @@ pub struct Monitor {
     references: FxHashMap<SubjectId, Draw>,
     vocabularies: Vocabularies,
     reference_unknown_share: Option<f64>,
+    /// Fitted when the first prediction comes.
+    assessor: OnceLock<Assessor>,
 }
 
 impl Monitor {
@@ -82,6 +91,7 @@ impl Monitor {
             references: draw_references(&baseline, &words, settings.window.baseline_uses),
             vocabularies: Vocabularies::of(baseline.messages()),
             reference_unknown_share: unknown_share(&*encoder, baseline.messages()),
+            assessor: OnceLock::new(),
             vectors: VectorCache::new(encoder, Arc::clone(&baseline)),
             baseline,
             words,
@@ -124,29 +134,52 @@ impl Monitor {
         let discovered =
             if self.settings.discovery.enabled { self.settings.discovery.candidates } else { 0 };
         let (reference, current) = discovery::sample_sizes(&self.settings.window);
-        (self.words.len() + 1) * self.settings.window.max_uses + discovered * (reference + current)
+        let themes = if self.settings.themes.enabled { themes::MOST_ENCODINGS } else { 0 };
+        themes
+            + (self.words.len() + 1) * self.settings.window.max_uses
+            + discovered * (reference + current)
     }
 
     pub fn score(&self, window: &Window) -> anyhow::Result<WindowResult> {
-        self.score_with_progress(window, &|_, _| {})
+        let mut result = self.score_text(window, &|_, _| {})?;
+        if let Some(joined) = window.requests.as_ref().map(Joined::without_outcomes) {
+            self.add_impact(&joined, &mut result);
+        }
+        Ok(result)
     }
 
-    pub(crate) fn score_with_progress(
+    pub(crate) fn add_impact(&self, joined: &Joined, result: &mut WindowResult) -> Assessment {
+        let assessment = self.assess(joined, &result.themes);
+        assessment.apply(joined, result);
+        assessment
+    }
+
+    /// Whether the model is hurt. It takes no encoding.
+    pub(crate) fn assess(&self, joined: &Joined, themes: &[Theme]) -> Assessment {
+        let assessor = self.assessor.get_or_init(|| Assessor::of(&self.baseline));
+        let mut assessment = assessor.assess(joined, themes, self.settings.verdict.for_impact());
+        if self.settings.examples == Examples::None {
+            assessment.impact.drop_unknown_classes();
+        }
+        assessment
+    }
+
+    pub(crate) fn score_text(
         &self,
         window: &Window,
         progress: Progress,
     ) -> anyhow::Result<WindowResult> {
         let plan = self.plan(window);
-        let measurements =
-            in_parallel(&plan.subjects, progress, |subject| self.measure(window, subject))?;
-        Ok(self.conclude(window, plan, measurements))
+        let results = in_parallel(&plan.jobs(), progress, |&job| self.carry_out(window, job))?;
+        Ok(self.conclude(window, plan, results))
     }
 
     pub fn plan(&self, window: &Window) -> Plan {
         self.vectors.start_window();
         let listed = self.words.iter().cloned().map(PlannedSubject::Listed);
         let subjects = [PlannedSubject::WholeMessage].into_iter().chain(listed).collect();
-        let mut plan = Plan { subjects, ..Plan::default() };
+        let mut plan =
+            Plan { subjects, has_themes: self.settings.themes.enabled, ..Plan::default() };
         let Some(messages) = window.own_messages() else { return plan };
         let (before, now) = (&self.vocabularies, &Vocabularies::of(messages));
         let (encoder, examples) = (self.vectors.encoder(), self.settings.examples);
@@ -163,6 +196,28 @@ impl Monitor {
             plan.subjects.extend(candidates);
         }
         plan
+    }
+
+    pub fn carry_out(&self, window: &Window, job: Job) -> anyhow::Result<JobResult> {
+        Ok(match job {
+            Job::Themes => self.find_themes(window)?.into(),
+            Job::Subject(subject) => self.measure(window, subject)?.into(),
+        })
+    }
+
+    /// Their ids come from their contents, until [`themes::ThemeIds`] has matched them with earlier
+    /// ones. `None` if there are too few messages.
+    pub fn find_themes(&self, window: &Window) -> anyhow::Result<Option<Vec<Theme>>> {
+        let Some(messages) = window.own_messages() else { return Ok(None) };
+        let MonitorSettings { window, verdict, examples, .. } = &self.settings;
+        let quote = |text: &str| examples.excerpt(&theme_search::whole(text)).unwrap_or_default();
+        let rules = Rules {
+            significance: verdict.significance,
+            floor: self.floors.theme,
+            quote: (*examples != Examples::None).then_some(&quote),
+        };
+        let sides = [self.baseline.messages(), messages].map(Side::of);
+        Ok(theme_search::search(sides, window.min_uses, rules, &self.vectors)?)
     }
 
     /// Everything but the q-value and the status, which depend on the other words.
@@ -189,10 +244,11 @@ impl Monitor {
         Ok(measurement)
     }
 
-    /// All that can be said of a subject without the model.
-    pub(crate) fn unscored(&self, window: &Window, subject: &PlannedSubject) -> Measurement {
+    /// All that can be said without the model.
+    pub(crate) fn unscored(&self, window: &Window, job: Job) -> JobResult {
+        let Job::Subject(subject) = job else { return None.into() };
         let (reference, current) = self.draws(window, subject);
-        self.describe(window, subject, &reference, &current)
+        self.describe(window, subject, &reference, &current).into()
     }
 
     fn describe(
@@ -260,13 +316,15 @@ impl Monitor {
         Ok((scores, own_start.is_none() || own_uses_agree(&plain, &current, own_start)))
     }
 
-    /// Corrects across words and gives the verdicts. `measurements` are in the order of the plan.
-    pub fn conclude(
-        &self,
-        window: &Window,
-        plan: Plan,
-        measurements: Vec<Measurement>,
-    ) -> WindowResult {
+    /// Corrects across words and gives the verdicts. `results` are in the order of the jobs.
+    pub fn conclude(&self, window: &Window, plan: Plan, results: Vec<JobResult>) -> WindowResult {
+        let (mut measurements, mut found) = (Vec::new(), None);
+        for result in results {
+            match result {
+                JobResult::Subject(measurement) => measurements.push(*measurement),
+                JobResult::Themes { searched, themes } => found = searched.then_some(themes),
+            }
+        }
         let significance = self.settings.verdict.significance;
         let (messages, words) = verdict::judge(measurements, plan.screened_words, significance);
         let encoder = self.vectors.encoder();
@@ -298,6 +356,9 @@ impl Monitor {
             },
             messages,
             words,
+            impact: Impact::default(),
+            themes_searched: found.is_some(),
+            themes: found.unwrap_or_default(),
             screened_words: plan.screened_words,
             new_word_count: plan.new_word_count,
             new_words: plan.new_words,

@@ -15,13 +15,15 @@ const COMPRESSION_LEVEL: i32 = 3;
 pub(crate) type Sections<'a> = HashMap<&'a str, &'a [u8]>;
 
 pub(crate) fn write(baseline: &Baseline) -> io::Result<Vec<(&'static str, Vec<u8>)>> {
-    let v2::Baseline { about, text, repeats, samples, floors } = convert::to_stored(baseline);
+    let v2::Baseline { about, text, repeats, samples, floors, answers } =
+        convert::to_stored(baseline);
     Ok(vec![
         ("about", serde_json::to_vec(&about)?),
         ("text", compressed(&text)?),
         ("repeats", compressed(&repeats)?),
         ("samples", compressed(&samples)?),
         ("floors", serde_json::to_vec(&floors)?),
+        ("answers", compressed(&answers)?),
         ("vectors", vector_bytes(&baseline.vectors)),
     ])
 }
@@ -30,7 +32,7 @@ pub(crate) fn write(baseline: &Baseline) -> io::Result<Vec<(&'static str, Vec<u8
 pub(crate) fn read(version: u32, sections: &Sections) -> Option<Baseline> {
     let (text, samples) = (sections.get("text")?, sections.get("samples")?);
     let about = serde_json::from_slice(sections.get("about")?).ok()?;
-    let floors = serde_json::from_slice(sections.get("floors")?).ok()?;
+    let floors = sections.get("floors")?;
     let stored = if version == 1 {
         let repeats = decompressed(sections.get("sendings")?)?;
         v1::Baseline {
@@ -38,17 +40,18 @@ pub(crate) fn read(version: u32, sections: &Sections) -> Option<Baseline> {
             text: decompressed(text)?,
             repeats,
             samples: decompressed(samples)?,
-            floors,
+            floors: serde_json::from_slice(floors).ok()?,
         }
         .into()
     } else {
         let repeats = decompressed(sections.get("repeats")?)?;
         v2::Baseline {
+            answers: decompressed(sections.get("answers")?)?,
             about,
             text: decompressed(text)?,
             repeats,
             samples: decompressed(samples)?,
-            floors,
+            floors: serde_json::from_slice(floors).ok()?,
         }
     };
     let vectors = read_vectors(sections.get("vectors")?, stored.about.model.dimensions)?;
