@@ -12,8 +12,10 @@ mod formats;
 #[allow(dead_code, reason = "the tests of input use the rest")]
 #[path = "../input/http.rs"]
 mod http;
+mod impact;
 mod languages;
 mod news;
+mod outcomes;
 mod run;
 mod sources;
 mod support;

@@ -7,6 +7,7 @@ use rdkafka::{
     admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, TopicReplication},
     client::DefaultClientContext,
     consumer::{BaseConsumer, Consumer},
+    message::{Header, OwnedHeaders},
     producer::{BaseProducer, BaseRecord, Producer},
 };
 
@@ -68,6 +69,25 @@ impl Topic {
             while self.producer.in_flight_count() > 50_000 {
                 self.producer.poll(Duration::from_millis(10));
             }
+        }
+        self.producer.flush(PATIENCE).unwrap();
+    }
+
+    /// Each payload goes with an id: as its key, or else as the value of `header`.
+    pub fn send_with_ids<'a>(
+        &self,
+        header: Option<&str>,
+        records: impl IntoIterator<Item = (&'a str, String)>,
+    ) {
+        for (id, payload) in records {
+            let record = BaseRecord::<str, str>::to(&self.name).payload(&payload);
+            let record = match header {
+                Some(key) => {
+                    record.headers(OwnedHeaders::new().insert(Header { key, value: Some(id) }))
+                }
+                None => record.key(id),
+            };
+            self.producer.send(record).unwrap();
         }
         self.producer.flush(PATIENCE).unwrap();
     }

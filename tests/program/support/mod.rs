@@ -2,6 +2,7 @@
 
 pub mod daemon;
 pub mod kafka;
+pub mod requests;
 pub mod traffic;
 
 use std::{
