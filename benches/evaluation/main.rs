@@ -16,11 +16,7 @@ mod report;
 mod speed;
 mod trial;
 
-use anyhow::{Context, ensure};
-use itertools::Itertools;
-use report::Report;
-
-type Evaluation = fn(&mut Report) -> anyhow::Result<()>;
+use report::Evaluation;
 
 const EVALUATIONS: [(&str, Evaluation); 12] = [
     ("no-drift", no_drift::run),
@@ -38,20 +34,5 @@ const EVALUATIONS: [(&str, Evaluation); 12] = [
 ];
 
 fn main() -> anyhow::Result<()> {
-    let known = EVALUATIONS.iter().map(|(name, _)| *name).collect_vec();
-    let given = std::env::args().skip(1).filter(|argument| argument != "--bench").collect_vec();
-    let names =
-        if given.is_empty() { known.clone() } else { given.iter().map(String::as_str).collect() };
-    let mut report = Report::default();
-    for name in names {
-        let (_, run) = EVALUATIONS.iter().find(|(known, _)| *known == name).with_context(|| {
-            format!("there is no evaluation {name:?}; choose from {}", known.join(", "))
-        })?;
-        println!("\n## {name}");
-        let started = std::time::Instant::now();
-        run(&mut report)?;
-        eprintln!("{name} took {:.0?}", started.elapsed());
-    }
-    ensure!(report.missed == 0, "{} targets were missed", report.missed);
-    Ok(())
+    report::run_named(&EVALUATIONS)
 }

@@ -7,6 +7,7 @@ name, its true accuracy and the two estimates.
 import json
 import os
 import sys
+import warnings
 from pathlib import Path
 
 import nannyml
@@ -67,6 +68,8 @@ def cbpe(validation: list[Row], windows: list[list[Row]]) -> list[float]:
 def main() -> None:
     # Otherwise NannyML reports each call to its makers.
     os.environ["NML_DISABLE_USAGE_LOGGING"] = "1"
+    # Each window is one chunk on purpose.
+    warnings.filterwarnings("ignore", "The resulting number of chunks is too low")
     for data in all_sets(Path(sys.argv[1])):
         estimates = cbpe(data.validation, list(data.windows.values()))
         for (name, window), estimate in zip(data.windows.items(), estimates, strict=True):

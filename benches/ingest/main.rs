@@ -2,6 +2,7 @@
 //!
 //! `tests/services start`, then `LEXDRIFT_DATA=... cargo bench --bench ingest -- NAME...`
 
+mod fields;
 mod memory;
 mod news;
 mod rate;
@@ -15,8 +16,10 @@ use std::process::ExitCode;
 /// Each prints its figures, and returns whether it met its target.
 type Benchmark = fn() -> bool;
 
-const BENCHMARKS: [(&str, Benchmark); 7] = [
+const BENCHMARKS: [(&str, Benchmark); 9] = [
     ("rate", rate::run),
+    ("fields", fields::cost_of_reading),
+    ("labels", fields::memory_and_state),
     ("replicas", replicas::run),
     ("traffic", memory::by_traffic),
     ("tokens", memory::by_vocabulary),

@@ -16,7 +16,7 @@ use crate::{
 };
 
 const WORDS: usize = 200;
-const MORE_MEMORY: f64 = 1.1;
+pub const MORE_MEMORY: f64 = 1.1;
 
 /// The context is left out to save time. Memory does not depend on it: the
 /// weights, the vectors and the pieces in a batch are the same.
@@ -128,7 +128,7 @@ fn token(seed: u64) -> String {
     (0..9).map(|_| random.gen_range('a'..='z')).collect()
 }
 
-fn peak_mib(daemon: &Daemon) -> f64 {
+pub fn peak_mib(daemon: &Daemon) -> f64 {
     peak_of(daemon.pid()).unwrap()
 }
 

@@ -13,6 +13,7 @@ mod parallel;
 mod plan;
 mod recipe;
 mod references;
+mod relabelling;
 mod scoring;
 mod settings;
 #[cfg(test)]

@@ -1,0 +1,57 @@
+//! A set's baseline and monitor, built as the commands build them.
+
+use std::sync::Arc;
+
+use lexdrift::{
+    baseline::BaselineBuilder,
+    details::Details,
+    encoder::Embed,
+    monitor::{Monitor, MonitorSettings},
+    source::Message,
+    text::Watchlist,
+    window::{Moment, Pane, Window},
+};
+
+use crate::{
+    model::Remembering,
+    sets::{Row, Set},
+};
+
+/// The defaults, but with next to no work on words and whole messages, which impact does not read.
+pub fn monitor(set: &Set, model: &Arc<Remembering>) -> anyhow::Result<Monitor> {
+    let mut settings = MonitorSettings::default();
+    settings.discovery.enabled = false;
+    settings.window.max_uses = settings.window.min_uses;
+    settings.window.baseline_uses = settings.window.min_uses;
+    let details = |row: &Row| -> Details { row.details(row.label.as_deref()) };
+    let mut builder = BaselineBuilder::new(Watchlist::default(), settings.window.baseline_uses);
+    set.validation.iter().for_each(|row| builder.add_validated(&row.text, &details(row)));
+    for row in &set.training {
+        builder.add_message(&Message { text: row.text.clone(), time: None, details: details(row) });
+    }
+    let baseline = Arc::new(builder.finish(model.identity().clone()));
+    Monitor::new(baseline, model.clone(), Watchlist::default(), settings)
+}
+
+pub fn unlabelled<'a>(monitor: &Monitor, rows: impl IntoIterator<Item = &'a Row>) -> Window {
+    let (mut sampler, mut pane) = (monitor.sampler(), Pane::default());
+    for row in rows {
+        let moment = sampler.add_next(&mut pane, &row.text, None);
+        sampler.add_details(&mut pane, None, &row.text, moment, &row.details(None));
+    }
+    Window::untimed(String::new(), pane)
+}
+
+/// Only the requests of `rows`, which must have ids.
+pub fn labelled<'a>(
+    monitor: &Monitor,
+    rows: &'a [Row],
+    mut label: impl FnMut(&'a Row) -> Option<&'a str>,
+) -> Window {
+    let (sampler, mut pane) = (monitor.sampler(), Pane::default());
+    for row in rows {
+        let details = row.details(label(row));
+        sampler.add_details(&mut pane, None, &row.text, Moment::Position(0), &details);
+    }
+    Window::untimed(String::new(), pane)
+}

@@ -1,0 +1,25 @@
+//! Trying many sets of labels on one window, for the evaluations.
+
+use anyhow::Context;
+
+use super::Monitor;
+use crate::{requests::Joined, result::WindowResult, window::Window};
+
+impl Monitor {
+    /// Scores `window` once. The function then amends its result as late labels do, to those of
+    /// another window with the same requests.
+    pub fn score_for_relabelling(
+        &self,
+        window: &Window,
+    ) -> anyhow::Result<impl Fn(&Window) -> Option<WindowResult> + use<>> {
+        let joined = |window: &Window| window.requests.as_ref().map(Joined::without_outcomes);
+        let mut scored = self.score_text(window, &|_, _| {})?;
+        let requests = joined(window).context("the window has no predictions")?;
+        let assessment = self.add_impact(&requests, &mut scored);
+        Ok(move |labelled: &Window| {
+            let mut result = scored.clone();
+            assessment.apply(&joined(labelled)?, &mut result);
+            Some(result)
+        })
+    }
+}
