@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     encoder::{Embed, EncoderError, ModelIdentity, Passage, PieceCount},
+    result::{Example, Status, Theme, ThemeFloor, ThemeKind},
     time::Time,
 };
 
@@ -34,6 +35,23 @@ impl Senses {
 
     pub fn draw(&mut self, sense: usize, count: usize) -> Vec<Vec<f32>> {
         (0..count).map(|_| self.one(sense)).collect()
+    }
+}
+
+pub fn drifted_theme() -> Theme {
+    Theme {
+        id: "7f3a9c".into(),
+        status: Status::Drifted,
+        kind: ThemeKind::New,
+        keywords: vec!["direct".into(), "debit".into()],
+        reference_share: 0.001,
+        current_share: 0.09,
+        messages: 81,
+        floor: ThemeFloor::default(),
+        q_value: 0.0001,
+        since: "2024-03-01T02:00Z".parse().ok(),
+        examples: vec![Example::new("stop my direct debit", None)],
+        signature: Default::default(),
     }
 }
 

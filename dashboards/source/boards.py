@@ -1,6 +1,6 @@
 """lexdrift's dashboards. deploy/generate.py writes them out as JSON."""
 
-from grafana import Json, board, choice, colors, graph, names, stat, table, timeline
+from grafana import GRID_WIDTH, Json, board, choice, colors, graph, names, stat, table, timeline
 
 SCOPE = 'job="$job", namespace=~"$namespace"'
 LISTED, DISCOVERED, WORD = 'discovered!="true"', 'discovered="true"', 'word="$word"'
@@ -111,20 +111,35 @@ OVERVIEW = [
         f"sum({by_word('drifted', LISTED)})",
         thresholds=colors("green", (1, "red")),
     ),
-    stat("Whole messages", "In the latest window.", gauge("message_drifted"), mappings=DRIFT),
+    stat("Whole messages", "In the latest window.", gauge("message_drifted"), 3, mappings=DRIFT),
+    stat(
+        "Themes drifted",
+        "New groups of like messages, in the latest window. These alert.",
+        gauge("themes", 'status="drifted"'),
+        3,
+        thresholds=colors("green", (1, "red")),
+    ),
     stat(
         "Discovered words drifted",
         "Found by screening the vocabulary. These do not alert.",
         f"sum({by_word('drifted', DISCOVERED)})",
         thresholds=colors("text", (1, "orange")),
     ),
-    stat("New words", "Frequent now, and rare or absent in the baseline.", gauge("new_words")),
+    stat("New words", "Frequent now, and rare or absent in the baseline.", gauge("new_words"), 3),
     stat(
         "Words not judged",
-        "Watched words with too few uses for a score.",
+        "Watched words with no score. The page says why.",
         gauge("listed_words", 'status="insufficient"'),
+        3,
     ),
     last_window(4),
+    graph(
+        "Themes",
+        "The share of messages in each new or grown theme. The page has its keywords and examples.",
+        "percentunit",
+        {"{{theme}}": f"max by (theme) ({series('theme_share_ratio')})"},
+        GRID_WIDTH,
+    ),
     drifted_words("Watched words that drifted", "A word links to its examples.", LISTED),
     timeline(
         "When they drifted",

@@ -4,7 +4,7 @@ route:
   routes:
     - matchers: ['alertname =~ "Lexdrift.+"']
       receiver: lexdrift
-      # Not by `word`, so that words which drift together make one notification.
+      # Not by `word` or `theme`, so that those which drift together make one notification.
       group_by: [alertname, cluster, namespace, job]
       group_wait: 30s
       # Drift lasts until someone retrains or accepts it.

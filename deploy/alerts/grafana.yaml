@@ -84,6 +84,44 @@ groups:
       description: The topics or the form of the messages differ from the baseline's.
       page: http://localhost:9465/messages
       runbook: docs/runbook.md#lexdriftmessagesdrifted
+  - uid: LexdriftThemeDrifted
+    title: LexdriftThemeDrifted
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: "max by (cluster, namespace, job, theme) (\n  lexdrift_theme_share_ratio{job=~\".*\"} and lexdrift_theme_drifted{job=~\".*\"} == 1\n)\n"
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: People write about something new.
+      description: Theme {{ $labels.theme }} is new, and {{ $values.A.Value | humanizePercentage }} of messages.
+      page: http://localhost:9465/
+      runbook: docs/runbook.md#lexdriftthemedrifted
   - uid: LexdriftManyNewWords
     title: LexdriftManyNewWords
     condition: B

@@ -5,13 +5,14 @@ use itertools::{Itertools, chain};
 
 use crate::{
     baseline::Baseline,
-    page::wording,
-    result::{Example, Finding, Sense, Status, Subject, SubjectResult, WindowResult},
+    page::{format, wording},
+    result::{Example, Finding, Sense, Status, Subject, SubjectResult, Theme, WindowResult},
     text::{Word, for_terminal},
     window::Draw,
 };
 
 const NEW_WORDS_SHOWN: usize = 12;
+const DRIFTED_THEME_EXAMPLES: usize = 3;
 const REASONS_SHOWN: usize = 8;
 /// Characters of an example on each side of its word.
 const EXAMPLE_REACH: usize = 45;
@@ -56,6 +57,7 @@ pub fn of_window(result: &WindowResult) -> String {
         title,
         layout(&header, |column| column >= 2, subjects.iter().map(|subject| row(subject))),
     ];
+    paragraphs.extend(result.themes.iter().map(theme));
     paragraphs.extend(reaching_back(&subjects));
     paragraphs.extend(
         subjects.iter().filter(|subject| subject.has_changed()).filter_map(|subject| gist(subject)),
@@ -131,6 +133,17 @@ fn gist(subject: &SubjectResult) -> Option<String> {
     let lines = grown.into_iter().chain(shrunk).flat_map(describe).join("\n");
     let heading = chain!([name(subject)], wording::reach(subject)).join(", sampled ");
     (!lines.is_empty()).then(|| format!("{heading}\n{lines}"))
+}
+
+fn theme(theme: &Theme) -> String {
+    let since = theme.since.map(|start| format!(", since {}", format::moment(start)));
+    let heading = format!("theme {}: {}{}", theme.id, theme.status, since.unwrap_or_default());
+    let [before, now] = [theme.reference_share, theme.current_share].map(format::percent);
+    let keywords = for_terminal(&theme.keywords.join(", "));
+    let summary = format!("  {:<5} {before:>5} -> {now:>4}  {keywords}", theme.kind);
+    let shown = if theme.status == Status::Drifted { DRIFTED_THEME_EXAMPLES } else { 1 };
+    let examples = theme.examples.iter().take(shown).map(|it| format!("    {}", shorten(it)));
+    chain!([heading, summary.trim_end().to_owned()], examples).join("\n")
 }
 
 fn shorten(example: &Example) -> String {
@@ -229,6 +242,16 @@ mod tests {
         assert_prints(
             &window(900, SubjectResult { samples, finding, ..SubjectResult::default() }),
             "mask, sampled since 1 Mar 2024, 02:00 UTC\n  grew     2% ->  41%",
+        );
+    }
+
+    #[test]
+    fn a_theme_has_its_id_start_kind_shares_keywords_and_examples() {
+        let themes = vec![crate::testing::drifted_theme()];
+        assert_prints(
+            &WindowResult { themes, ..window(900, SubjectResult::default()) },
+            "theme 7f3a9c: drifted, since 1 Mar 2024, 02:00 UTC\n  \
+             new    0.1% ->   9%  direct, debit\n    stop my direct debit\n",
         );
     }
 

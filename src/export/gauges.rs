@@ -8,7 +8,7 @@ use strum::VariantArray;
 
 use super::{MetricSettings, View};
 use crate::{
-    result::{Status, SubjectResult, WindowResult},
+    result::{Status, SubjectResult, Theme, WindowResult},
     time::Time,
 };
 
@@ -24,6 +24,9 @@ pub(super) fn of(view: &View, settings: &MetricSettings) -> Vec<MetricFamily> {
             gauges.add_traffic(result);
             gauges.add_subject("message", &[], &result.messages, settings);
             result.words.iter().for_each(|word| gauges.add_word(word, settings));
+            if result.themes_searched {
+                gauges.add_themes(&result.themes);
+            }
             for (word, &end) in view.last_scored.iter() {
                 let help = "When the last window with enough of the word's uses ends.";
                 gauges.add(
@@ -101,6 +104,27 @@ impl Gauges {
                 .filter(|word| !word.subject.is_discovered() && word.status() == status);
             let (labels, count) = ([("status", status.label())], words.count() as f64);
             self.add("listed_words", "Listed words by status.", &labels, Some(count));
+        }
+    }
+
+    /// The label is a theme's id, since its keywords are the text of messages.
+    fn add_themes(&mut self, themes: &[Theme]) {
+        for status in [Status::Drifted, Status::Minor] {
+            let count = themes.iter().filter(|theme| theme.status == status).count() as f64;
+            self.add("themes", "Themes by status.", &[("status", status.label())], Some(count));
+        }
+        for theme in themes {
+            let drifted = f64::from(theme.status == Status::Drifted);
+            let (now, before) = (theme.current_share, theme.reference_share);
+            let since = theme.since.map(|start| seconds(start.into()));
+            for (name, value, help) in [
+                ("theme_drifted", Some(drifted), "1 if the theme is new and above its floor."),
+                ("theme_share_ratio", Some(now), "Share of messages in the theme."),
+                ("theme_baseline_share_ratio", Some(before), "The same in the baseline."),
+                ("theme_since_timestamp_seconds", since, "When the theme began."),
+            ] {
+                self.add(name, help, &[("theme", &theme.id)], value);
+            }
         }
     }
 
@@ -186,7 +210,11 @@ mod tests {
         let finding =
             Finding::Scored { scores: Box::default(), q_value: 0.0, verdict: Verdict::Drifted };
         let words = vec![SubjectResult { subject, finding, ..SubjectResult::default() }];
-        let history = [WindowResult { words, ..WindowResult::default() }.into()].into();
+        scrape_of(WindowResult { words, ..WindowResult::default() }, is_fresh)
+    }
+
+    fn scrape_of(result: WindowResult, is_fresh: bool) -> String {
+        let history = [result.into()].into();
         let gauges = of(&View { history, is_fresh, ..View::default() }, &MetricSettings::default());
         TextEncoder::new().encode_to_string(&gauges).unwrap()
     }
@@ -195,6 +223,33 @@ mod tests {
     fn a_series_with_no_fresh_score_disappears() {
         assert!(scrape("mask", true).contains("lexdrift_word_drifted{word=\"mask\"} 1\n"));
         assert!(!scrape("mask", false).contains("mask"));
+    }
+
+    #[test]
+    fn a_theme_is_labelled_by_its_id_and_none_of_its_text() {
+        let themes = vec![crate::testing::drifted_theme()];
+        let result = WindowResult { themes, themes_searched: true, ..WindowResult::default() };
+        let scrape = scrape_of(result, true);
+        let series = scrape.lines().filter(|line| line.starts_with("lexdrift_theme"));
+        let expected = [
+            r#"lexdrift_theme_baseline_share_ratio{theme="7f3a9c"} 0.001"#,
+            r#"lexdrift_theme_drifted{theme="7f3a9c"} 1"#,
+            r#"lexdrift_theme_share_ratio{theme="7f3a9c"} 0.09"#,
+            r#"lexdrift_theme_since_timestamp_seconds{theme="7f3a9c"} 1709258400"#,
+            r#"lexdrift_themes{status="drifted"} 1"#,
+            r#"lexdrift_themes{status="minor"} 0"#,
+        ];
+        assert_eq!(Vec::from_iter(series), expected);
+        assert!(!scrape.contains("debit"));
+    }
+
+    #[test]
+    fn themes_count_as_none_only_if_they_were_searched_for() {
+        let scrape = |themes_searched| {
+            scrape_of(WindowResult { themes_searched, ..WindowResult::default() }, true)
+        };
+        assert!(scrape(true).contains("lexdrift_themes{status=\"drifted\"} 0\n"));
+        assert!(!scrape(false).contains("lexdrift_theme"));
     }
 
     #[test]

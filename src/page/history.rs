@@ -5,7 +5,7 @@ use std::{collections::HashMap, ops::Range, sync::Arc};
 use itertools::Itertools;
 
 use crate::{
-    result::{Status, SubjectResult, WindowResult},
+    result::{Status, SubjectResult, Theme, WindowResult},
     text::fold,
 };
 
@@ -119,4 +119,8 @@ impl<'a> History<'a> {
         });
         subjects.map(|result| Entry { at, result }).collect()
     }
+}
+
+pub fn drifted_themes(window: &WindowResult) -> impl Iterator<Item = &Theme> {
+    window.themes.iter().filter(|theme| theme.status == Status::Drifted)
 }

@@ -6,7 +6,7 @@
 
 pub(crate) mod chart;
 mod download;
-mod format;
+pub(crate) mod format;
 mod history;
 mod links;
 mod overview;
@@ -16,6 +16,7 @@ mod report;
 mod request;
 mod serve;
 mod subject;
+mod theme_card;
 mod windows;
 pub(crate) mod wording;
 

@@ -8,13 +8,14 @@ use jiff::Timestamp;
 
 use super::{
     format,
-    history::{Entry, History},
+    history::{Entry, History, drifted_themes},
     links::Links,
     parts::{self, Group, Meter, Quote, Stepper},
+    theme_card::ThemeCard,
     wording,
 };
 use crate::{
-    result::{NewWord, Status, WindowResult},
+    result::{NewWord, Status, Theme, WindowResult},
     text::for_terminal,
 };
 
@@ -26,6 +27,7 @@ const MAX_RECOVERED: usize = 12;
 #[derive(Clone, Copy)]
 pub struct Room {
     cards: usize,
+    themes: usize,
     rows: usize,
     new_words: usize,
     /// Whether it names every subject, or only the first few that changed.
@@ -33,9 +35,11 @@ pub struct Room {
 }
 
 impl Room {
-    pub const FULL: Self = Self { cards: 6, rows: 200, new_words: 100, is_complete: true };
+    pub const FULL: Self =
+        Self { cards: 6, themes: 16, rows: 200, new_words: 100, is_complete: true };
     /// For the earlier windows of a report, which may be hundreds.
-    pub const BRIEF: Self = Self { cards: 3, rows: 15, new_words: 10, is_complete: false };
+    pub const BRIEF: Self =
+        Self { cards: 3, themes: 4, rows: 15, new_words: 10, is_complete: false };
 }
 
 #[derive(Template)]
@@ -52,6 +56,8 @@ pub struct Overview<'a> {
     others: Vec<(String, Vec<Entry<'a>>)>,
     /// The last drift of subjects that no longer drift.
     recovered: Vec<Entry<'a>>,
+    /// The same for themes, each with its window's place.
+    past_themes: Vec<(usize, &'a Theme)>,
 }
 
 impl<'a> Overview<'a> {
@@ -70,7 +76,7 @@ impl<'a> Overview<'a> {
             .chunk_by(|it| (it.result.status(), it.result.subject.is_discovered()));
         let headed = |((status, discovered), entries): ((Status, bool), _)| {
             let kind = if discovered { "discovered" } else { "watched" };
-            let reason = if status == Status::Insufficient { " (too few uses)" } else { "" };
+            let reason = if status == Status::Insufficient { " (not scored)" } else { "" };
             (format!("{kind}, {status}{reason}"), Vec::from_iter(entries))
         };
         let visit =
@@ -85,6 +91,7 @@ impl<'a> Overview<'a> {
             rows,
             others: others.into_iter().map(headed).collect(),
             recovered: if room.is_complete { recovered(history, at) } else { Vec::new() },
+            past_themes: if room.is_complete { past_themes(history, at) } else { Vec::new() },
         }
     }
 
@@ -101,13 +108,24 @@ impl<'a> Overview<'a> {
             names = vec![format::count(names.len(), "word")];
         }
         if self.result.messages.status() == Status::Drifted {
-            names.push(if names.is_empty() { "Whole messages" } else { "whole messages" }.into());
+            names.push("whole messages".into());
+        }
+        match drifted_themes(self.result).collect_vec().as_slice() {
+            [] => {}
+            [only] => names.push(wording::theme_name(only)),
+            several => names.push(format::count(several.len(), "theme")),
+        }
+        if let Some(initial) = names.first_mut().and_then(|name| name.get_mut(..1)) {
+            initial.make_ascii_uppercase();
         }
         match names.as_slice() {
             [only] => format!("{only} drifted"),
             [first @ .., last] => format!("{} and {last} drifted", first.join(", ")),
             [] if !discovered.is_empty() => {
                 format!("{} drifted", format::count(discovered.len(), "discovered word"))
+            }
+            [] if self.result.subjects().any(|it| wording::has_failed(it, self.result)) => {
+                "Scoring failed, so drift may be unseen".into()
             }
             [] if self.result.status() == Status::Insufficient => "Too little text to judge".into(),
             [] => "Nothing drifted".into(),
@@ -118,18 +136,25 @@ impl<'a> Overview<'a> {
     fn tally(&self) -> Vec<String> {
         let mut tally = vec![format::count(self.result.window.messages, "message")];
         let listed = self.result.words.iter().filter(|word| !word.subject.is_discovered());
-        let statuses = listed.map(|word| word.status()).sorted().collect_vec();
-        if !statuses.is_empty() && !self.result.is_empty() {
-            let counts = statuses.iter().dedup_with_count();
-            let counts = counts.map(|(count, status)| format!("{count} {}", status.label()));
-            let words = format::count(statuses.len(), "watched word");
-            tally.push(format!("{words}: {}", counts.format(", ")));
+        if !self.result.is_empty() {
+            tally.extend(by_status("watched word", listed.map(|word| word.status())));
+            let themes = by_status("theme", self.result.themes.iter().map(|theme| theme.status));
+            let none =
+                if self.result.themes_searched { "no themes" } else { "themes not searched" };
+            tally.push(themes.unwrap_or_else(|| none.into()));
         }
         if self.result.new_word_count > 0 {
             tally.push(format::count(self.result.new_word_count, "new word"));
         }
         tally.extend(self.next_window.map(|time| format!("next window {}", format::moment(time))));
         tally
+    }
+
+    /// The cards of the themes that have this status, of those that there is room for.
+    fn theme_cards(&self, status: Status) -> Vec<ThemeCard<'a>> {
+        let shown = self.result.themes.iter().take(self.room.themes);
+        let card = if self.room.is_complete { ThemeCard::full } else { ThemeCard::brief };
+        shown.filter(|theme| theme.status == status).map(card).collect()
     }
 
     /// The sense that shrank most and the one that grew most, each under its heading.
@@ -172,6 +197,14 @@ impl<'a> Overview<'a> {
     }
 }
 
+/// As in "3 themes: 1 drifted, 2 minor", unless there are none.
+fn by_status(noun: &str, statuses: impl Iterator<Item = Status>) -> Option<String> {
+    let statuses = statuses.sorted().collect_vec();
+    let counts = statuses.iter().dedup_with_count();
+    let counts = counts.map(|(count, status)| format!("{count} {status}")).join(", ");
+    (!statuses.is_empty()).then(|| format!("{}: {counts}", format::count(statuses.len(), noun)))
+}
+
 /// An alert may have cleared by the time someone looks, so its cause must stay in reach.
 fn recovered<'a>(history: &History<'a>, at: usize) -> Vec<Entry<'a>> {
     let last_drift = |track: &[Entry<'a>]| {
@@ -182,4 +215,10 @@ fn recovered<'a>(history: &History<'a>, at: usize) -> Vec<Entry<'a>> {
         (entry.result.subject.is_discovered(), Reverse(entry.at), entry.word())
     })
     .collect()
+}
+
+fn past_themes<'a>(history: &History<'a>, at: usize) -> Vec<(usize, &'a Theme)> {
+    let drifted = |at: usize| drifted_themes(&history.windows[at]).map(move |it| (at, it));
+    let last_drifts = (0..=at).rev().flat_map(drifted).unique_by(|&(_, theme)| &theme.id);
+    last_drifts.filter(|&(last, _)| last < at).take(MAX_RECOVERED).collect()
 }

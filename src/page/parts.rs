@@ -56,6 +56,10 @@ impl Meter {
     }
 }
 
+pub fn keywords(words: &[String]) -> Vec<String> {
+    words.iter().map(|word| format::head(&for_terminal(word), 40)).collect()
+}
+
 /// A sense, dressed for display.
 pub struct Group<'a> {
     pub sense: &'a Sense,
@@ -75,7 +79,7 @@ impl<'a> Group<'a> {
     }
 
     pub fn keywords(&self) -> Vec<String> {
-        self.sense.keywords.iter().map(|word| format::head(&for_terminal(word), 40)).collect()
+        keywords(&self.sense.keywords)
     }
 
     /// The examples from the side where it is common, and those from the other side.

@@ -2,7 +2,12 @@
 
 use askama::Template;
 
-use super::{format, history::Entry, links::Links, wording};
+use super::{
+    format,
+    history::{Entry, drifted_themes},
+    links::Links,
+    wording,
+};
 use crate::result::Status;
 
 const MAX_NAMES: usize = 8;
@@ -23,6 +28,10 @@ impl<'a> Windows<'a> {
         let more = drifted.len().saturating_sub(MAX_NAMES);
         drifted.truncate(MAX_NAMES);
         (drifted, more)
+    }
+
+    fn themes(&self, at: &usize) -> Vec<String> {
+        drifted_themes(&self.links.history.windows[*at]).map(wording::theme_name).collect()
     }
 
     fn lacks_pages(&self) -> bool {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::format;
 use crate::{
-    result::{Effect, Finding, SubjectResult, Verdict, WindowResult},
+    result::{Effect, Finding, Status, SubjectResult, Theme, ThemeKind, Verdict, WindowResult},
     text::for_terminal,
 };
 
@@ -70,22 +70,37 @@ pub fn finding(result: &SubjectResult, window: &WindowResult) -> String {
     if sentences.len() == 0 { "No evidence of change.".into() } else { sentences.join(" ") }
 }
 
-/// Names the sides that have too few uses.
+/// Names the sides that have too few uses. If neither has, scoring failed.
 pub fn why_unscored(result: &SubjectResult, window: &WindowResult) -> String {
     if window.is_empty() {
         return EMPTY_WINDOW.into();
     }
-    let (samples, needed) = (result.samples, window.settings.min_uses);
+    let (samples, needed, noun) = (result.samples, window.settings.min_uses, noun(result));
+    if has_failed(result, window) {
+        return format!("Scoring failed, though there are enough {noun}. The log has the cause.");
+    }
     let sides =
         [(samples.current_uses, span(result)), (samples.reference_uses, "in the baseline".into())];
     let short = sides.iter().filter(|(uses, _)| *uses < needed);
-    match short.map(|(uses, side)| format!("{uses} {side}")).join(" and ").as_str() {
-        "" => "It could not be scored in this window.".into(),
-        short => format!("Too few distinct {}: {short}. Each side needs {needed}.", noun(result)),
-    }
+    let short = short.map(|(uses, side)| format!("{uses} {side}")).join(" and ");
+    // A result does not tell these two cases apart.
+    let could_reach_back = window.window.start.is_some() && samples.reference_uses >= needed;
+    let earlier = match samples.since {
+        None if could_reach_back => {
+            " Earlier windows add none, or show a change that this one does not bear out."
+        }
+        _ => "",
+    };
+    format!("Too few distinct {noun}: {short}. Each side needs {needed}.{earlier}")
 }
 
-/// What would get an unscored subject a verdict.
+/// Whether a subject has no scores although it has the uses for them.
+pub fn has_failed(result: &SubjectResult, window: &WindowResult) -> bool {
+    let fewest = result.samples.current_uses.min(result.samples.reference_uses);
+    result.scores().is_none() && fewest >= window.settings.min_uses
+}
+
+/// What would get a subject with too few uses a verdict.
 pub fn remedy(result: &SubjectResult, window: &WindowResult) -> Option<&'static str> {
     let is_short = |uses| uses < window.settings.min_uses;
     if is_short(result.samples.reference_uses) {
@@ -94,6 +109,25 @@ pub fn remedy(result: &SubjectResult, window: &WindowResult) -> Option<&'static 
         Some("Copies of a message count once. A longer window gathers more.")
     } else {
         None
+    }
+}
+
+/// What a theme is called in a sentence: by its first keywords, if it may have any.
+pub fn theme_name(theme: &Theme) -> String {
+    match theme.keywords.iter().take(2).join(", ").as_str() {
+        "" => format!("theme {}", theme.id),
+        keywords => format!("theme “{}”", format::head(&for_terminal(keywords), 40)),
+    }
+}
+
+/// Why a theme has its status.
+pub fn theme_finding(theme: &Theme) -> String {
+    let [share, floor] = [theme.current_share, theme.floor.share].map(format::percent);
+    let new = format!("The baseline has next to nothing like it. It is {share} of messages");
+    match (theme.kind, theme.status) {
+        (ThemeKind::Grown, _) => "Such messages are in the baseline, and more common now.".into(),
+        (ThemeKind::New, Status::Drifted) => format!("{new}, against a floor of {floor}."),
+        (ThemeKind::New, _) => format!("{new}, not clear of the floor of {floor}."),
     }
 }
 

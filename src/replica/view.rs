@@ -112,6 +112,7 @@ fn log_result(result: &WindowResult, seconds: f64) {
     let drifted = result.words.iter().filter(|word| word.status() == Status::Drifted);
     let (discovered, listed): (Vec<_>, Vec<_>) =
         drifted.partition(|word| word.subject.is_discovered());
+    let themes = result.themes.iter().filter(|theme| theme.status == Status::Drifted);
     tracing::info!(
         window = result.window.name,
         messages = result.window.messages,
@@ -120,6 +121,7 @@ fn log_result(result: &WindowResult, seconds: f64) {
         words =
             listed.iter().take(MOST_WORDS_LOGGED).filter_map(|word| word.subject.word()).join(", "),
         discovered = discovered.len(),
+        themes = result.themes_searched.then(|| themes.count()),
         seconds = (seconds * 10.0).round() / 10.0,
         "scored a window"
     );

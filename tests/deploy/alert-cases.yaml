@@ -39,6 +39,28 @@ tests:
               page: http://localhost:9465/messages
               runbook: docs/runbook.md#lexdriftmessagesdrifted
 
+  - name: a drifted theme alerts once for all replicas until it is gone, and a minor one never
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_theme_drifted{job="bad", pod="a", theme="7f3a9c"}', values: 0 1 stale}
+      - {series: 'lexdrift_theme_drifted{job="bad", pod="b", theme="7f3a9c"}', values: 0 1 stale}
+      - {series: 'lexdrift_theme_drifted{job="bad", pod="a", theme="00beef"}', values: 0 0 0}
+      - {series: 'lexdrift_theme_share_ratio{job="bad", pod="a", theme="7f3a9c"}', values: 0.005 0.09 stale}
+      - {series: 'lexdrift_theme_share_ratio{job="bad", pod="b", theme="7f3a9c"}', values: 0.005 0.09 stale}
+      - {series: 'lexdrift_theme_share_ratio{job="bad", pod="a", theme="00beef"}', values: 0.2 0.2 0.2}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: LexdriftThemeDrifted}
+      - eval_time: 1m
+        alertname: LexdriftThemeDrifted
+        exp_alerts:
+          - exp_labels: {job: bad, theme: 7f3a9c, severity: warning}
+            exp_annotations:
+              summary: People write about something new.
+              description: Theme 7f3a9c is new, and 9% of messages.
+              page: http://localhost:9465/
+              runbook: docs/runbook.md#lexdriftthemedrifted
+      - {eval_time: 2m, alertname: LexdriftThemeDrifted}
+
   - name: new words are not added up over replicas
     interval: 1m
     input_series:

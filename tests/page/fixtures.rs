@@ -91,6 +91,27 @@ pub fn discovered(result: SubjectResult) -> SubjectResult {
     SubjectResult { subject: Subject::Discovered(result.subject.word().unwrap().into()), ..result }
 }
 
+pub fn theme(id: &str, status: Status, kind: ThemeKind) -> Theme {
+    Theme {
+        id: id.into(),
+        status,
+        kind,
+        keywords: ["direct", "debit", "mandate"].map(String::from).into(),
+        reference_share: 0.001,
+        current_share: 0.09,
+        messages: 406,
+        floor: ThemeFloor::default(),
+        q_value: 0.0001,
+        since: Timestamp::from_second(DAY + 600).ok(),
+        examples: vec![Example::new("why was my direct debit taken twice", None); 5],
+        signature: Default::default(),
+    }
+}
+
+pub fn with_themes(themes: impl Into<Vec<Theme>>, window: WindowResult) -> WindowResult {
+    WindowResult { themes: themes.into(), themes_searched: true, ..window }
+}
+
 /// The window that starts `hour` hours into [`DAY`].
 pub fn hour(hour: i64, words: Vec<SubjectResult>) -> WindowResult {
     let [start, end] = [hour, hour + 1].map(|n| Timestamp::from_second(DAY + n * 3600).unwrap());
@@ -163,6 +184,12 @@ pub fn cramped_story() -> Vec<Arc<WindowResult>> {
     last.window = hour(30, vec![]).window;
     last.words[4] = reaching_back(2, remote);
     last.words.push(word("Donaudampfschifffahrtsgesellschaftskapitänsmütze", Status::Drifted));
+    let mut themes = [
+        theme("7f3a9c", Status::Drifted, ThemeKind::New),
+        theme("00beef", Status::Minor, ThemeKind::Grown),
+    ];
+    themes[0].keywords[0] = "Donaudampfschifffahrtsgesellschaftskapitänsmütze".into();
+    let last = with_themes(themes, last);
     let earlier = (0..29).map(|at| hour(at, vec![word("remote", Status::Stable)]));
     history(earlier.chain([empty_hour(29), last]))
 }
@@ -173,6 +200,9 @@ pub fn odd_story() -> Vec<Arc<WindowResult>> {
     subject.scores_mut().unwrap().senses[0].keywords.push(ODD_TEXT.into());
     let examples = vec![Example::new(ODD_TEXT, None)];
     let mut window = file(ODD_TEXT, vec![subject]);
+    let usual = theme("7f3a9c", Status::Drifted, ThemeKind::New);
+    window.themes =
+        vec![Theme { keywords: vec![ODD_TEXT.into()], examples: examples.clone(), ..usual }];
     window.new_word_count = 1;
     window.new_words = vec![NewWord { word: ODD_TEXT.into(), examples, ..Default::default() }];
     window.baseline.model = "<script>alert(1)</script>".into();

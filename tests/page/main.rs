@@ -7,3 +7,4 @@ mod fixtures;
 mod report;
 mod served;
 mod server;
+mod themes;

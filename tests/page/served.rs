@@ -302,10 +302,25 @@ fn an_unscored_words_row_names_the_side_that_is_short() {
     assert_says(
         &get(&windows, "/").body,
         &[
-            "rare insufficient Too few distinct uses: 19 in this window. Each side needs 20.",
+            "rare insufficient Too few distinct uses: 19 in this window. Each side needs 20. \
+             Earlier windows add none, or show a change that this one does not bear out.",
             "new insufficient Too few distinct uses: 3 in the baseline. Each side needs 20.",
         ],
     );
+}
+
+#[test]
+fn a_word_whose_scoring_failed_is_not_called_rare() {
+    let samples = Samples { reference_uses: 500, current_uses: 20, ..Samples::default() };
+    let windows = history([hour(0, vec![SubjectResult { samples, ..word("a", Insufficient) }])]);
+    assert_says(&get(&windows, "/").body, &["Scoring failed, so drift may be unseen"]);
+    for page in ["/", "/word?name=a"].map(|link| get(&windows, link).body) {
+        assert_says(
+            &page,
+            &["Scoring failed, though there are enough uses. The log has the cause."],
+        );
+        assert!(!page.to_lowercase().contains("too few"));
+    }
 }
 
 #[test]

@@ -26,6 +26,19 @@ groups:
           page: http://localhost:9465/messages
           runbook: docs/runbook.md#lexdriftmessagesdrifted
 
+      - alert: LexdriftThemeDrifted
+        expr: |
+          max by (cluster, namespace, job, theme) (
+            lexdrift_theme_share_ratio{job=~".*"} and lexdrift_theme_drifted{job=~".*"} == 1
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: People write about something new.
+          description: 'Theme {{ $labels.theme }} is new, and {{ $value | humanizePercentage }} of messages.'
+          page: http://localhost:9465/
+          runbook: docs/runbook.md#lexdriftthemedrifted
+
       - alert: LexdriftManyNewWords
         expr: |
           max by (cluster, namespace, job) (lexdrift_new_words{job=~".*"}) >= 25
