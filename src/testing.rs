@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     encoder::{Embed, EncoderError, ModelIdentity, Passage, PieceCount},
-    result::{Example, Status, Theme, ThemeFloor, ThemeKind},
+    result::{Example, Impact, Status, Theme, ThemeFloor, ThemeKind},
     time::Time,
 };
 
@@ -50,9 +50,14 @@ pub fn drifted_theme() -> Theme {
         floor: ThemeFloor::default(),
         q_value: 0.0001,
         since: "2024-03-01T02:00Z".parse().ok(),
+        accuracy_cost: None,
         examples: vec![Example::new("stop my direct debit", None)],
         signature: Default::default(),
     }
+}
+
+pub fn hurt_model() -> Impact {
+    serde_json::from_str(include_str!("../tests/fixtures/hurt-model.json")).unwrap()
 }
 
 pub fn model() -> ModelIdentity {

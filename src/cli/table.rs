@@ -1,11 +1,14 @@
 //! Results as a person reads them in a terminal.
 
-use comfy_table::{CellAlignment, Table, presets};
+mod impact;
+mod layout;
+
 use itertools::{Itertools, chain};
 
+pub(super) use self::layout::layout;
 use crate::{
     baseline::Baseline,
-    page::{format, wording},
+    page::{format, impact_wording, wording},
     result::{Example, Finding, Sense, Status, Subject, SubjectResult, Theme, WindowResult},
     text::{Word, for_terminal},
     window::Draw,
@@ -53,10 +56,9 @@ pub fn of_window(result: &WindowResult) -> String {
         result.words.iter().sorted_by(by_urgency).chain([&result.messages]).collect_vec();
     let header =
         ["word", "status", "uses before", "now", "shift", "novelty", "q", "JSD", "MMD", "KS"];
-    let mut paragraphs = vec![
-        title,
-        layout(&header, |column| column >= 2, subjects.iter().map(|subject| row(subject))),
-    ];
+    let mut paragraphs = vec![title];
+    paragraphs.extend(impact::paragraphs(&result.impact));
+    paragraphs.push(layout(&header, |column| column >= 2, subjects.iter().map(|it| row(it))));
     paragraphs.extend(result.themes.iter().map(theme));
     paragraphs.extend(reaching_back(&subjects));
     paragraphs.extend(
@@ -65,23 +67,6 @@ pub fn of_window(result: &WindowResult) -> String {
     paragraphs.extend(unscored(&subjects, result));
     paragraphs.extend(new_words(result));
     paragraphs.join("\n\n") + "\n"
-}
-
-/// Aligns the columns that hold numbers right, and the others left.
-pub(super) fn layout(
-    header: &[&str],
-    holds_numbers: impl Fn(usize) -> bool,
-    rows: impl Iterator<Item = Vec<String>>,
-) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
-    for (index, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((0, 2));
-        if holds_numbers(index) {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-    }
-    table.trim_fmt()
 }
 
 fn name(result: &SubjectResult) -> String {
@@ -143,7 +128,8 @@ fn theme(theme: &Theme) -> String {
     let summary = format!("  {:<5} {before:>5} -> {now:>4}  {keywords}", theme.kind);
     let shown = if theme.status == Status::Drifted { DRIFTED_THEME_EXAMPLES } else { 1 };
     let examples = theme.examples.iter().take(shown).map(|it| format!("    {}", shorten(it)));
-    chain!([heading, summary.trim_end().to_owned()], examples).join("\n")
+    let cost = impact_wording::theme_cost(theme).map(|cost| format!("  {cost}"));
+    chain!([heading, summary.trim_end().to_owned()], cost, examples).join("\n")
 }
 
 fn shorten(example: &Example) -> String {
@@ -253,6 +239,15 @@ mod tests {
             "theme 7f3a9c: drifted, since 1 Mar 2024, 02:00 UTC\n  \
              new    0.1% ->   9%  direct, debit\n    stop my direct debit\n",
         );
+    }
+
+    #[test]
+    fn the_answer_about_the_model_comes_first_and_a_theme_has_its_cost() {
+        let themes = vec![Theme { accuracy_cost: Some(0.031), ..crate::testing::drifted_theme() }];
+        let impact = crate::testing::hurt_model();
+        let hurt = WindowResult { themes, impact, ..window(900, SubjectResult::default()) };
+        assert_prints(&hurt, "march: 900 messages\n\nThe model is hurt");
+        assert_prints(&hurt, "debit\n  It costs about 3.1 points of accuracy.\n");
     }
 
     #[test]

@@ -1,22 +1,19 @@
 //! The gauges of the newest result. They are built anew for each scrape, so a series is there
 //! exactly as long as its score is.
 
-use std::collections::BTreeMap;
-
-use prometheus::proto::{Gauge, LabelPair, Metric, MetricFamily, MetricType};
+use prometheus::proto::MetricFamily;
 use strum::VariantArray;
 
-use super::{MetricSettings, View};
-use crate::{
-    result::{Status, SubjectResult, Theme, WindowResult},
-    time::Time,
+use super::{
+    MetricSettings, View,
+    gauge_set::{Gauges, Labels, seconds},
 };
-
-type Labels<'a> = &'a [(&'a str, &'a str)];
+use crate::result::{Status, SubjectResult, Theme, WindowResult};
 
 pub(super) fn of(view: &View, settings: &MetricSettings) -> Vec<MetricFamily> {
     let mut gauges = Gauges::default();
     gauges.add_state(view);
+    gauges.add_impact(view);
     if let Some(result) = view.history.last() {
         let end = result.window.end.map(|end| seconds(end.into()));
         gauges.add("window_end_timestamp_seconds", "When the newest scored window ends.", &[], end);
@@ -38,11 +35,8 @@ pub(super) fn of(view: &View, settings: &MetricSettings) -> Vec<MetricFamily> {
             }
         }
     }
-    gauges.0.into_values().collect()
+    gauges.into_families()
 }
-
-#[derive(Default)]
-struct Gauges(BTreeMap<String, MetricFamily>);
 
 impl Gauges {
     fn add_state(&mut self, view: &View) {
@@ -122,6 +116,7 @@ impl Gauges {
                 ("theme_share_ratio", Some(now), "Share of messages in the theme."),
                 ("theme_baseline_share_ratio", Some(before), "The same in the baseline."),
                 ("theme_since_timestamp_seconds", since, "When the theme began."),
+                ("theme_accuracy_cost_ratio", theme.accuracy_cost, "What it takes off accuracy."),
             ] {
                 self.add(name, help, &[("theme", &theme.id)], value);
             }
@@ -168,34 +163,6 @@ impl Gauges {
             }
         }
     }
-
-    /// What was not measured is left out: zero would read as "no drift".
-    fn add(&mut self, name: &str, help: &str, labels: Labels, value: Option<f64>) {
-        let Some(value) = value else { return };
-        let family = self.0.entry(name.to_owned()).or_insert_with(|| {
-            let mut family = MetricFamily::default();
-            family.set_name(format!("lexdrift_{name}"));
-            family.set_help(help.to_owned());
-            family.set_field_type(MetricType::GAUGE);
-            family
-        });
-        let mut metric = Metric::from_label(labels.iter().map(label_pair).collect());
-        let mut gauge = Gauge::default();
-        gauge.set_value(value);
-        metric.set_gauge(gauge);
-        family.mut_metric().push(metric);
-    }
-}
-
-fn label_pair(&(name, value): &(&str, &str)) -> LabelPair {
-    let mut pair = LabelPair::default();
-    pair.set_name(name.to_owned());
-    pair.set_value(value.to_owned());
-    pair
-}
-
-fn seconds(time: Time) -> f64 {
-    time.millis() as f64 / 1000.0
 }
 
 #[cfg(test)]

@@ -1,8 +1,10 @@
 //! What the daemon shows: Prometheus metrics, probes, the page and the API.
 
 mod access;
+mod gauge_set;
 mod gauges;
 mod http;
+mod impact_gauges;
 mod metrics;
 mod settings;
 mod status;

@@ -8,6 +8,8 @@ pub(crate) mod chart;
 mod download;
 pub(crate) mod format;
 mod history;
+mod impact_card;
+pub(crate) mod impact_wording;
 mod links;
 mod overview;
 mod parts;

@@ -9,13 +9,15 @@ use jiff::Timestamp;
 use super::{
     format,
     history::{Entry, History, drifted_themes},
+    impact_card::ImpactCard,
+    impact_wording,
     links::Links,
     parts::{self, Group, Meter, Quote, Stepper},
     theme_card::ThemeCard,
     wording,
 };
 use crate::{
-    result::{NewWord, Status, Theme, WindowResult},
+    result::{Impact, NewWord, Status, Theme, WindowResult},
     text::for_terminal,
 };
 
@@ -58,6 +60,10 @@ pub struct Overview<'a> {
     recovered: Vec<Entry<'a>>,
     /// The same for themes, each with its window's place.
     past_themes: Vec<(usize, &'a Theme)>,
+    /// And for accuracy, predictions and concept.
+    past_impact: Vec<(usize, &'static str)>,
+    /// If this window has too few labels, the last one that has enough, and its place.
+    last_labelled: Option<(usize, &'a Impact)>,
 }
 
 impl<'a> Overview<'a> {
@@ -92,6 +98,8 @@ impl<'a> Overview<'a> {
             others: others.into_iter().map(headed).collect(),
             recovered: if room.is_complete { recovered(history, at) } else { Vec::new() },
             past_themes: if room.is_complete { past_themes(history, at) } else { Vec::new() },
+            past_impact: if room.is_complete { past_impact(history, at) } else { Vec::new() },
+            last_labelled: last_labelled(history, at).filter(|_| room.is_complete),
         }
     }
 
@@ -110,6 +118,7 @@ impl<'a> Overview<'a> {
         if self.result.messages.status() == Status::Drifted {
             names.push("whole messages".into());
         }
+        names.splice(..0, impact_wording::drifted(&self.result.impact).map(String::from));
         match drifted_themes(self.result).collect_vec().as_slice() {
             [] => {}
             [only] => names.push(wording::theme_name(only)),
@@ -148,6 +157,10 @@ impl<'a> Overview<'a> {
         }
         tally.extend(self.next_window.map(|time| format!("next window {}", format::moment(time))));
         tally
+    }
+
+    fn impact_card(&self) -> Option<ImpactCard<'a>> {
+        ImpactCard::of(&self.result.impact)
     }
 
     /// The cards of the themes that have this status, of those that there is room for.
@@ -221,4 +234,17 @@ fn past_themes<'a>(history: &History<'a>, at: usize) -> Vec<(usize, &'a Theme)> 
     let drifted = |at: usize| drifted_themes(&history.windows[at]).map(move |it| (at, it));
     let last_drifts = (0..=at).rev().flat_map(drifted).unique_by(|&(_, theme)| &theme.id);
     last_drifts.filter(|&(last, _)| last < at).take(MAX_RECOVERED).collect()
+}
+
+fn past_impact(history: &History, at: usize) -> Vec<(usize, &'static str)> {
+    let drifted =
+        |at: usize| impact_wording::drifted(&history.windows[at].impact).map(move |it| (at, it));
+    let last_drifts = (0..=at).rev().flat_map(drifted).unique_by(|&(_, name)| name);
+    last_drifts.filter(|&(last, _)| last < at).collect()
+}
+
+/// Labels can come days late, so an alert that they raise is about an earlier window.
+fn last_labelled<'a>(history: &History<'a>, at: usize) -> Option<(usize, &'a Impact)> {
+    let mut impacts = history.windows[..=at].iter().map(|result| &result.impact).enumerate();
+    impacts.rfind(|(_, impact)| impact.is_labelled()).filter(|&(last, _)| last < at)
 }

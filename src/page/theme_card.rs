@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::{
-    format,
+    format, impact_wording,
     parts::{self, Quote},
     wording,
 };

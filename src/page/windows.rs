@@ -5,6 +5,7 @@ use askama::Template;
 use super::{
     format,
     history::{Entry, drifted_themes},
+    impact_wording,
     links::Links,
     wording,
 };
@@ -30,8 +31,11 @@ impl<'a> Windows<'a> {
         (drifted, more)
     }
 
-    fn themes(&self, at: &usize) -> Vec<String> {
-        drifted_themes(&self.links.history.windows[*at]).map(wording::theme_name).collect()
+    /// What drifted and has no page of its own.
+    fn on_the_overview(&self, at: &usize) -> Vec<String> {
+        let window = &self.links.history.windows[*at];
+        let of_model = impact_wording::drifted(&window.impact).map(String::from);
+        of_model.chain(drifted_themes(window).map(wording::theme_name)).collect()
     }
 
     fn lacks_pages(&self) -> bool {

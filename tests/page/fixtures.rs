@@ -103,9 +103,25 @@ pub fn theme(id: &str, status: Status, kind: ThemeKind) -> Theme {
         floor: ThemeFloor::default(),
         q_value: 0.0001,
         since: Timestamp::from_second(DAY + 600).ok(),
+        accuracy_cost: None,
         examples: vec![Example::new("why was my direct debit taken twice", None); 5],
         signature: Default::default(),
     }
+}
+
+pub fn hurt_model() -> Impact {
+    serde_json::from_str(include_str!("../fixtures/hurt-model.json")).unwrap()
+}
+
+/// With `name` in each place for a class or a version.
+fn hurt_model_naming(name: &str) -> Impact {
+    let mut impact = hurt_model();
+    let predictions = impact.predictions.as_mut().unwrap();
+    predictions.classes[0].class = name.into();
+    predictions.changed_classes[0] = name.into();
+    predictions.versions[0].version = name.into();
+    impact.concept.as_mut().unwrap().classes[0] = name.into();
+    impact
 }
 
 pub fn with_themes(themes: impl Into<Vec<Theme>>, window: WindowResult) -> WindowResult {
@@ -189,6 +205,7 @@ pub fn cramped_story() -> Vec<Arc<WindowResult>> {
         theme("00beef", Status::Minor, ThemeKind::Grown),
     ];
     themes[0].keywords[0] = "Donaudampfschifffahrtsgesellschaftskapitänsmütze".into();
+    last.impact = hurt_model_naming(&themes[0].keywords[0]);
     let last = with_themes(themes, last);
     let earlier = (0..29).map(|at| hour(at, vec![word("remote", Status::Stable)]));
     history(earlier.chain([empty_hour(29), last]))
@@ -203,6 +220,7 @@ pub fn odd_story() -> Vec<Arc<WindowResult>> {
     let usual = theme("7f3a9c", Status::Drifted, ThemeKind::New);
     window.themes =
         vec![Theme { keywords: vec![ODD_TEXT.into()], examples: examples.clone(), ..usual }];
+    window.impact = hurt_model_naming(ODD_TEXT);
     window.new_word_count = 1;
     window.new_words = vec![NewWord { word: ODD_TEXT.into(), examples, ..Default::default() }];
     window.baseline.model = "<script>alert(1)</script>".into();

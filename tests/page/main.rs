@@ -4,6 +4,7 @@ mod browser;
 mod chromium;
 mod demo;
 mod fixtures;
+mod impact;
 mod report;
 mod served;
 mod server;

@@ -1,0 +1,113 @@
+//! Whether the model is hurt, for a terminal.
+
+use itertools::{Itertools, chain};
+
+use super::layout::layout;
+use crate::{
+    page::{
+        format,
+        impact_wording::{self, Part},
+    },
+    result::{Impact, Version},
+};
+
+/// None, for traffic without predictions.
+pub fn paragraphs(impact: &Impact) -> Vec<String> {
+    let Some(answer) = impact_wording::answer(impact) else { return Vec::new() };
+    let parts = [
+        ("accuracy", impact_wording::accuracy(impact), Vec::new()),
+        ("predictions", impact_wording::predictions(impact), moved_classes(impact)),
+        ("concept", impact_wording::concept(impact), Vec::new()),
+    ];
+    let parts = parts.into_iter().filter_map(|(name, part, more)| Some(lines(name, part?, more)));
+    let opening = chain!([answer], impact_wording::problems(impact)).join("\n");
+    chain!([opening], parts, versions(impact_wording::versions(impact))).collect()
+}
+
+fn lines(name: &str, Part { status, sentences, classes }: Part, more: Vec<String>) -> String {
+    let classes = (!classes.is_empty()).then(|| format!("  {}", classes.join(", ")));
+    chain!([format!("{name}: {status}")], sentences, classes, more).join("\n  ")
+}
+
+fn moved_classes(impact: &Impact) -> Vec<String> {
+    let lines = impact_wording::moved_classes(impact).into_iter().map(|(name, share)| {
+        let before = format::maybe(share.reference_share, format::percent);
+        let unknown = if share.is_known { "" } else { " (not in the baseline)" };
+        format!("{before:>5} -> {:>4}  {name}{unknown}", format::percent(share.current_share))
+    });
+    lines.collect()
+}
+
+fn versions(versions: &[Version]) -> Option<String> {
+    let row = |version: &Version| {
+        let mark = if version.is_new { " (new)" } else { "" };
+        let name = impact_wording::name(&version.version) + mark;
+        let statuses = [version.status, impact_wording::version_accuracy(version)];
+        let figures = impact_wording::version_figures(version);
+        chain!([name], statuses.map(|status| status.to_string()), figures).collect()
+    };
+    (!versions.is_empty()).then(|| {
+        layout(&impact_wording::VERSION_COLUMNS, |column| column >= 3, versions.iter().map(row))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        result::{Predictions, Problem},
+        testing::hurt_model,
+    };
+
+    #[test]
+    fn a_hurt_model_has_every_figure() {
+        let expected = "\
+The model is hurt: measured accuracy is down 12.0 points.
+
+accuracy: drifted
+  Estimated at 78.0% (73.0% to 82.0%), against 87.0% on the validation set.
+  Measured at 75.0% (71.0% to 79.0%) on 412 labels, at revision 412.
+
+predictions: drifted
+  The class shares moved by 11%.
+  Mean confidence is 66.0%, against 71.0%.
+  A model version is new.
+  Familiar text of these classes gets other answers:
+    card_arrival, refund
+     1% ->   9%  card_arrival
+     0% ->   3%  unheard_of (not in the baseline)
+
+concept: drifted
+  The right answers have changed for these classes:
+    refund
+
+version       predictions  accuracy      messages  shift  confidence               estimated  measured
+steady        stable       insufficient     3,000     2%       70.0%                       –         –
+canary (new)  drifted      drifted          1,512    30%       58.0%  60.0% (50.0% to 68.0%)         –";
+        assert_eq!(paragraphs(&hurt_model()).join("\n\n"), expected);
+    }
+
+    #[test]
+    fn traffic_without_predictions_prints_nothing() {
+        assert_eq!(paragraphs(&Impact::default()), [""; 0]);
+    }
+
+    #[test]
+    fn a_problem_names_its_cause_and_has_no_figures() {
+        let problem = Some(Problem::TooManyClasses);
+        let predictions = Some(Predictions { problem, ..Predictions::default() });
+        let printed = paragraphs(&Impact { predictions, ..Impact::default() });
+        assert!(
+            matches!(&printed[..], [only] if only.contains("\nProblem: the predictions have over"))
+        );
+    }
+
+    #[test]
+    fn escapes_in_a_class_or_a_version_do_not_reach_the_terminal() {
+        let json = serde_json::to_string(&hurt_model()).unwrap();
+        let names = ["card_arrival", "refund", "canary"];
+        let json = names.iter().fold(json, |json, name| json.replace(name, r"a\u001b[2J"));
+        let printed = paragraphs(&serde_json::from_str(&json).unwrap()).concat();
+        assert_eq!((printed.matches("a�[2J").count(), printed.contains('\x1b')), (5, false));
+    }
+}
