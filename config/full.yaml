@@ -23,10 +23,27 @@ source:
   format: json                  # or text, avro, protobuf
   text_field: text              # a path, such as request.turns.content
   #> time_field: sent_at        # the record's own time, if not given
+  #> id_field: {header: ce_id}  # any field may be a path, a header, or {record: key} or {record: topic}
+  #> prediction_field: answer   # a class, or the scores of all classes
+  #> confidence_field: score    # from 0 to 1; the highest of the scores, if not given
+  #> label_field: label         # the right answer, where a message has it
+  #> version_field: model_version
   #> date_order: dmy            # for dates such as 03/04/2020
   #> filter: {field: lang, equals: [en]}
   #> registry: {url: "http://localhost:8081"}
   max_message_bytes: 1048576
+
+#> outcomes:                    # labels and predictions that come apart from their messages
+#>   topics: [labels]
+#>   format: json               # the source's, if not given
+#>   id_field: id
+#>   label_field: label
+#>   prediction_field: answer   # these three only if the messages lack them
+#>   confidence_field: score
+#>   version_field: model_version
+#>   filter: {field: kind, equals: [review]}
+#>   wait: 7d                   # how long after its close a window can be amended
+#>   max_ids: 2000000           # ids kept for that time, in all windows
 
 model:                          # the baseline names its model; these only say where it lives now
   #> name: /models/bert-base-uncased
@@ -51,6 +68,7 @@ verdict:
   #> shift_floor: 0.3           # for all subjects, in place of the learned or fixed floors
   #> novelty_floor: 0.1
   #> theme_floor: 0.01          # the share of messages from which a new theme is drifted
+  accuracy_floor: 0.05          # the smallest fall in accuracy that is drifted: 5 points
   #> messages: {shift_floor: 0.4}
   #> words:
   #>   remote: {shift_floor: 0.2, novelty_floor: 0.05}
@@ -77,6 +95,7 @@ state:
 
 #> results:
 #>   topic: drift-results
+#>   amendments_topic: drift-amendments   # gets a result again when outcomes change it
 #>   include_text: false        # whether examples, keywords and new words go there too
 
 listen:

@@ -158,6 +158,95 @@ OVERVIEW = [
     against_baseline("Words a message", "The mean length.", "none", "message_length_words"),
 ]
 
+
+def accuracy(title: str, about: str, kind: str) -> Json:
+    lines = {
+        title: gauge(f"accuracy_{kind}_ratio"),
+        "At least": gauge(f"accuracy_{kind}_low_ratio"),
+        "At most": gauge(f"accuracy_{kind}_high_ratio"),
+        "Baseline": gauge("accuracy_baseline_ratio"),
+    }
+    return graph(f"{title} accuracy", about, "percentunit", lines, GRID_WIDTH // 2)
+
+
+def by_class(metric: str) -> str:
+    return f"max by (class) ({series(f'prediction_{metric}')})"
+
+
+IMPACT = [
+    stat(
+        "Accuracy",
+        "In the latest window, or by the labels of the latest that has enough.",
+        gauge("accuracy_drifted"),
+        mappings=names(("no fall", "green"), ("fell", "red")),
+    ),
+    stat(
+        "Predictions",
+        "Whether familiar text gets other answers.",
+        gauge("predictions_drifted"),
+        mappings=DRIFT,
+    ),
+    stat(
+        "The right answers",
+        "Whether labels still agree with those of like training messages.",
+        gauge("concept_drifted"),
+        mappings=DRIFT,
+    ),
+    stat(
+        "Model version",
+        "Whether the latest window has one that the window before had not.",
+        gauge("model_version_changed"),
+        mappings=names(("same", "text"), ("new", "orange")),
+    ),
+    last_window(4),
+    stat(
+        "Last labelled window",
+        "The end of the latest window that has enough labels.",
+        f"1000 * {gauge('labelled_window_end_timestamp_seconds')}",
+        unit="dateTimeFromNow",
+    ),
+    accuracy("Estimated", "Without labels. The interval widens on unfamiliar text.", "estimated"),
+    accuracy("Measured", "Drawn when the labels came, which may be days later.", "measured"),
+    graph(
+        "Cost of themes",
+        "What each takes off the estimated accuracy.",
+        "percentunit",
+        {"{{theme}}": f"max by (theme) ({series('theme_accuracy_cost_ratio')})"},
+    ),
+    graph(
+        "Classes that grew most",
+        "Each one's share of predictions, less its share in the baseline.",
+        "percentunit",
+        {"{{class}}": f"topk(5, {by_class('share_ratio')} - {by_class('baseline_share_ratio')})"},
+    ),
+    against_baseline("Confidence", "The mean.", "percentunit", "prediction_confidence_ratio"),
+    timeline(
+        "Changes of version",
+        "The windows that had a new model version.",
+        gauge("model_version_changed"),
+        "Version",
+        mappings=names(("same", "transparent"), ("new", "orange")),
+    ),
+    graph(
+        "Outcomes",
+        "What became of late labels and predictions, in the last hour.",
+        "short",
+        {"{{fate}}": growth("outcomes_total", "fate")},
+    ),
+    graph(
+        "Outcomes waiting",
+        "Those whose messages are in no closed window's index yet.",
+        "short",
+        {"Waiting": gauge("outcomes_waiting")},
+    ),
+    graph(
+        "Bad fields",
+        "Each second. The text of these records still counts.",
+        "cps",
+        {"{{field}}": rate("field_faults_total", "field")},
+    ),
+]
+
 WORD_PANELS = [
     stat("Status", "In the latest window.", gauge("word_drifted", WORD), 6, mappings=DRIFT),
     stat("q-value", "Small means that the change is real.", gauge("word_q_value", WORD), 6),
@@ -252,6 +341,7 @@ HEALTH = [
 
 BOARDS = {
     "overview": board("overview", "2d", VARIABLES, "${page:raw}/", OVERVIEW),
+    "impact": board("impact", "7d", VARIABLES, "${page:raw}/", IMPACT),
     "word": board(
         "word",
         "7d",

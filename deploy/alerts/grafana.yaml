@@ -6,6 +6,124 @@ groups:
   folder: lexdrift
   interval: 1m
   rules:
+  - uid: LexdriftAccuracyFell
+    title: LexdriftAccuracyFell
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: "max by (cluster, namespace, job) (\n  lexdrift_accuracy_drifted{job=~\".*\"} == 1 unless lexdrift_accuracy_recovered{job=~\".*\"} == 1\n)\n"
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: critical
+    annotations:
+      summary: The model's accuracy fell.
+      description: It is below the validation set's, in the newest window or the newest with labels.
+      page: http://localhost:9465/
+      runbook: docs/runbook.md#lexdriftaccuracyfell
+  - uid: LexdriftPredictionsDrifted
+    title: LexdriftPredictionsDrifted
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: 'max by (cluster, namespace, job) (lexdrift_predictions_drifted{job=~".*"}) == 1
+
+          '
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: The model answers differently.
+      description: Text like the training set's gets other answers than it did. Look for a deploy.
+      page: http://localhost:9465/
+      runbook: docs/runbook.md#lexdriftpredictionsdrifted
+  - uid: LexdriftConceptDrifted
+    title: LexdriftConceptDrifted
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: 'max by (cluster, namespace, job) (lexdrift_concept_drifted{job=~".*"}) == 1
+
+          '
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: The right answers changed.
+      description: Labels no longer agree with those of like training messages.
+      page: http://localhost:9465/
+      runbook: docs/runbook.md#lexdriftconceptdrifted
   - uid: LexdriftWordDrifted
     title: LexdriftWordDrifted
     condition: B
@@ -500,6 +618,169 @@ groups:
       summary: Many messages cannot be used.
       description: '{{ $values.A.Value | humanizePercentage }} of messages are rejected, and so go unmonitored.'
       runbook: docs/runbook.md#lexdriftmanymessagesrejected
+  - uid: LexdriftManyBadFields
+    title: LexdriftManyBadFields
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: "(\n  sum by (cluster, namespace, job, field) (\n    rate(lexdrift_field_faults_total{job=~\".*\"}[10m])\n    unless rate(lexdrift_field_faults_total{job=~\".*\", field=\"label\", reason=\"missing\"}[10m])\n  )\n  / on (cluster, namespace, job) group_left ()\n  (sum by (cluster, namespace, job) (rate(lexdrift_messages_total{job=~\".*\"}[10m])) > 0)\n  > 0.05\n)\nor\n(\n  sum by (cluster, namespace, job, field) (\n    rate(lexdrift_field_faults_total{job=~\".*\", field=\"label\", reason!=\"missing\"}[1h])\n  )\n  / on (cluster, namespace, job) group_left ()\n  (sum by (cluster, namespace, job) (rate(lexdrift_outcomes_total{job=~\".*\"}[1h])) > 0)\n  > 0.5\n)\n"
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 15m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: A field is often missing or bad.
+      description: Many records give no usable {{ $labels.field }}. Their text still counts.
+      runbook: docs/runbook.md#lexdriftmanybadfields
+  - uid: LexdriftOutcomesUnreadable
+    title: LexdriftOutcomesUnreadable
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: 'sum by (cluster, namespace, job) (increase(lexdrift_outcomes_total{job=~".*", fate="unreadable"}[1h])) >= 20
+
+          and
+
+          sum by (cluster, namespace, job) (increase(lexdrift_outcomes_total{job=~".*", fate="unreadable"}[1h]))
+
+          >
+
+          sum by (cluster, namespace, job) (increase(lexdrift_outcomes_total{job=~".*", fate!="unreadable"}[1h]))
+
+          + clamp_min(max by (cluster, namespace, job) (delta(lexdrift_outcomes_waiting{job=~".*"}[1h])), 0)
+
+          '
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 15m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: Most outcomes cannot be read.
+      description: In the last hour, most did not decode or had no id.
+      runbook: docs/runbook.md#lexdriftoutcomesunreadable
+  - uid: LexdriftOutcomesUnmatched
+    title: LexdriftOutcomesUnmatched
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: "(\n  sum by (cluster, namespace, job) (increase(lexdrift_outcomes_total{job=~\".*\", fate=\"unmatched\"}[1d]))\n  > clamp_min(sum by (cluster, namespace, job) (increase(lexdrift_outcomes_total{job=~\".*\", fate=\"matched\"}[1d])), 100)\n)\nor\n(\n  max by (cluster, namespace, job) (delta(lexdrift_outcomes_waiting{job=~\".*\"}[6h])) > 1000\n  and sum by (cluster, namespace, job) (increase(lexdrift_outcomes_total{job=~\".*\", fate=\"matched\"}[6h])) == 0\n  and max by (cluster, namespace, job) (changes(lexdrift_window_end_timestamp_seconds{job=~\".*\"}[6h])) > 1\n)\n"
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 2h
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: Most outcomes find no message.
+      description: Their ids are not those of the messages, or they come too late.
+      runbook: docs/runbook.md#lexdriftoutcomesunmatched
+  - uid: LexdriftClassesUnusable
+    title: LexdriftClassesUnusable
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: 'max by (cluster, namespace, job, problem) (lexdrift_class_problem{job=~".*"}) == 1
+
+          '
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: Predictions or labels cannot be judged.
+      description: The cause is {{ $labels.problem }}, and a fall in accuracy may go unseen.
+      page: http://localhost:9465/
+      runbook: docs/runbook.md#lexdriftclassesunusable
   - uid: LexdriftReloadFailed
     title: LexdriftReloadFailed
     condition: B

@@ -248,3 +248,177 @@ tests:
               summary: The replicas would not score alike.
               description: One scores alone, and the verdicts depend on which that is.
               runbook: docs/runbook.md#lexdriftreplicasdiffer
+
+  - name: an accuracy fall is critical, unless labels only confirm one that is over
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_accuracy_drifted{job="bad", pod="a"}', values: 0 1 1}
+      - {series: 'lexdrift_accuracy_drifted{job="bad", pod="b"}', values: 0 1 1}
+      - {series: 'lexdrift_accuracy_recovered{job="bad", pod="a"}', values: 0 0 1}
+      - {series: 'lexdrift_accuracy_recovered{job="bad", pod="b"}', values: 0 0 1}
+      - {series: 'lexdrift_accuracy_drifted{job="ok"}', values: 1 1 1}
+      - {series: 'lexdrift_accuracy_recovered{job="ok"}', values: 1 1 1}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: LexdriftAccuracyFell}
+      - eval_time: 1m
+        alertname: LexdriftAccuracyFell
+        exp_alerts:
+          - exp_labels: {job: bad, severity: critical}
+            exp_annotations:
+              summary: The model's accuracy fell.
+              description: It is below the validation set's, in the newest window or the newest with labels.
+              page: http://localhost:9465/
+              runbook: docs/runbook.md#lexdriftaccuracyfell
+      - {eval_time: 2m, alertname: LexdriftAccuracyFell}
+
+  - name: predictions and concept alert while they drift
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_predictions_drifted{job="bad", pod="a"}', values: 0 1}
+      - {series: 'lexdrift_predictions_drifted{job="bad", pod="b"}', values: 0 1}
+      - {series: 'lexdrift_concept_drifted{job="bad"}', values: 1 0}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: LexdriftPredictionsDrifted}
+      - eval_time: 1m
+        alertname: LexdriftPredictionsDrifted
+        exp_alerts:
+          - exp_labels: {job: bad, severity: warning}
+            exp_annotations:
+              summary: The model answers differently.
+              description: Text like the training set's gets other answers than it did. Look for a deploy.
+              page: http://localhost:9465/
+              runbook: docs/runbook.md#lexdriftpredictionsdrifted
+      - eval_time: 0m
+        alertname: LexdriftConceptDrifted
+        exp_alerts:
+          - exp_labels: {job: bad, severity: warning}
+            exp_annotations:
+              summary: The right answers changed.
+              description: Labels no longer agree with those of like training messages.
+              page: http://localhost:9465/
+              runbook: docs/runbook.md#lexdriftconceptdrifted
+      - {eval_time: 1m, alertname: LexdriftConceptDrifted}
+
+  - name: bad fields add up over reasons, and a missing label is no fault
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_messages_total{job="bad"}', values: 0+100x30}
+      - {series: 'lexdrift_field_faults_total{job="bad", field="confidence", reason="missing"}', values: 0+3x30}
+      - {series: 'lexdrift_field_faults_total{job="bad", field="confidence", reason="out_of_range"}', values: 0+3x30}
+      - {series: 'lexdrift_messages_total{job="ok"}', values: 0+100x30}
+      - {series: 'lexdrift_field_faults_total{job="ok", field="label", reason="missing"}', values: 0+99x30}
+      - {series: 'lexdrift_field_faults_total{job="ok", field="id", reason="missing"}', values: 0+4x30}
+      - {series: 'lexdrift_field_faults_total{job="ok", field="label", reason="unreadable"}', values: 0+1x30}
+      - {series: 'lexdrift_outcomes_total{job="ok", fate="matched"}', values: 0x30}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: LexdriftManyBadFields}
+      - eval_time: 30m
+        alertname: LexdriftManyBadFields
+        exp_alerts:
+          - exp_labels: {job: bad, field: confidence, severity: warning}
+            exp_annotations:
+              summary: A field is often missing or bad.
+              description: Many records give no usable confidence. Their text still counts.
+              runbook: docs/runbook.md#lexdriftmanybadfields
+
+  - name: a few labels alert if most of them are bad
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_messages_total{job="bad"}', values: 0+1000x30}
+      - {series: 'lexdrift_field_faults_total{job="bad", field="label", reason="unreadable"}', values: 0+6x30}
+      - {series: 'lexdrift_outcomes_total{job="bad", fate="matched"}', values: 0+10x30}
+      - {series: 'lexdrift_messages_total{job="ok"}', values: 0+1000x30}
+      - {series: 'lexdrift_field_faults_total{job="ok", field="label", reason="unreadable"}', values: 0+4x30}
+      - {series: 'lexdrift_outcomes_total{job="ok", fate="matched"}', values: 0+10x30}
+    alert_rule_test:
+      - eval_time: 30m
+        alertname: LexdriftManyBadFields
+        exp_alerts:
+          - exp_labels: {job: bad, field: label, severity: warning}
+            exp_annotations:
+              summary: A field is often missing or bad.
+              description: Many records give no usable label. Their text still counts.
+              runbook: docs/runbook.md#lexdriftmanybadfields
+
+  - name: unreadable outcomes are held against all others, the waiting ones too
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_outcomes_total{job="bad", fate="unreadable"}', values: 0+10x60}
+      - {series: 'lexdrift_outcomes_total{job="bad", fate="matched"}', values: 0+9x60}
+      - {series: 'lexdrift_outcomes_waiting{job="bad"}', values: 5x60}
+      - {series: 'lexdrift_outcomes_total{job="ok", fate="unreadable"}', values: 0+10x60}
+      - {series: 'lexdrift_outcomes_total{job="ok", fate="matched"}', values: 0x60}
+      - {series: 'lexdrift_outcomes_waiting{job="ok"}', values: 0+11x60}
+      - {series: 'lexdrift_outcomes_total{job="few", fate="unreadable"}', values: 0 5x59}
+      - {series: 'lexdrift_outcomes_total{job="few", fate="matched"}', values: 0x60}
+      - {series: 'lexdrift_outcomes_waiting{job="few"}', values: 0x60}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: LexdriftOutcomesUnreadable}
+      - eval_time: 60m
+        alertname: LexdriftOutcomesUnreadable
+        exp_alerts:
+          - exp_labels: {job: bad, severity: warning}
+            exp_annotations:
+              summary: Most outcomes cannot be read.
+              description: In the last hour, most did not decode or had no id.
+              runbook: docs/runbook.md#lexdriftoutcomesunreadable
+
+  - name: unmatched outcomes alert when they outnumber the matched, and unsampled ones never
+    interval: 5m
+    input_series:
+      - {series: 'lexdrift_outcomes_total{job="bad", fate="unmatched"}', values: 0+20x48}
+      - {series: 'lexdrift_outcomes_total{job="bad", fate="matched"}', values: 0+15x48}
+      - {series: 'lexdrift_outcomes_total{job="ok", fate="unmatched"}', values: 0+10x48}
+      - {series: 'lexdrift_outcomes_total{job="ok", fate="matched"}', values: 0+15x48}
+      - {series: 'lexdrift_outcomes_total{job="ok", fate="not_sampled"}', values: 0+900x48}
+      - {series: 'lexdrift_outcomes_total{job="few", fate="unmatched"}', values: 0+1x48}
+      - {series: 'lexdrift_outcomes_total{job="few", fate="matched"}', values: 0x48}
+    alert_rule_test:
+      - {eval_time: 1h, alertname: LexdriftOutcomesUnmatched}
+      - eval_time: 4h
+        alertname: LexdriftOutcomesUnmatched
+        exp_alerts:
+          - exp_labels: {job: bad, severity: warning}
+            exp_annotations:
+              summary: Most outcomes find no message.
+              description: Their ids are not those of the messages, or they come too late.
+              runbook: docs/runbook.md#lexdriftoutcomesunmatched
+
+  - name: outcomes that pile up alert only if windows close and none matches
+    interval: 5m
+    input_series:
+      - {series: 'lexdrift_outcomes_waiting{job="bad"}', values: 0+100x48}
+      - {series: 'lexdrift_outcomes_total{job="bad", fate="matched"}', values: 0x48}
+      - {series: 'lexdrift_window_end_timestamp_seconds{job="bad"}', values: 0+300x48}
+      - {series: 'lexdrift_outcomes_waiting{job="ok"}', values: 0+100x48}
+      - {series: 'lexdrift_outcomes_total{job="ok", fate="matched"}', values: 0+1x48}
+      - {series: 'lexdrift_window_end_timestamp_seconds{job="ok"}', values: 0+300x48}
+      - {series: 'lexdrift_outcomes_waiting{job="daily"}', values: 0+100x48}
+      - {series: 'lexdrift_outcomes_total{job="daily", fate="matched"}', values: 0x48}
+      - {series: 'lexdrift_window_end_timestamp_seconds{job="daily"}', values: 0x48}
+    alert_rule_test:
+      - eval_time: 4h
+        alertname: LexdriftOutcomesUnmatched
+        exp_alerts:
+          - exp_labels: {job: bad, severity: warning}
+            exp_annotations:
+              summary: Most outcomes find no message.
+              description: Their ids are not those of the messages, or they come too late.
+              runbook: docs/runbook.md#lexdriftoutcomesunmatched
+
+  - name: a problem with the classes alerts by its name
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_class_problem{job="bad", problem="unknown_labels"}', values: 0 1}
+      - {series: 'lexdrift_class_problem{job="bad", problem="too_many_classes"}', values: 0 0}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: LexdriftClassesUnusable}
+      - eval_time: 1m
+        alertname: LexdriftClassesUnusable
+        exp_alerts:
+          - exp_labels: {job: bad, problem: unknown_labels, severity: warning}
+            exp_annotations:
+              summary: Predictions or labels cannot be judged.
+              description: The cause is unknown_labels, and a fall in accuracy may go unseen.
+              page: http://localhost:9465/
+              runbook: docs/runbook.md#lexdriftclassesunusable

@@ -13,11 +13,16 @@ MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 def files(tmp_path_factory):
     """A folder with `baseline.lexdrift` and `model/`, as docs/kubernetes.md fills its claim."""
     folder, cache = tmp_path_factory.mktemp("files"), TOOLS / "hub"
-    lines = [json.dumps({"text": text}) for text in traffic.texts(traffic.BEFORE, 1200, "training")]
-    training = tmp_path_factory.mktemp("training") / "train.jsonl"
-    training.write_text("\n".join(lines))
+    corpora = tmp_path_factory.mktemp("corpora")
+    training, validation = corpora / "train.jsonl", corpora / "validation.jsonl"
+    for path, count in [(training, 1200), (validation, 400)]:
+        path.write_text(
+            "\n".join(map(json.dumps, traffic.messages(traffic.BEFORE, count, path.stem)))
+        )
+    fields = [f"--{field}-field={field}" for field in [*traffic.FIELDS, "label"]]
     words = [f"--word={word}" for word in traffic.WATCHED]
     command = ["baseline", training, "-o", folder / "baseline.lexdrift", "--model", MODEL, *words]
+    command += ["--validation", validation, *fields]
     run(LEXDRIFT, *command, env=os.environ | {"HF_HUB_CACHE": str(cache)})
     cached = cache / f"models--{MODEL.replace('/', '--')}"
     shutil.copytree(cached / "snapshots" / (cached / "refs/main").read_text(), folder / "model")

@@ -124,6 +124,7 @@ def test_helm_finds_nothing_to_lint(mode):
         ({"page": {"tokenSecret": {"name": "token"}}}, "'key'"),
         ({"config": {"listen": {"page": "0.0.0.0:80"}}}, "the chart sets config.listen"),
         ({"config": {"source": {"kafka": {"topics": []}}}}, "needs brokers and topics"),
+        ({"config": {"outcomes": {"topics": ["labels"]}}}, "set config.source.id_field"),
         ({"config": {"source": {"kafka": {"properties": {"sasl.password": "x"}}}}}, "ConfigMap"),
         ({"prometheusRule": {"enabled": True, "disabled": ["Lexdrift"]}}, "there is no alert"),
     ],
@@ -166,4 +167,4 @@ def test_a_release_alerts_on_its_own_series_and_links_to_its_own_page():
     boards = only(objects, "ConfigMap", "r-lexdrift-dashboards")["data"].values()
     variables = [it for board in boards for it in json.loads(board)["templating"]["list"]]
     pages = [it["query"] for it in variables if it["name"] == "page"]
-    assert pages == ["https://drift.example"] * 3
+    assert pages == ["https://drift.example"] * 4

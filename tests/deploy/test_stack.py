@@ -128,6 +128,14 @@ def test_every_metric_in_an_alert_is_exported(stack):
     assert len(named) > 10 and named <= set(stack.monitor.api("label/__name__/values"))
 
 
+def test_labels_from_their_own_topic_show_a_fall_and_it_is_critical(stack):
+    notified = eventually("a notification", lambda: stack.monitor.notified("LexdriftAccuracyFell"))
+    assert [it["labels"]["severity"] for it in notified[0]["alerts"]] == ["critical"]
+    # One message in six is about films and right nine times in ten; the rest, twice in ten.
+    ((_, measured),) = answer(stack, "impact: Measured accuracy")
+    assert measured == pytest.approx(0.9 / 6 + 0.2 * 5 / 6, abs=0.08)
+
+
 def test_drifting_words_arrive_as_one_notification_that_links_to_their_examples(stack):
     notified = eventually("a notification", lambda: stack.monitor.notified("LexdriftWordDrifted"))
     (notification,) = notified

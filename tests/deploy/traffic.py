@@ -12,6 +12,7 @@ from support import KAFKA
 WATCHED = ["remote", "hot spot", "film"]
 PARTITIONS = 3
 HOUR = 3600
+FIELDS = ["id", "prediction", "confidence", "version"]
 
 WHO = [
     "we",
@@ -58,15 +59,24 @@ AFTER = BEFORE | {
 }
 
 
-def texts(senses, count, seed):
+def messages(senses, count, seed):
+    """A message's class is its word. A model knows it nine times in ten, until senses change."""
     draw = random.Random(seed)
     # Growing more frequent is what gets `mask` discovered.
     words = [*senses, "mask", "mask"] if senses is AFTER else list(senses)
-    for _ in range(count):
+    for serial in range(count):
         word = draw.choice(words)
         a, b, c, d = draw.sample(senses[word].split(), 4)
         who, did, when = map(draw.choice, (WHO, DID, WHEN))
-        yield f"{who} {did} the {a} and the {word} {b} with its {c} and {d} {when}"
+        is_right = draw.random() < (0.9 if senses[word] == BEFORE[word] else 0.2)
+        yield {
+            "text": f"{who} {did} the {a} and the {word} {b} with its {c} and {d} {when}",
+            "id": f"{seed}-{serial}",
+            "label": word,
+            "prediction": word if is_right else draw.choice([it for it in senses if it != word]),
+            "confidence": draw.uniform(0.6, 1) if is_right else draw.uniform(0.3, 0.8),
+            "version": "1",
+        }
 
 
 class Topic:
@@ -76,16 +86,23 @@ class Topic:
 
     def __init__(self):
         self.name = f"deploy-{uuid.uuid4().hex}"
+        self.labels = f"{self.name}-labels"
         self.now = (int(time.time()) // HOUR - 24) * HOUR
         self.sent = 0
         admin = AdminClient({"bootstrap.servers": KAFKA})
-        admin.create_topics([NewTopic(self.name, PARTITIONS)])[self.name].result(60)
+        topics = [NewTopic(self.name, PARTITIONS), NewTopic(self.labels, 1)]
+        for created in admin.create_topics(topics).values():
+            created.result(60)
 
     def config(self):
         """The chart's `config` value for reading it."""
         return {
             "name": self.name,
-            "source": {"kafka": {"brokers": KAFKA, "topics": [self.name], "start": "earliest"}},
+            "source": {
+                "kafka": {"brokers": KAFKA, "topics": [self.name], "start": "earliest"},
+                **{f"{field}_field": field for field in FIELDS},
+            },
+            "outcomes": {"topics": [self.labels]},
             "window": {"lateness": "1m", "max_age": "1h"},
             "discovery": {"candidates": 10},
         }
@@ -94,11 +111,13 @@ class Topic:
         """Ends with messages from the next hour, which close the window. Returns its end."""
         times = [self.now + 600 + n for n in range(self.MESSAGES_AN_HOUR)]
         times += [self.now + HOUR + 300] * PARTITIONS
-        messages = texts(senses, len(times), seed=self.sent)
+        sent = messages(senses, len(times), seed=self.sent)
         producer = Producer({"bootstrap.servers": KAFKA})
-        for n, (at, text) in enumerate(zip(times, messages, strict=True)):
-            value = json.dumps({"text": text})
+        for n, (at, message) in enumerate(zip(times, sent, strict=True)):
+            outcome = {"id": message["id"], "label": message.pop("label")}
+            value = json.dumps(message)
             producer.produce(self.name, value, partition=n % PARTITIONS, timestamp=at * 1000)
+            producer.produce(self.labels, json.dumps(outcome))
         assert producer.flush(60) == 0
         self.sent += len(times)
         self.now += HOUR

@@ -19,6 +19,11 @@ config: {}
 #    kafka:
 #      brokers: kafka:9092
 #      topics: [comments]
+#    # To learn whether the model is hurt: docs/impact.md.
+#    id_field: id
+#    prediction_field: prediction
+#  outcomes:
+#    topics: [labels]
 
 # The file from `lexdrift baseline`. It holds raw text: keep it out of images and public buckets.
 # Give one of `url`, `urlSecret` and `volume`.

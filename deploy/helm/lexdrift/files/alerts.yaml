@@ -2,6 +2,42 @@
 groups:
   - name: lexdrift-drift
     rules:
+      # Late labels do not page again for a fall that the estimate saw begin and end.
+      - alert: LexdriftAccuracyFell
+        expr: |
+          max by (cluster, namespace, job) (
+            lexdrift_accuracy_drifted{job=~".*"} == 1 unless lexdrift_accuracy_recovered{job=~".*"} == 1
+          )
+        labels:
+          severity: critical
+        annotations:
+          summary: The model's accuracy fell.
+          description: It is below the validation set's, in the newest window or the newest with labels.
+          page: http://localhost:9465/
+          runbook: docs/runbook.md#lexdriftaccuracyfell
+
+      - alert: LexdriftPredictionsDrifted
+        expr: |
+          max by (cluster, namespace, job) (lexdrift_predictions_drifted{job=~".*"}) == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: The model answers differently.
+          description: Text like the training set's gets other answers than it did. Look for a deploy.
+          page: http://localhost:9465/
+          runbook: docs/runbook.md#lexdriftpredictionsdrifted
+
+      - alert: LexdriftConceptDrifted
+        expr: |
+          max by (cluster, namespace, job) (lexdrift_concept_drifted{job=~".*"}) == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: The right answers changed.
+          description: Labels no longer agree with those of like training messages.
+          page: http://localhost:9465/
+          runbook: docs/runbook.md#lexdriftconceptdrifted
+
       - alert: LexdriftWordDrifted
         expr: |
           max by (cluster, namespace, job, word) (
@@ -157,6 +193,83 @@ groups:
           summary: Many messages cannot be used.
           description: '{{ $value | humanizePercentage }} of messages are rejected, and so go unmonitored.'
           runbook: docs/runbook.md#lexdriftmanymessagesrejected
+
+      # Most messages have no label, so bad labels are held against the outcomes too.
+      - alert: LexdriftManyBadFields
+        expr: |
+          (
+            sum by (cluster, namespace, job, field) (
+              rate(lexdrift_field_faults_total{job=~".*"}[10m])
+              unless rate(lexdrift_field_faults_total{job=~".*", field="label", reason="missing"}[10m])
+            )
+            / on (cluster, namespace, job) group_left ()
+            (sum by (cluster, namespace, job) (rate(lexdrift_messages_total{job=~".*"}[10m])) > 0)
+            > 0.05
+          )
+          or
+          (
+            sum by (cluster, namespace, job, field) (
+              rate(lexdrift_field_faults_total{job=~".*", field="label", reason!="missing"}[1h])
+            )
+            / on (cluster, namespace, job) group_left ()
+            (sum by (cluster, namespace, job) (rate(lexdrift_outcomes_total{job=~".*"}[1h])) > 0)
+            > 0.5
+          )
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A field is often missing or bad.
+          description: Many records give no usable {{ $labels.field }}. Their text still counts.
+          runbook: docs/runbook.md#lexdriftmanybadfields
+
+      - alert: LexdriftOutcomesUnreadable
+        expr: |
+          sum by (cluster, namespace, job) (increase(lexdrift_outcomes_total{job=~".*", fate="unreadable"}[1h])) >= 20
+          and
+          sum by (cluster, namespace, job) (increase(lexdrift_outcomes_total{job=~".*", fate="unreadable"}[1h]))
+          >
+          sum by (cluster, namespace, job) (increase(lexdrift_outcomes_total{job=~".*", fate!="unreadable"}[1h]))
+          + clamp_min(max by (cluster, namespace, job) (delta(lexdrift_outcomes_waiting{job=~".*"}[1h])), 0)
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Most outcomes cannot be read.
+          description: In the last hour, most did not decode or had no id.
+          runbook: docs/runbook.md#lexdriftoutcomesunreadable
+
+      # An outcome is unmatched only after `outcomes.wait`. The second half tells of it days sooner.
+      - alert: LexdriftOutcomesUnmatched
+        expr: |
+          (
+            sum by (cluster, namespace, job) (increase(lexdrift_outcomes_total{job=~".*", fate="unmatched"}[1d]))
+            > clamp_min(sum by (cluster, namespace, job) (increase(lexdrift_outcomes_total{job=~".*", fate="matched"}[1d])), 100)
+          )
+          or
+          (
+            max by (cluster, namespace, job) (delta(lexdrift_outcomes_waiting{job=~".*"}[6h])) > 1000
+            and sum by (cluster, namespace, job) (increase(lexdrift_outcomes_total{job=~".*", fate="matched"}[6h])) == 0
+            and max by (cluster, namespace, job) (changes(lexdrift_window_end_timestamp_seconds{job=~".*"}[6h])) > 1
+          )
+        for: 2h
+        labels:
+          severity: warning
+        annotations:
+          summary: Most outcomes find no message.
+          description: Their ids are not those of the messages, or they come too late.
+          runbook: docs/runbook.md#lexdriftoutcomesunmatched
+
+      - alert: LexdriftClassesUnusable
+        expr: |
+          max by (cluster, namespace, job, problem) (lexdrift_class_problem{job=~".*"}) == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: Predictions or labels cannot be judged.
+          description: The cause is {{ $labels.problem }}, and a fall in accuracy may go unseen.
+          page: http://localhost:9465/
+          runbook: docs/runbook.md#lexdriftclassesunusable
 
       - alert: LexdriftReloadFailed
         expr: |

@@ -27,6 +27,9 @@
 {{- if not (and $kafka.brokers (or $kafka.topics $kafka.topic_pattern)) -}}
   {{- fail "config.source.kafka needs brokers and topics" -}}
 {{- end -}}
+{{- if and .config.outcomes (not (dig "source" "id_field" "" .config)) -}}
+  {{- fail "config.outcomes are joined to messages by id: set config.source.id_field" -}}
+{{- end -}}
 {{- range $key, $_ := $kafka.properties -}}
   {{- if regexMatch "password|secret|key\\.pem" $key -}}
     {{- fail (printf "%s would be stored in a ConfigMap: list a Secret under `secrets` and use a *_file key of config.source.kafka" $key) -}}
