@@ -10,19 +10,13 @@ pub enum DecodeError {
     #[error("{}", .0.cause())]
     Rejected(Rejection),
     /// The Schema Registry is at fault: hold the record and try again.
-    #[error("{0}")]
-    Unavailable(String),
+    #[error(transparent)]
+    Unavailable(#[from] Outage),
 }
 
 impl From<Rejection> for DecodeError {
     fn from(reason: Rejection) -> Self {
         Self::Rejected(reason)
-    }
-}
-
-impl From<Outage> for DecodeError {
-    fn from(outage: Outage) -> Self {
-        Self::Unavailable(outage.to_string())
     }
 }
 

@@ -32,7 +32,7 @@ mod yaml_values;
 pub use admission::Admission;
 pub use brokers::KafkaSettings;
 pub(crate) use brokers::{Start, Subscription};
-pub use decode_error::DecodeError;
+pub use decode_error::{DecodeError, Outage};
 pub use decoder::{Decoder, OutcomeDecoder};
 pub(crate) use files::BASELINE_SIGNATURE;
 pub use files::{FileSettings, read_corpus, read_outcomes, read_text_file, read_word_list};

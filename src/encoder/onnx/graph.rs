@@ -5,7 +5,10 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context, bail, ensure};
 use tract_onnx::{
     data_resolver::FopenDataResolver,
-    pb::{AttributeProto, GraphProto, NodeProto, TensorProto},
+    pb::{
+        AttributeProto, GraphProto, NodeProto, TensorProto, ValueInfoProto,
+        tensor_shape_proto::dimension, type_proto,
+    },
     prelude::Tensor,
     tensor::load_tensor,
 };
@@ -125,4 +128,18 @@ impl<'a> Graph<'a> {
     pub fn constant_input(&self, node: usize) -> Option<&'a str> {
         [1, 0].map(|i| self.input(node, i)).into_iter().find(|&name| self.constant(name).is_some())
     }
+}
+
+pub fn tensor_type(value: &ValueInfoProto) -> Option<&type_proto::Tensor> {
+    let type_proto::Value::TensorType(tensor) = value.r#type.as_ref()?.value.as_ref()?;
+    Some(tensor)
+}
+
+/// A value's sides, with `None` for those left open.
+pub fn declared_shape(value: &ValueInfoProto) -> Option<Vec<Option<usize>>> {
+    let sides = tensor_type(value)?.shape.as_ref()?.dim.iter().map(|side| match side.value {
+        Some(dimension::Value::DimValue(size)) if size > 0 => usize::try_from(size).ok(),
+        _ => None,
+    });
+    Some(sides.collect())
 }

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 
 use tract_onnx::pb::tensor_proto::DataType;
 
-use super::graph::Graph;
+use super::graph::{Graph, declared_shape};
 use crate::encoder::error::Fault;
 
 /// The most rows that a table of segment embeddings is expected to have.
@@ -150,7 +150,7 @@ fn has_classifier(graph: &Graph, last_norm: usize, vocabulary: usize) -> bool {
         head_inputs.filter_map(|input| graph.constant(input)).flat_map(|tensor| &tensor.dims);
     let named_logits = graph.proto.output.iter().any(|output| output.name == "logits");
     let only_rows = graph.proto.output.iter().all(|output| {
-        super::runner::declared_shape(output).is_some_and(|shape| shape.len() == 2)
+        declared_shape(output).is_some_and(|shape| shape.len() == 2)
             && !output.name.contains("embedding")
     });
     (named_logits || only_rows) && !head_sides.any(|&side| side == vocabulary as i64)

@@ -8,15 +8,14 @@ use anyhow::{Context, bail, ensure};
 use tract_onnx::{
     pb::{
         AttributeProto, GraphProto, ModelProto, NodeProto, ValueInfoProto,
-        attribute_proto::AttributeType, tensor_proto::DataType, tensor_shape_proto::dimension,
-        type_proto,
+        attribute_proto::AttributeType, tensor_proto::DataType,
     },
     prelude::*,
     tract_core::internal::DimLike,
 };
 
 use super::{
-    graph::Graph,
+    graph::{Graph, declared_shape, tensor_type},
     guard::guarded,
     layers::{self, Outline},
 };
@@ -234,18 +233,4 @@ impl Network for Runner {
         };
         guarded(|| batch.iter().map(pool).collect())
     }
-}
-
-fn tensor_type(value: &ValueInfoProto) -> Option<&type_proto::Tensor> {
-    let type_proto::Value::TensorType(tensor) = value.r#type.as_ref()?.value.as_ref()?;
-    Some(tensor)
-}
-
-/// A value's sides, with `None` for those left open.
-pub fn declared_shape(value: &ValueInfoProto) -> Option<Vec<Option<usize>>> {
-    let sides = tensor_type(value)?.shape.as_ref()?.dim.iter().map(|side| match side.value {
-        Some(dimension::Value::DimValue(size)) if size > 0 => usize::try_from(size).ok(),
-        _ => None,
-    });
-    Some(sides.collect())
 }

@@ -19,7 +19,7 @@ const TOLERANCE: f32 = 0.044;
 const TRIAL_LENGTHS: [usize; 3] = [35, 19, 7];
 
 impl Weights {
-    pub(in crate::encoder) fn prepare(&self, precision: Precision) -> Result<CutModel, Fault> {
+    pub fn prepare(&self, precision: Precision) -> Result<CutModel, Fault> {
         self.check().map_err(Fault::Weights)?;
         let transformer = match precision {
             Precision::Auto if has_bf16() => self.verified_or_fp32(Arithmetic::Bf16),

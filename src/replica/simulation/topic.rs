@@ -10,7 +10,7 @@ use crate::{
     input::{
         self, Extent, Input, InputError, Offsets, PartitionId, Record, RecordPlace, TopicId, Topics,
     },
-    source::DecodeError,
+    source::{DecodeError, Outage},
 };
 
 pub(super) fn describe(world: &World) -> anyhow::Result<Topics> {
@@ -101,5 +101,5 @@ impl Input for MemoryInput {
 }
 
 fn registry_outage() -> DecodeError {
-    DecodeError::Unavailable("the registry is down".into())
+    Outage::NoAnswer { url: "http://registry".into(), cause: "it is down".into() }.into()
 }

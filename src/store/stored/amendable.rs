@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{
-    convert::{from_json, to_json},
+    json::{from_json, to_json},
     v2,
 };
 use crate::{

@@ -3,9 +3,12 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use itertools::Itertools;
-use serde::{Serialize, de::DeserializeOwned};
 
-use super::{amendable, v1, v2};
+use super::{
+    amendable,
+    json::{from_json, to_json},
+    v1, v2,
+};
 use crate::{
     engine::{Jump, Position, Timeline},
     input::{PartitionId, TopicId},
@@ -343,14 +346,4 @@ fn positions(
 
 fn stored_panes(panes: &BTreeMap<PaneIndex, Pane>) -> Vec<(i64, samples::Pane)> {
     panes.iter().map(|(&index, pane)| (index, pane.into())).collect()
-}
-
-pub(super) fn to_json(result: &impl Serialize) -> v2::Json {
-    v2::Json(
-        serde_json::to_string(result).expect("a result is plain data, with only names as keys"),
-    )
-}
-
-pub(super) fn from_json<T: DeserializeOwned>(json: &v2::Json) -> Result<T, Damage> {
-    serde_json::from_str(&json.0).map_err(|_| Damage::Record)
 }

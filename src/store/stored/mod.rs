@@ -4,6 +4,7 @@
 mod amendable;
 mod codec;
 mod convert;
+mod json;
 mod v1;
 mod v2;
 
