@@ -32,6 +32,7 @@ def test_each_alert_links_to_its_own_runbook_entry():
 
 
 def test_grafana_has_the_same_rules_in_its_own_terms():
+    assert rules("prometheus")
     for ours, theirs in zip(rules("prometheus"), rules("grafana"), strict=True):
         assert (theirs["title"], theirs["for"]) == (ours["alert"], ours.get("for", "0s"))
         assert theirs["data"][0]["model"]["expr"] == ours["expr"]

@@ -70,7 +70,7 @@ def test_the_api_server_accepts_the_chart(dry_run, mode, values):
 def test_the_api_server_accepts_the_plain_manifests(dry_run, name):
     objects = yaml.safe_load_all((ROOT / f"deploy/kubernetes/{name}.yaml").read_text())
     done = dry_run(objects, "lexdrift")
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, "") and "created" in done.stdout
 
 
 def test_the_values_in_the_docs_install_and_then_upgrade_to_replicas(cluster):

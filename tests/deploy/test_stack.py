@@ -90,11 +90,13 @@ def test_ordinary_text_raises_no_alert(stack):
         return stack.monitor.api("query", query=query, time=stack.quiet_at)["result"]
 
     assert len(at_the_time('lexdrift_word_drifted{discovered=""} == 0')) == 2 * len(traffic.WATCHED)
+    assert len(at_the_time('lexdrift_themes{status="drifted"} == 0')) == 2
     assert at_the_time('ALERTS{alertstate="firing"}') == []
 
 
 @pytest.mark.parametrize("panel", sorted(PANELS))
 def test_each_query_of_a_panel_returns_data(stack, panel):
+    assert PANELS[panel]["targets"]
     for number, target in enumerate(PANELS[panel]["targets"]):
         values = [value for _, value in answer(stack, panel, number)]
         assert values and all(map(math.isfinite, values)), target["expr"]
@@ -137,3 +139,11 @@ def test_drifting_words_arrive_as_one_notification_that_links_to_their_examples(
         # As through `kubectl port-forward`, which may pick either pod.
         page = get(pages["hot spot"].replace("localhost:9465", pod.addresses[9465]))
         assert "<mark>hot spot</mark>" in page and "hot spot: drifted" in page
+
+
+def test_a_new_theme_arrives_as_a_notification_whose_id_is_on_the_page(stack):
+    notified = eventually("a notification", lambda: stack.monitor.notified("LexdriftThemeDrifted"))
+    alert = notified[0]["alerts"][0]
+    for pod in stack.pods:
+        page = get(alert["annotations"]["page"].replace("localhost:9465", pod.addresses[9465]))
+        assert f"<code>{alert['labels']['theme']}</code>" in page

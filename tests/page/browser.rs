@@ -114,17 +114,18 @@ fn every_view_can_be_read_and_tapped_from_a_phone_to_a_desktop() {
     let (server, browser) = (Server::start(windows), Chromium::start());
     let [empty, last] = [30, 31].map(|end| format!("window={}", DAY + end * 3600));
     let views = [
-        ("overview", format!("?{last}")),
-        ("empty", format!("?{empty}")),
-        ("word", format!("word?name=remote&{last}")),
-        ("unscored", format!("word?name=rare&{last}")),
-        ("windows", format!("windows?{last}")),
-        ("mistyped", "word?name=remoet".into()),
-        ("unknown", "no/such/page".into()),
+        ("overview", format!("?{last}"), "drifted"),
+        ("empty", format!("?{empty}"), "Empty window"),
+        ("word", format!("word?name=remote&{last}"), "remote"),
+        ("unscored", format!("word?name=rare&{last}"), "rare"),
+        ("windows", format!("windows?{last}"), "All windows"),
+        ("mistyped", "word?name=remoet".into(), "No such word"),
+        ("unknown", "no/such/page".into(), "No such page"),
     ];
     let mut faults = Vec::new();
-    for (name, link) in views {
+    for (name, link, heading) in views {
         browser.open(&format!("{}{link}", server.url));
+        assert!(browser.read("h1")[0].ends_with(heading), "{name}");
         for (width, smallest_target) in [(320, 44), (390, 44), (820, 24), (1160, 24), (1280, 24)] {
             browser.set_width(width);
             if [390, 1280].contains(&width) {

@@ -25,6 +25,7 @@ fn a_report_asks_for_nothing_outside_itself() {
     let html = report(&story()).unwrap();
     assert!(html.contains(r#"Content-Security-Policy" content="default-src 'none';"#));
     let targets = find(r#"(?:href|src)="([^"]*)""#, &html);
+    assert!(targets.iter().any(|url| url.starts_with("data:")), "the download is inside");
     assert!(targets.iter().all(|url| url.starts_with('#') || url.starts_with("data:")));
     assert!(!html.contains("url(") && !html.contains("@import"));
 }

@@ -244,7 +244,7 @@ fn every_link_leads_somewhere_whatever_the_windows_hold() {
     assert!(crawl(&story()).len() >= 2 + 4 + 6 * 4 + 2);
     let textless = story().iter().map(|it| (**it).clone().without_text()).collect::<Vec<_>>();
     let pages = crawl(&history(textless));
-    assert!(pages.iter().all(|page| !page.contains("<blockquote")));
+    assert!(pages.len() > 4 && pages.iter().all(|page| !page.contains("<blockquote")));
     crawl(&history([file("a.csv", vec![]), file("a.csv", vec![word("rare", Insufficient)])]));
     crawl(&history([WindowResult::default()]));
 }

@@ -113,6 +113,7 @@ fn a_new_normal_learns_the_floors_again_or_keeps_them() {
 
     let (_, log) = desk.exits_with(0, "baseline now.jsonl -c lexdrift.yaml -o short");
     assert_says(&log, &["floors for windows of 1h", "learned=0 kept=2"]);
+    assert_eq!(floors("short")["source"], "learned");
     assert_eq!(floors("short"), floors("baseline.lexdrift"));
 
     desk.write("later.jsonl", json_lines(&traffic(2, 0..9, 100)));

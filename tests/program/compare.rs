@@ -54,6 +54,8 @@ fn markup_and_escapes_stay_text_and_addresses_are_masked() {
     assert_says(&table, &["[2J<script>"]);
     assert!(!table.contains('\x1b') && !report.contains("<script>x"));
     let json = desk.run("compare b changed.txt --format json");
+    assert_says(&json, &["[e-mail]"]);
+    assert_says(&report, &["[e-mail]", "&#60;script&#62;x"]);
     assert!([&table, &report, &json].iter().all(|output| !output.contains("ada@")));
 
     let json = desk.run("compare b changed.txt --format json --html report.html --examples none");
@@ -66,6 +68,7 @@ fn the_output_is_the_same_at_any_thread_count_and_from_a_corpus_or_its_baseline(
     let desk = Desk::with_baseline();
     desk.write("now.txt", plain_lines(&traffic(1, 0..1, 300)));
     let one = desk.run("compare baseline.lexdrift now.txt --format json --threads 1");
+    assert_says(&one, &["kmeans_jsd"]);
     assert_eq!(desk.run("compare baseline.lexdrift now.txt --format json --threads 5"), one);
     let words = "--word bank --word ferry --word wall --word umbrella";
     assert_eq!(
@@ -102,7 +105,8 @@ fn a_word_with_too_few_uses_has_no_scores() {
     desk.write("now.txt", "the bank again\n".repeat(10_000));
     let windows = desk.compare("baseline.lexdrift now.txt");
     let bank = word(&windows[0], "bank");
-    let fields = ["status", "current_uses", "shift", "q_value", "distances"].map(|key| &bank[key]);
+    let fields = ["status", "current_uses", "shift", "q_value", "distances"]
+        .map(|key| bank.get(key).expect(key));
     assert_eq!(json!(fields), json!(["insufficient", 1, null, null, null]));
 }
 
@@ -131,5 +135,6 @@ fn a_day_has_the_same_samples_as_a_file_of_its_own_and_as_a_window() {
     let alone = desk.compare(&format!("baseline.lexdrift second.jsonl {fields}")).remove(0);
     let cut = desk.compare(&format!("baseline.lexdrift both.jsonl --window 1d {fields}")).remove(1);
     assert_eq!(word(&alone, "bank")["current_uses"], 300);
+    assert_eq!(alone["messages"]["current_uses"], 300);
     assert_eq!((&alone["words"], &alone["messages"]), (&cut["words"], &cut["messages"]));
 }

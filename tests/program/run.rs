@@ -3,7 +3,7 @@
 use std::{fs, os::unix::fs::PermissionsExt};
 
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::support::{
     Desk, MARKER, assert_says,
@@ -12,6 +12,11 @@ use crate::support::{
     traffic::{HOUR, MINUTE, Message, START, traffic},
     word,
 };
+
+#[track_caller]
+fn distances_of_bank(window: &Value) -> &Map<String, Value> {
+    word(window, "bank")["distances"].as_object().expect("the word should be scored")
+}
 
 #[test]
 fn a_bad_config_names_the_key_and_the_line() {
@@ -185,9 +190,9 @@ fn a_reload_changes_the_words_and_keeps_the_open_window_and_a_bad_one_changes_no
     topic.send(&messages[150..]);
     topic.pass(2);
     let (found, expected) = (daemon.await_windows(2), desk.expected(&messages));
-    assert_eq!(word(&found[0], "bank")["distances"], word(&expected[0], "bank")["distances"]);
+    assert_eq!(distances_of_bank(&found[0]), distances_of_bank(&expected[0]));
     assert_eq!(word(&found[0], "morning")["status"], "insufficient");
-    assert_eq!(word(&found[0], "morning")["frequency"]["current_share"], Value::Null);
+    assert_eq!(word(&found[0], "morning")["frequency"].get("current_share"), Some(&Value::Null));
     assert_eq!(found[1], expected[1]);
     let scrape = daemon.scrape();
     assert!(scrape.contains("word=\"morning\"") && !scrape.contains("word=\"ferry\""));
@@ -208,10 +213,13 @@ fn the_results_topic_gets_each_window_and_text_only_if_asked() {
         topic.pass(3);
         let (daemon, expected) = (desk.start(), desk.expected(&messages));
         daemon.await_windows(3);
-        for (payload, expected) in results.read(3).iter().zip(&expected) {
+        for (payload, expected) in results.read(3).iter().zip_eq(&expected) {
             let found: Value = serde_json::from_slice(payload).unwrap();
-            assert_eq!(found["window"], expected["window"]);
-            assert_eq!(word(&found, "bank")["distances"], word(expected, "bank")["distances"]);
+            assert_eq!(
+                found["window"].as_object().unwrap(),
+                expected["window"].as_object().unwrap()
+            );
+            assert_eq!(distances_of_bank(&found), distances_of_bank(expected));
             assert_eq!(found.to_string().contains("morning"), include_text);
         }
     }

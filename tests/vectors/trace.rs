@@ -61,7 +61,7 @@ fn a_dated_corpus_gives_what_its_periods_as_files_give_at_any_thread_count() {
     let by_file = folder.json(&format!("trace 2018.txt 2019.txt 2020.txt {SMALL} --threads 1"));
     let by_date = folder
         .json(&format!("trace dated.jsonl --time-field date --window 1y {SMALL} --threads 4"));
-    assert!(by_file["words"] == by_date["words"]);
+    assert!(by_file["words"][0]["word"].is_string() && by_file["words"] == by_date["words"]);
     let names = by_date["periods"].as_array().unwrap().iter().map(|period| &period["name"]);
     assert_eq!(names.collect::<Vec<_>>(), ["2018", "2019", "2020"]);
 }
