@@ -29,6 +29,7 @@ fn assert_within(limit: f32, encoder: &Encoder, expected: &[Vec<f32>]) {
 
 #[track_caller]
 fn assert_matches(settings: &ModelSettings, file: &str, precisions: &[Precision]) {
+    assert!(!expected(file).is_empty(), "{file} has no layers");
     for (layer, expected) in expected(file) {
         for &precision in precisions {
             let encoder =

@@ -52,6 +52,7 @@ fn every_spelling_of_one_file_gives_the_same_vectors() {
 fn fasttext_words_include_their_ngrams_as_gensim_computes_them() {
     let vectors = load(bytes("fasttext.bin")).vectors;
     assert_eq!(vectors.words().len(), 6);
+    assert_ne!(expected()["fasttext"], serde_json::json!({}));
     for (word, vector) in expected()["fasttext"].as_object().unwrap() {
         assert_has_vector(&vectors, word, vector);
     }

@@ -25,6 +25,7 @@ fn expected() -> Value {
 }
 
 fn assert_figures_match(found: &Value, expected: &Value) {
+    assert_ne!(expected, &serde_json::json!({}));
     for (name, expected) in expected.as_object().unwrap() {
         let difference = found[name].as_f64().unwrap() - expected.as_f64().unwrap();
         assert!(difference.abs() < 1e-6, "{name}: {} is not {expected}", found[name]);

@@ -18,6 +18,8 @@ use crate::{
 /// `monitors` are all that the replicas had.
 pub(super) fn check(run: &Run, monitors: &[Arc<Monitor>]) {
     only_a_partitions_owner_moves_it(run);
+    let has_lost_all = run.total(|metrics| metrics.lost.get()) > 0 && run.closed.is_empty();
+    assert!(has_lost_all || !run.ledger().history().is_empty(), "no window has a result");
     let (counted, missing) = messages_that_must_count(run);
     each_window_is_that_of_a_clean_run(run, &counted, &monitors[0]);
     each_result_is_wholly_one_monitors(run, monitors);

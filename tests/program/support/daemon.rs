@@ -153,6 +153,7 @@ impl Daemon {
     /// Every field of every window, but for the senses that history drops from stable words.
     #[track_caller]
     pub fn assert_gives(&self, expected: &[Value]) {
+        assert!(!expected.is_empty(), "no window is expected");
         let found = self.await_windows(expected.len());
         assert_eq!(found.len(), expected.len());
         for (found, expected) in found.iter().zip(expected) {
