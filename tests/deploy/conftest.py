@@ -14,7 +14,7 @@ def files(tmp_path_factory):
     """A folder with `baseline.lexdrift` and `model/`, as docs/kubernetes.md fills its claim."""
     folder, cache = tmp_path_factory.mktemp("files"), TOOLS / "hub"
     corpora = tmp_path_factory.mktemp("corpora")
-    training, validation = corpora / "train.jsonl", corpora / "validation.jsonl"
+    training, validation = corpora / "training.jsonl", corpora / "validation.jsonl"
     for path, count in [(training, 1200), (validation, 400)]:
         path.write_text(
             "\n".join(map(json.dumps, traffic.messages(traffic.BEFORE, count, path.stem)))

@@ -65,4 +65,6 @@ def test_the_image_is_built_from_all_that_the_compiler_reads(tmp_path):
     for source in tmp_path.glob("src/**/*.rs"):
         outside_tests = source.read_text().split("#[cfg(test)]")[0]
         for included in re.findall(r'include_(?:str|bytes)!\("([^"]+)"', outside_tests):
-            assert source.name == "tests.rs" or (source.parent / included).exists(), included
+            assert (
+                source.name in ("tests.rs", "testing.rs") or (source.parent / included).exists()
+            ), included

@@ -61,20 +61,20 @@ AFTER = BEFORE | {
 
 def messages(senses, count, seed):
     """A message's class is its word. A model knows it nine times in ten, until senses change."""
-    draw = random.Random(seed)
+    draw, model = random.Random(seed), random.Random(f"model {seed}")
     # Growing more frequent is what gets `mask` discovered.
     words = [*senses, "mask", "mask"] if senses is AFTER else list(senses)
     for serial in range(count):
         word = draw.choice(words)
         a, b, c, d = draw.sample(senses[word].split(), 4)
         who, did, when = map(draw.choice, (WHO, DID, WHEN))
-        is_right = draw.random() < (0.9 if senses[word] == BEFORE[word] else 0.2)
+        is_right = model.random() < (0.9 if senses[word] == BEFORE[word] else 0.2)
         yield {
             "text": f"{who} {did} the {a} and the {word} {b} with its {c} and {d} {when}",
             "id": f"{seed}-{serial}",
             "label": word,
-            "prediction": word if is_right else draw.choice([it for it in senses if it != word]),
-            "confidence": draw.uniform(0.6, 1) if is_right else draw.uniform(0.3, 0.8),
+            "prediction": word if is_right else model.choice([it for it in senses if it != word]),
+            "confidence": model.uniform(0.6, 1) if is_right else model.uniform(0.3, 0.8),
             "version": "1",
         }
 
