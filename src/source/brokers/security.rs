@@ -1,7 +1,7 @@
 //! TLS and SASL, from the config's keys to librdkafka's.
 
 use std::{
-    fmt,
+    env, fmt,
     fs::File,
     path::{Path, PathBuf},
 };
@@ -167,9 +167,18 @@ impl Oidc {
         }
         if let Some(path) = &self.ca_file {
             set("https.ca.location", &readable("sasl.oidc.ca_file", path)?);
+        } else if !environment_names_authorities() {
+            // The OpenSSL that is linked in looks only in a folder that systems do not have.
+            set("https.ca.location", "probe");
         }
         Ok(())
     }
+}
+
+/// OpenSSL reads these variables, but not once librdkafka is told to probe.
+fn environment_names_authorities() -> bool {
+    let named = ["SSL_CERT_FILE", "SSL_CERT_DIR"].into_iter().filter_map(env::var_os);
+    named.map(PathBuf::from).any(|path| path.exists())
 }
 
 /// OpenSSL's own message for a missing file names neither the file nor the key.

@@ -83,6 +83,10 @@ impl KafkaSettings {
             set("topic.blacklist", "^__");
         }
         security::configure(self.tls.as_ref(), self.sasl.as_ref(), &mut set)?;
+        if self.properties.0.contains_key("https.ca.pem") {
+            // librdkafka refuses to have both.
+            all.remove("https.ca.location");
+        }
         all.extend(self.properties.0.clone());
         Ok(Properties(all))
     }
