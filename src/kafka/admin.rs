@@ -18,16 +18,23 @@ impl Admin {
         clients.create().map(Self)
     }
 
-    /// Zero if the topic does not exist.
-    pub fn partitions_of(&self, topic: &str) -> Result<usize, KafkaFailure> {
+    /// Zero if the topic does not exist. A user with no right to it is not told whether it does.
+    pub fn partitions_of(&self, topic: &str, rights: &'static str) -> Result<usize, KafkaFailure> {
         let metadata = self.0.inner().fetch_metadata(Some(topic), TIMEOUT);
         let metadata = metadata.map_err(|error| self.explain(error))?;
+        let mut errors = metadata.topics().iter().filter_map(|found| found.error());
+        if errors
+            .any(|code| RDKafkaErrorCode::from(code) == RDKafkaErrorCode::TopicAuthorizationFailed)
+        {
+            return Err(KafkaFailure::TopicForbidden.needing(rights, topic));
+        }
         Ok(metadata.topics().iter().map(|found| found.partitions().len()).sum())
     }
 
     /// Returns the topic's number of partitions. If it exists, no right to create is needed.
-    pub fn ensure(&self, topic: &NewTopic) -> anyhow::Result<usize> {
-        let found = self.partitions_of(topic.name)?;
+    /// `rights` are those that its use will need.
+    pub fn ensure(&self, topic: &NewTopic, rights: &'static str) -> anyhow::Result<usize> {
+        let found = self.partitions_of(topic.name, rights)?;
         if found > 0 {
             return Ok(found);
         }
@@ -35,6 +42,9 @@ impl Admin {
         let options = AdminOptions::new().request_timeout(Some(TIMEOUT));
         let created = runtime.block_on(self.0.create_topics([topic], &options));
         match created.map_err(|error| self.explain(error))?.pop() {
+            Some(Err((topic, RDKafkaErrorCode::TopicAuthorizationFailed))) => {
+                Err(KafkaFailure::TopicForbidden.needing("Create", &topic).into())
+            }
             Some(Err((topic, code))) if code != RDKafkaErrorCode::TopicAlreadyExists => {
                 Err(KafkaFailure::NotCreated { topic, code }.into())
             }

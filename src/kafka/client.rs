@@ -30,6 +30,14 @@ impl Clients {
         ]))
     }
 
+    pub(super) fn group(&self) -> &str {
+        self.0.get("group.id").unwrap_or_default()
+    }
+
+    pub(super) fn sets(&self, property: &str) -> bool {
+        self.0.get(property).is_some()
+    }
+
     pub(super) fn with(&self, properties: &[(&str, &str)]) -> Self {
         let mut config = self.0.clone();
         properties.iter().for_each(|&(key, value)| _ = config.set(key, value));
@@ -38,7 +46,7 @@ impl Clients {
 
     /// Sets the properties that the user has not.
     pub(super) fn with_defaults(&self, defaults: &[(&str, &str)]) -> Self {
-        let unset = defaults.iter().copied().filter(|(key, _)| self.0.get(key).is_none());
+        let unset = defaults.iter().copied().filter(|(key, _)| !self.sets(key));
         self.with(&unset.collect::<Vec<_>>())
     }
 
@@ -99,7 +107,8 @@ impl Failures {
 
     /// The best account of a failed request.
     pub fn explain(&self, error: KafkaError) -> KafkaFailure {
-        self.take().unwrap_or_else(|| error.into())
+        let (heard, own) = (self.take(), KafkaFailure::from(error));
+        heard.filter(|_| !own.is_forbidden()).unwrap_or(own)
     }
 }
 

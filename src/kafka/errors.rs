@@ -11,15 +11,51 @@ pub(crate) enum KafkaFailure {
     NulCharacter,
     #[error("cannot create the topic {topic}: {code}; create it, or allow this user to")]
     NotCreated { topic: String, code: RDKafkaErrorCode },
+    /// Kafka's refusal does not say which right is missing; `needing` adds that.
+    #[error("this user may not use a topic; grant it in the ACLs")]
+    TopicForbidden,
+    #[error("this user lacks an ACL; grant it {operations} on {resource}")]
+    Forbidden { operations: &'static str, resource: Resource },
     #[error("{advice} ({detail})")]
     Known { advice: &'static str, detail: String },
     #[error("{detail}")]
     Other { detail: String },
 }
 
+/// What an ACL is about.
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum Resource {
+    #[error("the topic {0}")]
+    Topic(String),
+    #[error("the group {0}")]
+    Group(String),
+    #[error("the transactional ids with the prefix {0}")]
+    TransactionalIds(String),
+}
+
 impl KafkaFailure {
+    pub(super) fn forbidden(operations: &'static str, resource: Resource) -> Self {
+        Self::Forbidden { operations, resource }
+    }
+
+    /// If a topic was forbidden, names it and the rights to it that the request needed.
+    pub(super) fn needing(self, operations: &'static str, topic: &str) -> Self {
+        match self {
+            Self::TopicForbidden => Self::forbidden(operations, Resource::Topic(topic.to_owned())),
+            other => other,
+        }
+    }
+
+    /// The brokers answered, so no earlier trouble explains it better.
+    pub(super) fn is_forbidden(&self) -> bool {
+        matches!(self, Self::TopicForbidden | Self::Forbidden { .. })
+    }
+
     /// `reason` is the text that librdkafka gave with the error, if any.
     pub(super) fn new(error: &KafkaError, reason: &str) -> Self {
+        if error.rdkafka_error_code() == Some(RDKafkaErrorCode::TopicAuthorizationFailed) {
+            return Self::TopicForbidden;
+        }
         let detail = match error {
             KafkaError::ClientConfig(_, problem, name, _) => {
                 return Self::Property { name: name.clone(), problem: problem.clone() };
@@ -45,6 +81,12 @@ impl From<KafkaError> for KafkaFailure {
 /// One code covers many faults of TLS and of the transport, which only the wording tells apart.
 fn by_wording(detail: &str) -> Option<&'static str> {
     const ADVICE: &[(&[&str], &str)] = &[
+        // First, since its cause may hold the wording of the others.
+        (
+            &["Failed to acquire SASL OAUTHBEARER token"],
+            "the identity provider gave no token; check source.kafka.sasl.oidc, and its ca_file \
+             if the certificate is not trusted",
+        ),
         (
             &["certificate verify failed"],
             "the broker's certificate is not trusted, or is for another host name; check \
@@ -63,10 +105,6 @@ fn by_wording(detail: &str) -> Option<&'static str> {
         (
             &["ssl.ca.location failed", "ssl.certificate.location failed"],
             "a certificate cannot be read; the files in source.kafka.tls must be PEM",
-        ),
-        (
-            &["Failed to acquire SASL OAUTHBEARER token"],
-            "the identity provider gave no token; check source.kafka.sasl.oidc",
         ),
         (
             &["SSL handshake failed"],
@@ -98,7 +136,6 @@ fn by_code(code: RDKafkaErrorCode) -> Option<&'static str> {
         Code::UnknownTopic | Code::UnknownTopicOrPartition => {
             "a topic does not exist; create it, or correct source.kafka.topics"
         }
-        Code::TopicAuthorizationFailed => "this user may not use a topic; grant it in the ACLs",
         Code::GroupAuthorizationFailed => {
             "this user may not use the consumer group; grant it Read, or set source.kafka.group"
         }

@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use itertools::Itertools;
 use rdkafka::{
     Message as _, Offset,
     consumer::{BaseConsumer, Consumer},
@@ -36,6 +37,13 @@ impl KafkaInput {
         let consumer = clients.with(&[("auto.offset.reset", "error")]).create()?;
         Ok(Self { consumer, decoder, messages: Vec::new() })
     }
+
+    /// A refused fetch does not say which topic it was for, so all are named.
+    fn forbidden(&self) -> InputError {
+        let assigned = self.consumer.assignment().unwrap_or_default().to_topic_map();
+        let topics = assigned.into_keys().map(|(topic, _)| topic).sorted().dedup().join(" and ");
+        InputError::Failed(KafkaFailure::TopicForbidden.needing("Read", &topics).into())
+    }
 }
 
 /// Pausing by assignment leaves no pause state behind, and always resumes at our own offset.
@@ -63,6 +71,12 @@ impl Input for KafkaInput {
         {
             let record = match polled {
                 Ok(record) => record,
+                Err(error)
+                    if error.rdkafka_error_code()
+                        == Some(RDKafkaErrorCode::TopicAuthorizationFailed) =>
+                {
+                    return Err(self.forbidden());
+                }
                 Err(error) => return unless_passing(error),
             };
             record.topic().clone_into(&mut place.partition.topic);

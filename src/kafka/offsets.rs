@@ -50,9 +50,9 @@ impl OffsetReader {
         let topics = self.ask();
         while self.consumer.poll(Duration::from_millis(1)).is_some() {}
         let failure = self.consumer.context().take().or(self.failure.take());
-        topics.map_err(|error| {
-            self.failure = failure;
-            self.failure.clone().unwrap_or_else(|| error.into())
+        topics.map_err(|own| {
+            self.failure = failure.filter(|_| !own.is_forbidden());
+            self.failure.clone().unwrap_or(own)
         })
     }
 
@@ -68,7 +68,7 @@ impl OffsetReader {
         }
     }
 
-    fn ask(&self) -> KafkaResult<Topics> {
+    fn ask(&self) -> Result<Topics, KafkaFailure> {
         let (mut partitions, mut missing) = (Vec::new(), Vec::new());
         let Subscription { topics, pattern } = &self.subscription;
         let named = topics.iter().map(|topic| (topic.as_str(), Some(topic.as_str())));
@@ -91,7 +91,7 @@ impl OffsetReader {
     }
 
     /// The partitions of one topic or, for `None`, of all that match the pattern.
-    fn partitions_of(&self, topic: Option<&str>) -> KafkaResult<Vec<PartitionId>> {
+    fn partitions_of(&self, topic: Option<&str>) -> Result<Vec<PartitionId>, KafkaFailure> {
         let is_input = |name: &str| {
             topic.is_some()
                 || (self
@@ -107,7 +107,10 @@ impl OffsetReader {
         for found in metadata.topics().iter().filter(|found| is_input(found.name())) {
             match found.error().map(RDKafkaErrorCode::from) {
                 None | Some(RDKafkaErrorCode::UnknownTopicOrPartition) => {}
-                Some(code) => return Err(KafkaError::MetadataFetch(code)),
+                Some(code) => {
+                    let failure = KafkaFailure::from(KafkaError::MetadataFetch(code));
+                    return Err(failure.needing("Read", found.name()));
+                }
             }
             let numbers = found.partitions().iter().map(|partition| partition.id());
             partitions.extend(numbers.map(|number| PartitionId::new(found.name(), number)));

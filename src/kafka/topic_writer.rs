@@ -37,9 +37,10 @@ impl TopicWriter {
             producer.send(record).map_err(|(error, _)| error)
         });
         let failures = producer.context();
-        sent.and_then(|()| producer.flush(TIMEOUT)).map_err(|error| failures.explain(error))?;
-        if let Some(cause) = failures.take_undelivered() {
-            return Err(cause.into());
+        let refusal = sent.and_then(|()| producer.flush(TIMEOUT)).err();
+        let cause = refusal.map(|error| failures.explain(error));
+        if let Some(cause) = cause.or_else(|| failures.take_undelivered()) {
+            return Err(cause.needing("Write", &self.topic).into());
         }
         self.producer = Some(producer);
         Ok(())
@@ -47,7 +48,7 @@ impl TopicWriter {
 
     fn connect(&self) -> anyhow::Result<BaseProducer<Failures>> {
         let topic = NewTopic::new(&self.topic, 1, TopicReplication::Fixed(-1));
-        Admin::new(&self.clients)?.ensure(&topic)?;
+        Admin::new(&self.clients)?.ensure(&topic, "Write")?;
         Ok(self.clients.create()?)
     }
 }

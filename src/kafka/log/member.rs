@@ -1,13 +1,16 @@
 //! Membership of the consumer group, which is how Kafka shares out partitions and shards.
 
-use std::time::Duration;
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    time::Duration,
+};
 
 use parking_lot::Mutex;
 use rdkafka::{
     ClientContext, TopicPartitionList,
     config::RDKafkaLogLevel,
     consumer::{BaseConsumer, Consumer, ConsumerContext, ConsumerGroupMetadata},
-    error::KafkaError,
+    error::{KafkaError, RDKafkaErrorCode},
     types::RDKafkaRespErr,
 };
 
@@ -28,6 +31,8 @@ struct Assignments {
     shard_topic: String,
     shard_count: usize,
     share: Mutex<Share>,
+    /// Since the last rebalance. librdkafka tells it once, and goes on trying.
+    was_forbidden: AtomicBool,
 }
 
 impl Member {
@@ -44,7 +49,12 @@ impl Member {
             ]);
         let failed = |cause: KafkaFailure| unavailable(&shard_topic, cause);
         let share = Mutex::new(Share::NOTHING);
-        let context = Assignments { shard_topic: shard_topic.clone(), shard_count, share };
+        let context = Assignments {
+            shard_topic: shard_topic.clone(),
+            shard_count,
+            share,
+            was_forbidden: AtomicBool::new(false),
+        };
         let consumer: BaseConsumer<_> = clients.create_with(context).map_err(failed)?;
         let topics: Vec<_> = inputs.iter().chain([&shard_topic]).map(String::as_str).collect();
         consumer.subscribe(&topics).map_err(|error| failed(error.into()))?;
@@ -52,8 +62,20 @@ impl Member {
     }
 
     pub fn share(&self) -> Share {
-        while self.consumer.poll(Duration::ZERO).is_some() {}
-        self.consumer.context().share.lock().clone()
+        let context = self.consumer.context();
+        while let Some(polled) = self.consumer.poll(Duration::ZERO) {
+            let code = polled.err().and_then(|error| error.rdkafka_error_code());
+            if code == Some(RDKafkaErrorCode::GroupAuthorizationFailed) {
+                context.was_forbidden.store(true, Ordering::Relaxed);
+            }
+        }
+        context.share.lock().clone()
+    }
+
+    /// Whether it has no share because the ACLs keep it from the group.
+    pub fn is_shut_out(&self) -> bool {
+        self.share() == Share::NOTHING
+            && self.consumer.context().was_forbidden.load(Ordering::Relaxed)
     }
 
     pub fn group(&self) -> Option<ConsumerGroupMetadata> {
@@ -81,6 +103,7 @@ impl ConsumerContext for Assignments {
         event: RDKafkaRespErr,
         assigned: &mut TopicPartitionList,
     ) {
+        self.was_forbidden.store(false, Ordering::Relaxed);
         let acknowledged = if event == RDKafkaRespErr::RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS {
             *self.share.lock() = self.share_of(assigned);
             consumer.assign(&TopicPartitionList::new())

@@ -56,7 +56,10 @@ impl Reader {
         };
         match reader.go_to_newest_snapshot() {
             Ok(()) => Ok(reader),
-            Err(error) => Err(unavailable(topic, reader.consumer.context().explain(error))),
+            Err(error) => Err(unavailable(
+                topic,
+                reader.consumer.context().explain(error).needing("Read", topic),
+            )),
         }
     }
 
@@ -78,9 +81,18 @@ impl Reader {
                         RDKafkaErrorCode::TopicAuthorizationFailed,
                     ),
                 )) => {
-                    return Err(unavailable(topic, KafkaFailure::from(error)));
+                    return Err(unavailable(
+                        topic,
+                        KafkaFailure::from(error).needing("Read", topic),
+                    ));
                 }
-                // librdkafka reconnects by itself, and asking for the offsets reports the outage.
+                // No write would tell of this while the last one waits to be read back.
+                Some(Err(error))
+                    if error.rdkafka_error_code() == Some(RDKafkaErrorCode::AllBrokersDown) =>
+                {
+                    return Err(unavailable(topic, self.consumer.context().explain(error)));
+                }
+                // librdkafka reconnects by itself.
                 Some(Err(_)) | None => return Ok(Read::Nothing),
             };
             self.next_offset = record.offset() + 1;

@@ -8,13 +8,20 @@ use rdkafka::admin::{NewTopic, TopicReplication};
 use super::{failure::unavailable, frame, member::Member, reader::Reader, writer::Writer};
 use crate::{
     input::Offsets,
-    kafka::{Clients, admin::Admin},
+    kafka::{
+        Clients,
+        admin::Admin,
+        errors::{KafkaFailure, Resource},
+    },
     store::{Damage, KafkaStateSettings, Log, Read, Share, StoreError},
 };
 
 const LONGEST_WITHOUT_SHARD: Duration = Duration::from_secs(15);
 /// Retention deletes whole segments, so they must not span long.
 const SEGMENT_MILLIS: &str = "21600000";
+const LOG_RIGHTS: &str = "Read and Write";
+/// The group shares its partitions out, and nobody fetches them.
+const SHARD_RIGHTS: &str = "Describe";
 
 pub(crate) struct KafkaLog {
     clients: Clients,
@@ -72,10 +79,10 @@ impl KafkaLog {
         let mut ensure = || {
             let admin = Admin::new(&self.clients)?;
             // Looked up in one order and made in the other, so replicas that start together agree.
-            let had_shards = admin.partitions_of(&shards)? > 0;
-            let had_log = admin.partitions_of(&log)? > 0;
-            admin.ensure(&new_log)?;
-            self.shard_count = admin.ensure(&new_shards)?;
+            let had_shards = admin.partitions_of(&shards, SHARD_RIGHTS)? > 0;
+            let had_log = admin.partitions_of(&log, LOG_RIGHTS)? > 0;
+            admin.ensure(&new_log, LOG_RIGHTS)?;
+            self.shard_count = admin.ensure(&new_shards, SHARD_RIGHTS)?;
             anyhow::Ok((had_log, had_shards))
         };
         match ensure().map_err(|cause| unavailable(&log, cause))? {
@@ -108,6 +115,11 @@ impl KafkaLog {
 impl Log for KafkaLog {
     fn read(&mut self, wait: Duration) -> Result<Read, StoreError> {
         self.look_after_shards()?;
+        if self.member.as_ref().is_some_and(Member::is_shut_out) {
+            let group = Resource::Group(self.clients.group().to_owned());
+            let log = KafkaStateSettings::log_topic(&self.name);
+            return Err(unavailable(&log, KafkaFailure::forbidden("Read", group)));
+        }
         let mut reader = self.reader.take().map_or_else(|| self.connect(), Ok)?;
         let read = reader.read(wait);
         self.reader = Some(reader).filter(|reader| !reader.is_lost());

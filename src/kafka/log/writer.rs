@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use rdkafka::{
     Offset,
     consumer::ConsumerGroupMetadata,
@@ -18,6 +19,7 @@ use crate::{
     kafka::{
         Clients,
         client::{Failures, offset_list},
+        errors::{KafkaFailure, Resource},
     },
     store::{KafkaStateSettings, StoreError},
 };
@@ -28,6 +30,7 @@ type Claim<'a> = (&'a Offsets, &'a ConsumerGroupMetadata);
 pub(super) struct Writer {
     clients: Clients,
     topic: String,
+    id_prefix: String,
     /// `None` after a failure. Its successor aborts whatever it left open.
     producer: Option<BaseProducer<Failures>>,
 }
@@ -35,14 +38,22 @@ pub(super) struct Writer {
 impl Writer {
     pub fn new(clients: &Clients, name: &str) -> Self {
         // The group's generation fences a stale replica, so the id need not outlive the process.
-        let id = format!("{name}-{:016x}", rand::random::<u64>());
+        let id_prefix = format!("{name}-");
+        let id = format!("{id_prefix}{:016x}", rand::random::<u64>());
         // A replica that dies inside a transaction holds up the others until it times out.
-        let clients = clients.with_defaults(&[("transaction.timeout.ms", "30000")]).with(&[
+        let mut defaults = vec![("transaction.timeout.ms", "30000")];
+        // Sending offsets waits this long for a dead broker, whatever timeout the call is given.
+        // librdkafka refuses it above the transaction's timeout, so a user's own rules it out.
+        let request_millis = TIMEOUT.as_millis().to_string();
+        if !clients.sets("transaction.timeout.ms") {
+            defaults.push(("socket.timeout.ms", &request_millis));
+        }
+        let clients = clients.with_defaults(&defaults).with(&[
             ("transactional.id", &id),
             ("compression.type", "none"),
             ("linger.ms", "0"),
         ]);
-        Self { clients, topic: KafkaStateSettings::log_topic(name), producer: None }
+        Self { clients, topic: KafkaStateSettings::log_topic(name), id_prefix, producer: None }
     }
 
     pub fn write<'a>(
@@ -52,8 +63,13 @@ impl Writer {
     ) -> Result<(), StoreError> {
         let producer = self.producer.take().map_or_else(|| self.connect(), Ok)?;
         producer.context().take();
-        let written = self.transact(&producer, frames, claim);
-        written.map_err(|error| self.explain(&producer, error))?;
+        Self::begin(&producer, claim).map_err(|error| {
+            let inputs = claim.iter().flat_map(|(offsets, _)| offsets.keys());
+            let inputs = inputs.map(|partition| &partition.topic).dedup().join(" and ");
+            self.explain(&producer, error, ("Read", &inputs))
+        })?;
+        let written = self.send_and_commit(&producer, frames);
+        written.map_err(|error| self.explain(&producer, error, ("Write", &self.topic)))?;
         self.producer = Some(producer);
         Ok(())
     }
@@ -61,24 +77,31 @@ impl Writer {
     fn connect(&self) -> Result<BaseProducer<Failures>, StoreError> {
         let producer: BaseProducer<_> =
             self.clients.create().map_err(|cause| unavailable(&self.topic, cause))?;
-        producer.init_transactions(TIMEOUT).map_err(|error| self.explain(&producer, error))?;
+        let ready = producer.init_transactions(TIMEOUT);
+        ready.map_err(|error| self.explain(&producer, error, ("Write", &self.topic)))?;
         Ok(producer)
     }
 
-    fn transact<'a>(
-        &self,
-        producer: &BaseProducer<Failures>,
-        frames: impl Iterator<Item = Frame<'a>>,
-        claim: Option<Claim>,
-    ) -> KafkaResult<()> {
+    /// Offsets first: a replica that has lost its partitions then fails before it writes.
+    fn begin(producer: &BaseProducer<Failures>, claim: Option<Claim>) -> KafkaResult<()> {
         producer.begin_transaction()?;
-        // Offsets first: a replica that has lost its partitions then fails before it writes.
         if let Some((offsets, group)) = claim.filter(|(offsets, _)| !offsets.is_empty()) {
             let list = offset_list(offsets.iter().map(|(id, &next)| (id, Offset::Offset(next))))?;
             if let Err(error) = producer.send_offsets_to_transaction(&list, group, TIMEOUT) {
-                return producer.abort_transaction(TIMEOUT).and(Err(error));
+                if matches!(&error, KafkaError::Transaction(cause) if cause.txn_requires_abort()) {
+                    producer.abort_transaction(TIMEOUT)?;
+                }
+                return Err(error);
             }
         }
+        Ok(())
+    }
+
+    fn send_and_commit<'a>(
+        &self,
+        producer: &BaseProducer<Failures>,
+        frames: impl Iterator<Item = Frame<'a>>,
+    ) -> KafkaResult<()> {
         for frame in frames {
             let bytes = postcard::to_stdvec(&frame).map_err(|_| KafkaError::Canceled)?;
             let record = BaseRecord::<(), _>::to(&self.topic).partition(0).payload(&bytes);
@@ -95,16 +118,29 @@ impl Writer {
         producer.commit_transaction(TIMEOUT)
     }
 
-    fn explain(&self, producer: &BaseProducer<Failures>, error: KafkaError) -> StoreError {
-        use RDKafkaErrorCode::{IllegalGeneration, RebalanceInProgress, UnknownMemberId};
-        match error.rdkafka_error_code() {
-            Some(IllegalGeneration | RebalanceInProgress | UnknownMemberId) => {
-                StoreError::Rebalancing
+    /// `right` and `topic` are what the request needed, should a topic be forbidden.
+    fn explain(
+        &self,
+        producer: &BaseProducer<Failures>,
+        error: KafkaError,
+        (right, topic): (&'static str, &str),
+    ) -> StoreError {
+        use RDKafkaErrorCode as Code;
+        let cause = match error.rdkafka_error_code() {
+            Some(Code::IllegalGeneration | Code::RebalanceInProgress | Code::UnknownMemberId) => {
+                return StoreError::Rebalancing;
+            }
+            Some(Code::TransactionalIdAuthorizationFailed) => {
+                KafkaFailure::forbidden("Write", Resource::TransactionalIds(self.id_prefix.clone()))
+            }
+            Some(Code::GroupAuthorizationFailed) => {
+                KafkaFailure::forbidden("Read", Resource::Group(self.clients.group().to_owned()))
             }
             _ => {
                 producer.poll(Duration::from_millis(10));
-                unavailable(&self.topic, producer.context().explain(error))
+                producer.context().explain(error).needing(right, topic)
             }
-        }
+        };
+        unavailable(&self.topic, cause)
     }
 }
