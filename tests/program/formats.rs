@@ -3,6 +3,7 @@
 
 use std::{fs, net::TcpListener, path::Path};
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 
 use crate::support::{
@@ -52,6 +53,29 @@ fn a_state_of_version_1_opens_with_its_results_and_its_open_window() {
         daemon.metric("window_end_timestamp_seconds"),
         Some((START / 1000 + 7 * 3600) as f64)
     );
+    assert_eq!(daemon.metric("faults_total{kind=\"state_lost\"}"), Some(0.0));
+    daemon.stop();
+}
+
+#[test]
+#[ignore = "needs Kafka"]
+fn a_log_of_version_1_opens_with_its_result_and_its_waiting_window() {
+    let (desk, topic) = (desk_of_version_1(), Topic::create(1));
+    let records = String::from_utf8(kept("log-1.base64")).unwrap();
+    let records = records.lines().map(|line| Some(BASE64_STANDARD.decode(line).unwrap()));
+    topic.of_monitor("log").created(1).send_payloads(records);
+    let model = format!("model: {{name: '{TINY_MODEL}/model.onnx'}}");
+    desk.configure(&topic, &format!("{model}, themes: {{enabled: false}}, state: {{kafka: {{}}}}"));
+    let daemon = desk.start();
+    let windows = daemon.await_windows(2);
+    // The figures are those that the release which wrote the log served.
+    let [scored, waiting] = [0, 1].map(|hour| word(&windows[hour], "bank"));
+    assert_eq!(scored["distances"]["mmd"], -0.008_012_065_155_700_063);
+    assert_eq!(windows[1]["window"]["messages"], 60);
+    assert_eq!(waiting["current_uses"], 36);
+    // It is scored again, and perhaps at another precision.
+    assert!((waiting["distances"]["mmd"].as_f64().unwrap() - 0.0111).abs() < 0.002, "{waiting}");
+    daemon.await_metric("windows_scored_total", 1.0);
     assert_eq!(daemon.metric("faults_total{kind=\"state_lost\"}"), Some(0.0));
     daemon.stop();
 }

@@ -2,6 +2,8 @@
 //!
 //! The ignored tests need `tests/services start`, and some the evaluation data in `LEXDRIFT_DATA`.
 
+mod acls;
+mod authorities;
 mod baseline;
 mod compare;
 mod crashes;
@@ -13,6 +15,7 @@ mod formats;
 #[path = "../input/http.rs"]
 mod http;
 mod languages;
+mod leaders;
 mod news;
 mod run;
 mod sources;

@@ -15,6 +15,10 @@ use super::{
     traffic::{Message, json_lines},
 };
 
+/// Changes for a test that needs scores, but not good ones. No slow producer makes a partition idle.
+pub const LITTLE_SCORING: &str = "words: [bank], window: {max_uses: 30, baseline_uses: 30, idle: 1h}, \
+    discovery: {enabled: false}, themes: {enabled: false}";
+
 impl Desk {
     /// Writes `lexdrift.yaml` for [`Message`]s on `topic`. `changes` is YAML, merged over it.
     pub fn configure(&self, topic: &Topic, changes: &str) {

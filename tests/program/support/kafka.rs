@@ -2,6 +2,7 @@
 
 use std::{process::Command, time::Duration};
 
+use itertools::Itertools;
 use rdkafka::{
     ClientConfig, Message as _, Offset, TopicPartitionList,
     admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, TopicReplication},
@@ -42,11 +43,51 @@ impl Topic {
     }
 
     pub fn created(self, partitions: i32) -> Self {
-        let new = NewTopic::new(&self.name, partitions, TopicReplication::Fixed(1));
+        self.created_with(partitions, TopicReplication::Fixed(1))
+    }
+
+    /// `replicas` has each partition's brokers, the leader first.
+    pub fn created_on(self, replicas: &[&[i32]]) -> Self {
+        self.created_with(replicas.len() as i32, TopicReplication::Variable(replicas))
+    }
+
+    fn created_with(self, partitions: i32, replication: TopicReplication) -> Self {
+        let new = NewTopic::new(&self.name, partitions, replication);
         let new = new.set("max.message.bytes", "4000000");
         let created = block_on(self.admin().create_topics([&new], &options()));
         created.expect("Kafka should be running: tests/services start").remove(0).unwrap();
         Self { partitions, ..self }
+    }
+
+    /// The `name` that `Desk::configure` gives this topic's monitor.
+    pub fn monitor(&self) -> String {
+        format!("{}-monitor", self.name)
+    }
+
+    /// That monitor's topic `NAME-suffix`, which may not exist yet.
+    pub fn of_monitor(&self, suffix: &str) -> Self {
+        Self { name: format!("{}-{suffix}", self.monitor()), ..Self::absent(self.port()) }
+    }
+
+    pub fn with_new_producer(self) -> Self {
+        Self { producer: Self::absent(self.port()).producer, ..self }
+    }
+
+    fn port(&self) -> u16 {
+        self.brokers.rsplit_once(':').unwrap().1.parse().unwrap()
+    }
+
+    /// Waits until partition 0 is led by the first of `brokers`, and just these are in sync.
+    #[track_caller]
+    pub fn await_in_sync(&self, brokers: &[i32]) {
+        let is_so = || {
+            let metadata = self.producer.client().fetch_metadata(Some(&self.name), REQUEST_TIMEOUT);
+            let metadata = metadata.ok()?;
+            let first = metadata.topics()[0].partitions().iter().find(|found| found.id() == 0)?;
+            let are_in_sync = first.isr().iter().sorted().eq(brokers.iter().sorted());
+            (first.leader() == brokers[0] && are_in_sync).then_some(())
+        };
+        eventually(PATIENCE, is_so).expect("those brokers should come to be in sync");
     }
 
     pub fn client(&self) -> ClientConfig {
@@ -62,7 +103,15 @@ impl Topic {
 
     /// `None` is a tombstone.
     pub fn send_payloads(&self, payloads: impl IntoIterator<Item = Option<Vec<u8>>>) {
-        for (payload, partition) in payloads.into_iter().zip((0..self.partitions).cycle()) {
+        self.produce(payloads.into_iter().zip((0..self.partitions).cycle()));
+    }
+
+    pub fn send_to<'a>(&self, partition: i32, messages: impl IntoIterator<Item = &'a Message>) {
+        self.produce(messages.into_iter().map(|one| (Some(one.json().into_bytes()), partition)));
+    }
+
+    fn produce(&self, records: impl Iterator<Item = (Option<Vec<u8>>, i32)>) {
+        for (payload, partition) in records {
             let record = BaseRecord::<(), [u8]>::to(&self.name).partition(partition);
             self.producer.send(BaseRecord { payload: payload.as_deref(), ..record }).unwrap();
             while self.producer.in_flight_count() > 50_000 {
@@ -102,7 +151,8 @@ impl Topic {
 
     /// After `delete`. It has a new producer, since the old one remembers the old topic.
     pub fn made_anew(self) -> Self {
-        Self { name: self.name, ..Self::absent(SHARED_PORT) }.created(self.partitions)
+        let partitions = self.partitions;
+        self.with_new_producer().created(partitions)
     }
 
     /// The first `count` payloads of partition 0.
@@ -144,9 +194,15 @@ pub struct OwnBroker {
 
 impl OwnBroker {
     pub fn services(&self, arguments: &str) {
+        self.services_with(arguments, &[]);
+    }
+
+    /// `tests/services` lists the variables that it reads.
+    pub fn services_with(&self, arguments: &str, variables: &[(&str, &str)]) {
         let status = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/services"))
             .args(arguments.split(' '))
             .env("LEXDRIFT_KAFKA_PORT", self.port.to_string())
+            .envs(variables.iter().copied())
             .status();
         assert!(status.unwrap().success(), "tests/services {arguments}");
     }
@@ -154,6 +210,6 @@ impl OwnBroker {
 
 impl Drop for OwnBroker {
     fn drop(&mut self) {
-        self.services("stop");
+        self.services("kill");
     }
 }
