@@ -1,6 +1,6 @@
 """lexdrift's dashboards. deploy/generate.py writes them out as JSON."""
 
-from grafana import Json, board, choice, colors, graph, names, stat, table, timeline
+from grafana import GRID_WIDTH, Json, board, choice, colors, graph, names, stat, table, timeline
 
 SCOPE = 'job="$job", namespace=~"$namespace"'
 LISTED, DISCOVERED, WORD = 'discovered!="true"', 'discovered="true"', 'word="$word"'
@@ -111,20 +111,35 @@ OVERVIEW = [
         f"sum({by_word('drifted', LISTED)})",
         thresholds=colors("green", (1, "red")),
     ),
-    stat("Whole messages", "In the latest window.", gauge("message_drifted"), mappings=DRIFT),
+    stat("Whole messages", "In the latest window.", gauge("message_drifted"), 3, mappings=DRIFT),
+    stat(
+        "Themes drifted",
+        "New groups of like messages, in the latest window. These alert.",
+        gauge("themes", 'status="drifted"'),
+        3,
+        thresholds=colors("green", (1, "red")),
+    ),
     stat(
         "Discovered words drifted",
         "Found by screening the vocabulary. These do not alert.",
         f"sum({by_word('drifted', DISCOVERED)})",
         thresholds=colors("text", (1, "orange")),
     ),
-    stat("New words", "Frequent now, and rare or absent in the baseline.", gauge("new_words")),
+    stat("New words", "Frequent now, and rare or absent in the baseline.", gauge("new_words"), 3),
     stat(
         "Words not judged",
-        "Watched words with too few uses for a score.",
+        "Watched words with no score. The page says why.",
         gauge("listed_words", 'status="insufficient"'),
+        3,
     ),
     last_window(4),
+    graph(
+        "Themes",
+        "The share of messages in each new or grown theme. The page has its keywords and examples.",
+        "percentunit",
+        {"{{theme}}": f"max by (theme) ({series('theme_share_ratio')})"},
+        GRID_WIDTH,
+    ),
     drifted_words("Watched words that drifted", "A word links to its examples.", LISTED),
     timeline(
         "When they drifted",
@@ -141,6 +156,95 @@ OVERVIEW = [
     effect("Whole messages: shift", SHIFT, "message_shift"),
     effect("Whole messages: novelty", NOVELTY, "message_novelty"),
     against_baseline("Words a message", "The mean length.", "none", "message_length_words"),
+]
+
+
+def accuracy(title: str, about: str, kind: str) -> Json:
+    lines = {
+        title: gauge(f"accuracy_{kind}_ratio"),
+        "At least": gauge(f"accuracy_{kind}_low_ratio"),
+        "At most": gauge(f"accuracy_{kind}_high_ratio"),
+        "Baseline": gauge("accuracy_baseline_ratio"),
+    }
+    return graph(f"{title} accuracy", about, "percentunit", lines, GRID_WIDTH // 2)
+
+
+def by_class(metric: str) -> str:
+    return f"max by (class) ({series(f'prediction_{metric}')})"
+
+
+IMPACT = [
+    stat(
+        "Accuracy",
+        "In the latest window, or by the labels of the latest that has enough.",
+        gauge("accuracy_drifted"),
+        mappings=names(("no fall", "green"), ("fell", "red")),
+    ),
+    stat(
+        "Predictions",
+        "Whether familiar text gets other answers.",
+        gauge("predictions_drifted"),
+        mappings=DRIFT,
+    ),
+    stat(
+        "The right answers",
+        "Whether labels still agree with those of like training messages.",
+        gauge("concept_drifted"),
+        mappings=DRIFT,
+    ),
+    stat(
+        "Model version",
+        "Whether the latest window has one that the window before had not.",
+        gauge("model_version_changed"),
+        mappings=names(("same", "text"), ("new", "orange")),
+    ),
+    last_window(4),
+    stat(
+        "Last labelled window",
+        "The end of the latest window that has enough labels.",
+        f"1000 * {gauge('labelled_window_end_timestamp_seconds')}",
+        unit="dateTimeFromNow",
+    ),
+    accuracy("Estimated", "Without labels. The interval widens on unfamiliar text.", "estimated"),
+    accuracy("Measured", "Drawn when the labels came, which may be days later.", "measured"),
+    graph(
+        "Cost of themes",
+        "What each takes off the estimated accuracy.",
+        "percentunit",
+        {"{{theme}}": f"max by (theme) ({series('theme_accuracy_cost_ratio')})"},
+    ),
+    graph(
+        "Classes that grew most",
+        "Each one's share of predictions, less its share in the baseline.",
+        "percentunit",
+        {"{{class}}": f"topk(5, {by_class('share_ratio')} - {by_class('baseline_share_ratio')})"},
+    ),
+    against_baseline("Confidence", "The mean.", "percentunit", "prediction_confidence_ratio"),
+    timeline(
+        "Changes of version",
+        "The windows that had a new model version.",
+        gauge("model_version_changed"),
+        "Version",
+        mappings=names(("same", "transparent"), ("new", "orange")),
+    ),
+    graph(
+        "Outcomes",
+        "What became of late labels and predictions, in the last hour.",
+        "short",
+        {"{{fate}}": growth("outcomes_total", "fate")},
+    ),
+    graph(
+        "Outcomes waiting",
+        "Those whose messages are in no closed window's index yet.",
+        "short",
+        {"Waiting": gauge("outcomes_waiting")},
+    ),
+    graph(
+        "Bad fields",
+        "Each second. The text of these records still counts.",
+        "cps",
+        {"{{field}}": rate("field_faults_total", "field")},
+    ),
 ]
 
 WORD_PANELS = [
@@ -237,6 +341,7 @@ HEALTH = [
 
 BOARDS = {
     "overview": board("overview", "2d", VARIABLES, "${page:raw}/", OVERVIEW),
+    "impact": board("impact", "7d", VARIABLES, "${page:raw}/", IMPACT),
     "word": board(
         "word",
         "7d",

@@ -6,8 +6,10 @@
 
 pub(crate) mod chart;
 mod download;
-mod format;
+pub(crate) mod format;
 mod history;
+mod impact_card;
+pub(crate) mod impact_wording;
 mod links;
 mod overview;
 mod parts;
@@ -16,6 +18,7 @@ mod report;
 mod request;
 mod serve;
 mod subject;
+mod theme_card;
 mod windows;
 pub(crate) mod wording;
 

@@ -2,7 +2,13 @@
 
 use askama::Template;
 
-use super::{format, history::Entry, links::Links, wording};
+use super::{
+    format,
+    history::{Entry, drifted_themes},
+    impact_wording,
+    links::Links,
+    wording,
+};
 use crate::result::Status;
 
 const MAX_NAMES: usize = 8;
@@ -23,6 +29,13 @@ impl<'a> Windows<'a> {
         let more = drifted.len().saturating_sub(MAX_NAMES);
         drifted.truncate(MAX_NAMES);
         (drifted, more)
+    }
+
+    /// What drifted and has no page of its own.
+    fn on_the_overview(&self, at: &usize) -> Vec<String> {
+        let window = &self.links.history.windows[*at];
+        let of_model = impact_wording::drifted(&window.impact).map(String::from);
+        of_model.chain(drifted_themes(window).map(wording::theme_name)).collect()
     }
 
     fn lacks_pages(&self) -> bool {

@@ -70,7 +70,7 @@ def test_the_api_server_accepts_the_chart(dry_run, mode, values):
 def test_the_api_server_accepts_the_plain_manifests(dry_run, name):
     objects = yaml.safe_load_all((ROOT / f"deploy/kubernetes/{name}.yaml").read_text())
     done = dry_run(objects, "lexdrift")
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, "") and "created" in done.stdout
 
 
 def test_the_values_in_the_docs_install_and_then_upgrade_to_replicas(cluster):
@@ -124,6 +124,7 @@ def test_helm_finds_nothing_to_lint(mode):
         ({"page": {"tokenSecret": {"name": "token"}}}, "'key'"),
         ({"config": {"listen": {"page": "0.0.0.0:80"}}}, "the chart sets config.listen"),
         ({"config": {"source": {"kafka": {"topics": []}}}}, "needs brokers and topics"),
+        ({"config": {"outcomes": {"topics": ["labels"]}}}, "set config.source.id_field"),
         ({"config": {"source": {"kafka": {"properties": {"sasl.password": "x"}}}}}, "ConfigMap"),
         ({"prometheusRule": {"enabled": True, "disabled": ["Lexdrift"]}}, "there is no alert"),
     ],
@@ -166,4 +167,4 @@ def test_a_release_alerts_on_its_own_series_and_links_to_its_own_page():
     boards = only(objects, "ConfigMap", "r-lexdrift-dashboards")["data"].values()
     variables = [it for board in boards for it in json.loads(board)["templating"]["list"]]
     pages = [it["query"] for it in variables if it["name"] == "page"]
-    assert pages == ["https://drift.example"] * 3
+    assert pages == ["https://drift.example"] * 4

@@ -25,7 +25,7 @@ def test_the_chart_has_the_version_of_the_program():
 
 def test_dashboards_pass_grafanas_schema():
     schema = schema_of("@grafana/schema/dist/types/index.gen.d.ts", "Dashboard")
-    assert len(BOARDS) == 3
+    assert len(BOARDS) == 4
     for board in BOARDS.values():
         jsonschema.validate(board, schema)
     mistyped = copy.deepcopy(BOARDS["overview"])
@@ -62,7 +62,10 @@ def test_the_image_is_built_from_all_that_the_compiler_reads(tmp_path):
         destination.parent.mkdir(parents=True, exist_ok=True)
         (shutil.copytree if path.is_dir() else shutil.copy)(path, destination)
     run("cargo", "metadata", "--locked", "--offline", "--no-deps", cwd=tmp_path)
+    assert (tmp_path / "src/lib.rs").exists() and (tmp_path / "templates/layout.html").exists()
     for source in tmp_path.glob("src/**/*.rs"):
         outside_tests = source.read_text().split("#[cfg(test)]")[0]
         for included in re.findall(r'include_(?:str|bytes)!\("([^"]+)"', outside_tests):
-            assert source.name == "tests.rs" or (source.parent / included).exists(), included
+            assert (
+                source.name in ("tests.rs", "testing.rs") or (source.parent / included).exists()
+            ), included

@@ -2,6 +2,8 @@
 //!
 //! The ignored tests need `tests/services start`, and some the evaluation data in `LEXDRIFT_DATA`.
 
+mod acls;
+mod authorities;
 mod baseline;
 mod compare;
 mod crashes;
@@ -14,6 +16,7 @@ mod formats;
 mod http;
 mod impact;
 mod languages;
+mod leaders;
 mod news;
 mod outcomes;
 mod run;
