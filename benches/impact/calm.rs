@@ -1,4 +1,7 @@
 //! False alarms, on windows drawn from the ordinary messages of `incidents`.
+//!
+//! Themes are not looked for, which saves all the encoding. They can make a real fall in accuracy
+//! larger, but never make one real, so every real fall counts as an alarm here.
 
 use anyhow::Context;
 use itertools::Itertools;
@@ -13,7 +16,7 @@ use crate::{
 };
 
 /// Messages in a window, and how many such windows.
-const WINDOWS: [(usize, usize); 3] = [(100, 80), (500, 80), (2000, 40)];
+const WINDOWS: [(usize, usize); 3] = [(100, 50), (500, 50), (2000, 100)];
 /// The mix of known intents changed on one, and the model on the other.
 const UNUSUAL_DAYS: [&str; 2] = ["2026-12-25", "2026-12-26"];
 
@@ -24,22 +27,19 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
     let pool = days.flat_map(|(_, rows)| rows);
     let pool = pool.filter(|row| row.label.as_deref().is_some_and(|it| classes.contains(&it)));
     let (pool, mut random, mut alarms) = (pool.collect_vec(), Xoshiro256Plus::seed_from_u64(0), 0);
-    report.header(&["Messages", "Windows", "Drifted", "Minor", "Mean width of the interval"]);
+    report.header(&["Messages", "Windows", "Alarms", "Mean width of the interval"]);
     for (size, count) in WINDOWS {
-        let (mut statuses, mut widths) = (Vec::new(), Vec::new());
+        let (before, mut widths) = (alarms, Vec::new());
         for _ in 0..count {
             let rows = pool.choose_multiple(&mut random, size).copied();
-            let impact = monitor.score(&trial::unlabelled(&monitor, rows))?.impact;
+            let impact = monitor.score(&trial::labelled(&monitor, rows, |_| None))?.impact;
             let estimate = impact.accuracy.and_then(|it| it.estimate).context("no estimate")?;
-            let predictions = impact.predictions.context("no predictions")?;
-            statuses.push(estimate.status.min(predictions.status));
+            let predictions = impact.predictions.context("no predictions")?.status;
+            alarms += usize::from(estimate.status != Status::Stable || predictions == Status::Drifted);
             widths.push(100.0 * (estimate.high - estimate.low));
         }
-        let [drifted, minor] = [Status::Drifted, Status::Minor]
-            .map(|wanted| statuses.iter().filter(|&&status| status == wanted).count());
-        let counts = [size, count, drifted, minor].map(|number| number.to_string());
+        let counts = [size, count, alarms - before].map(|number| number.to_string());
         report.row(&[&counts[..], &[format!("{:.1}", mean(widths))]].concat());
-        alarms += drifted;
     }
     report.target(alarms <= 1, "at most 1 window has predictions or accuracy drifted");
     Ok(())

@@ -42,10 +42,10 @@ pub fn unlabelled<'a>(monitor: &Monitor, rows: impl IntoIterator<Item = &'a Row>
     Window::untimed(String::new(), pane)
 }
 
-/// Only the requests of `rows`, which must have ids.
+/// Only the requests of `rows`, which must have ids. Nothing of such a window is encoded.
 pub fn labelled<'a>(
     monitor: &Monitor,
-    rows: &'a [Row],
+    rows: impl IntoIterator<Item = &'a Row>,
     mut label: impl FnMut(&'a Row) -> Option<&'a str>,
 ) -> Window {
     let (sampler, mut pane) = (monitor.sampler(), Pane::default());
