@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use itertools::chain;
+use strum::VariantArray;
 
 use super::{
     View,
@@ -119,14 +120,10 @@ impl Gauges {
         let mut accuracies = history.iter().filter_map(|result| result.impact.accuracy.as_ref());
         let judged = accuracies.rfind(|it| it.measured.is_some() || it.problem.is_some());
         let found = [of_predictions, judged.and_then(|accuracy| accuracy.problem)];
-        for (problem, label) in [
-            (Problem::TooManyClasses, "too_many_classes"),
-            (Problem::UnknownPredictions, "unknown_predictions"),
-            (Problem::UnknownLabels, "unknown_labels"),
-        ] {
+        for &problem in Problem::VARIANTS {
             let value = Some(f64::from(found.contains(&Some(problem))));
             let help = "1 while this keeps predictions or labels from being judged.";
-            self.add("class_problem", help, &[("problem", label)], value);
+            self.add("class_problem", help, &[("problem", problem.into())], value);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Whether the model is hurt. `docs/impact.md` defines each figure.
 
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 use super::Status;
 
@@ -45,7 +46,9 @@ impl Impact {
 
     /// Whether there are labels enough to judge it by.
     pub fn is_labelled(&self) -> bool {
-        self.accuracy.as_ref().is_some_and(|accuracy| accuracy.measured.is_some())
+        self.accuracy.as_ref().is_some_and(|Accuracy { reference, measured, .. }| {
+            measured.is_some_and(|it| it.status != Status::Insufficient || reference.is_none())
+        })
     }
 
     pub fn problems(&self) -> impl Iterator<Item = Problem> {
@@ -57,8 +60,20 @@ impl Impact {
 }
 
 /// Why something that the fields should give is missing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    thiserror::Error,
+    IntoStaticStr,
+    VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Problem {
     #[error(
         "the predictions have over 10,000 different values, so they are not judged; name the field that holds the class"
