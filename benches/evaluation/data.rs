@@ -57,6 +57,22 @@ pub fn undated(text: String) -> Message {
     Message::new(text, None)
 }
 
+pub struct Query {
+    pub message: Message,
+    pub intent: String,
+}
+
+pub fn banking() -> anyhow::Result<Vec<Query>> {
+    let mut queries = Vec::new();
+    for file in ["banking77/train.csv", "banking77/test.csv"] {
+        for row in csv::Reader::from_path(path(file)?)?.deserialize() {
+            let (text, intent): (String, String) = row?;
+            queries.push(Query { message: undated(text.trim().into()), intent });
+        }
+    }
+    Ok(queries)
+}
+
 /// The first `limit` messages that hold `word`.
 pub fn holding<'a>(
     word: &Word,

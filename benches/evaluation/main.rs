@@ -6,14 +6,18 @@
 mod awkward;
 mod data;
 mod discovery;
+mod meter;
 mod model;
 mod news;
 mod no_drift;
 mod paper;
 mod power;
+mod python;
 mod ranking;
 mod report;
+mod senses;
 mod speed;
+mod themes;
 mod trial;
 
 use anyhow::{Context, ensure};
@@ -22,7 +26,7 @@ use report::Report;
 
 type Evaluation = fn(&mut Report) -> anyhow::Result<()>;
 
-const EVALUATIONS: [(&str, Evaluation); 12] = [
+const EVALUATIONS: &[(&str, Evaluation)] = &[
     ("no-drift", no_drift::run),
     ("awkward", awkward::run),
     ("news", news::run),
@@ -35,6 +39,16 @@ const EVALUATIONS: [(&str, Evaluation); 12] = [
     ("discovery-calm", discovery::in_calm_windows),
     ("discovery-2019", discovery::in_2019),
     ("intents", discovery::of_intents),
+    ("senses", senses::run),
+    ("senses-2019", senses::in_2019),
+    ("themes-intents", themes::intents::run),
+    ("themes-calm", themes::intents::in_calm_windows),
+    ("themes-incidents", themes::incidents::run),
+    ("themes-crises", themes::crises::as_labelled),
+    ("themes-crises-clean", themes::crises::without_mentions),
+    ("themes-news", themes::news::run),
+    ("themes-peers", themes::peers::run),
+    ("themes-cost", themes::cost::run),
 ];
 
 fn main() -> anyhow::Result<()> {

@@ -1,6 +1,14 @@
 //! An encoder that remembers, since trials draw the same uses again and again.
 
-use std::{fs, ops::Range, path::PathBuf, sync::Arc};
+use std::{
+    fs,
+    ops::Range,
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
 
 use half::{f16, slice::HalfFloatSliceExt};
 use itertools::Itertools;
@@ -17,6 +25,7 @@ pub struct Remembering {
     encoder: Encoder,
     file: PathBuf,
     vectors: Mutex<FxHashMap<u64, Vec<f16>>>,
+    asked: AtomicUsize,
 }
 
 impl Remembering {
@@ -30,7 +39,21 @@ impl Remembering {
         let name = format!("vectors-{weights_hash}-{layer}-{context}-{}", encoder.precision());
         let file = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name);
         let kept = fs::read(&file).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
-        Ok(Arc::new(Self { encoder, file, vectors: Mutex::new(kept.unwrap_or_default()) }))
+        Ok(Arc::new(Self {
+            encoder,
+            file,
+            vectors: Mutex::new(kept.unwrap_or_default()),
+            asked: 0.into(),
+        }))
+    }
+
+    pub fn encoder(&self) -> &Encoder {
+        &self.encoder
+    }
+
+    /// How many vectors were asked for since the last call, remembered or not.
+    pub fn take_asked(&self) -> usize {
+        self.asked.swap(0, Ordering::Relaxed)
     }
 }
 
@@ -53,6 +76,7 @@ impl Embed for Remembering {
     }
 
     fn embed(&self, passages: &[Passage]) -> Result<Vec<Vec<f32>>, EncoderError> {
+        self.asked.fetch_add(passages.len(), Ordering::Relaxed);
         let is_new = |passage: &&Passage| !self.vectors.lock().contains_key(&key(passage));
         let new = passages.iter().filter(is_new).cloned().collect_vec();
         let encoded = self.encoder.embed(&new)?;

@@ -71,7 +71,7 @@ fn verdicts(
     pairs.iter().cartesian_product(0..trials).collect_vec().par_iter().map(judge).collect()
 }
 
-fn mixture(
+pub fn mixture(
     pair: &SensePair,
     baseline: usize,
     window: usize,

@@ -1,12 +1,12 @@
 //! The tests' speed beside alibi-detect's and scikit-learn's, on one thread.
 
-use std::{hint::black_box, path::Path, process::Command, time::Instant};
+use std::{hint::black_box, time::Instant};
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use lexdrift::drift::{Comparison, Effort, Pool};
 use statrs::statistics::{Data, Median};
 
-use crate::{data, model::Remembering, power::vectors, report::Report};
+use crate::{data, model::Remembering, power::vectors, python, report::Report};
 
 const USES: usize = 500;
 const REPEATS: usize = 5;
@@ -37,12 +37,9 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
 
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, bytemuck::cast_slice(&all.concat()))?;
-    let benches = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches");
-    let mut peers = Command::new(benches.join("python"));
-    peers.arg(benches.join("evaluation/peers.py")).arg(file.path()).arg((2 * USES).to_string());
-    let output = peers.stderr(std::process::Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "the peers failed");
-    let PeerSeconds { ks, mmd, kmeans } = serde_json::from_slice(&output.stdout)?;
+    let count = (2 * USES).to_string();
+    let PeerSeconds { ks, mmd, kmeans } =
+        python::answer("peers.py", &[file.path().as_os_str(), count.as_ref()])?;
 
     report.header(&["Tests", "Seconds"]);
     let rows = [

@@ -7,7 +7,7 @@ use lexdrift::{
     encoder::Embed,
     engine::Timeline,
     monitor::{Monitor, MonitorSettings, PlannedSubject, train},
-    result::{Measurement, Status, SubjectResult, WindowResult},
+    result::{Measurement, Status, SubjectResult, Theme, WindowResult},
     source::Message,
     text::Watchlist,
     window::{Moment, Pane, Window},
@@ -113,6 +113,10 @@ impl Trial {
 
     pub fn score(&self, window: &Window) -> anyhow::Result<WindowResult> {
         self.monitor.score(window)
+    }
+
+    pub fn themes(&self, window: &Window) -> anyhow::Result<Vec<Theme>> {
+        Ok(self.monitor.find_themes(window)?.unwrap_or_default())
     }
 
     /// Leaves the whole message unscored. It is a family of its own, so no word's verdict changes.

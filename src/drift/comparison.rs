@@ -15,6 +15,7 @@ use super::{
     ks::Rankings,
     labels::{LANES, Labels},
     neighbours::{self, Graph},
+    new_sense::{NewSense, new_sense},
     permutation::{Permutations, Statistics},
     shift,
 };
@@ -82,6 +83,10 @@ impl Comparison {
 
     pub fn novelty(&self) -> Effect {
         neighbours::novelty(&self.pool)
+    }
+
+    pub fn new_sense(&self) -> NewSense {
+        new_sense(&self.pool, self.graph.get_or_init(|| Graph::new(&self.pool)), self.seed)
     }
 
     pub(crate) fn changed_groups(&self) -> Vec<Group> {

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::result::Effect;
 
-const TEST_NEIGHBOURS: usize = 10;
+pub(super) const TEST_NEIGHBOURS: usize = 10;
 const NOVELTY_NEIGHBOURS: usize = 5;
 /// The share of the reference that is unfamiliar by definition.
 const OUTLYING: f64 = 0.05;
@@ -25,6 +25,15 @@ impl Graph {
             nearest.iter().filter(|near| near.0 < runner_up).map(|near| near.1).collect()
         };
         Self((0..pool.len()).map(neighbours).collect())
+    }
+
+    /// For each use, its neighbours and those that it is a neighbour of.
+    pub fn links(&self) -> Vec<Vec<usize>> {
+        let mut links = self.0.clone();
+        for (index, neighbours) in self.0.iter().enumerate() {
+            neighbours.iter().for_each(|&near| links[near].push(index));
+        }
+        links
     }
 
     /// How much neighbours share a label. Labels are centred, so that a hub's own adds no noise.
@@ -46,17 +55,21 @@ impl Graph {
     }
 }
 
-/// The share of current uses that lie farther from the reference than its own outliers do.
-pub(super) fn novelty(pool: &Pool) -> Effect {
+/// The current uses that lie farther from the reference than its own outliers do.
+pub(super) fn unfamiliar(pool: &Pool) -> Vec<usize> {
     let strangeness = |index| {
         let nearest = pool.nearest(index, pool.reference(), NOVELTY_NEIGHBOURS);
         nearest.iter().map(|near| near.0).sum::<f32>() / nearest.len().max(1) as f32
     };
     let mut own: Vec<f32> = pool.reference().map(strangeness).collect();
     let limit = quantile(&mut own, 1.0 - OUTLYING).unwrap_or(0.0);
+    pool.current().filter(|&index| f64::from(strangeness(index)) > limit).collect()
+}
+
+/// The share of current uses that are unfamiliar, beyond what chance gives.
+pub(super) fn novelty(pool: &Pool) -> Effect {
     let (references, currents) = (pool.reference().len() as f64, pool.current().len() as f64);
-    let strange = pool.current().filter(|&index| f64::from(strangeness(index)) > limit);
-    let share = strange.count() as f64 / currents;
+    let share = unfamiliar(pool).len() as f64 / currents;
     // The limit is itself an estimate, so the reference's size counts too.
     let variance = share * (1.0 - share) / currents
         + (1.0 - share).powi(2) * OUTLYING / (1.0 - OUTLYING) / references;

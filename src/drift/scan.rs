@@ -28,19 +28,22 @@ const LARGEST_LOG_RATIO: f64 = 600.0;
 /// Sums are added up in blocks of this many groups, whatever the number of threads.
 const BLOCK: usize = 256;
 
-/// Items in the order in which they join a growing group. It is tested each time it has grown by
-/// a quarter.
-pub struct Nest {
-    pub items: Vec<u32>,
-    pub weight: f64,
-    /// A size that is tested too, and its own weight.
-    pub natural_size: Option<(usize, f64)>,
-}
+/// Items in the order in which they join a growing group, each with the weight of the group that
+/// it completes. A group of no weight is not tested.
+pub struct Nest(pub Vec<(usize, f64)>);
 
 impl Nest {
-    pub fn ball(nearest_first: impl IntoIterator<Item = usize>) -> Self {
-        let items = nearest_first.into_iter().map(|item| item as u32).collect();
-        Self { items, weight: 1.0, natural_size: None }
+    /// Tested each time that it has grown by a quarter.
+    pub fn ball(nearest_first: impl IntoIterator<Item = usize>, weight: f64) -> Self {
+        let mut next_size = SMALLEST_GROUP;
+        let weigh = |(item, size)| {
+            if size < next_size {
+                return (item, 0.0);
+            }
+            next_size += next_size.div_ceil(4);
+            (item, weight)
+        };
+        Self(nearest_first.into_iter().zip(1..).map(weigh).collect())
     }
 }
 
@@ -173,20 +176,14 @@ impl Sides {
     /// Adds the nest's evidence under each shuffle to `sums`.
     fn test(&self, nest: Nest, shuffles: &[[u8; SHUFFLE_BYTES]], sums: &mut [f64]) -> Option<Lead> {
         let mut shuffled = [[0u8; SHUFFLE_BYTES]; 8];
-        let (mut count, mut next_size) = (Count::default(), SMALLEST_GROUP);
+        let mut count = Count::default();
         let (mut evidence, mut best) = (0.0, (f64::MIN, 0));
-        for &item in nest.items.iter().take(LARGEST_GROUP) {
-            count = self.add(count, item as usize);
+        for &(item, weight) in nest.0.iter().take(LARGEST_GROUP) {
+            count = self.add(count, item);
             for (bit, currents) in shuffled.iter_mut().enumerate() {
-                for (current, byte) in currents.iter_mut().zip(&shuffles[item as usize]) {
+                for (current, byte) in currents.iter_mut().zip(&shuffles[item]) {
                     *current = current.wrapping_add(byte >> bit & 1);
                 }
-            }
-            let natural = nest.natural_size.filter(|&(size, _)| size == count.size);
-            let mut weight = natural.map_or(0.0, |(_, weight)| weight);
-            if count.size == next_size {
-                weight += nest.weight;
-                next_size += next_size.div_ceil(4);
             }
             if weight == 0.0 {
                 continue;
@@ -207,7 +204,8 @@ impl Sides {
                 notable.for_each(|(sum, current)| *sum += weighed(current));
             }
         }
-        (evidence > 0.0).then(|| Lead { items: nest.items[..best.1].to_vec(), evidence })
+        let items = nest.0[..best.1].iter().map(|&(item, _)| item as u32).collect();
+        (evidence > 0.0).then_some(Lead { items, evidence })
     }
 
     /// For each item, a bit a shuffle: whether it is current there.
@@ -273,7 +271,7 @@ mod tests {
     /// Items on a ring, with a nest that starts at every fourth.
     fn p_value(is_current: Vec<bool>, strata: Vec<usize>, seed: u64) -> f64 {
         let items = is_current.len();
-        let nest = |start: usize| Nest::ball((0..30).map(|step| (4 * start + step) % items));
+        let nest = |start: usize| Nest::ball((0..30).map(|step| (4 * start + step) % items), 1.0);
         let scan = Sides::new(is_current, strata).scan(items / 4, nest, seed);
         scan.chance.p_value(scan.leads.iter().map(|lead| lead.evidence).sum())
     }

@@ -175,3 +175,16 @@ proptest! {
         prop_assert!(itertools::Itertools::all_unique(&mut members.into_iter()));
     }
 }
+
+#[test]
+fn a_small_new_sense_is_a_group_of_its_true_share() {
+    let mut senses = Senses::new(7);
+    let reference = [senses.draw(0, 130), senses.draw(1, 20)].concat();
+    let mut with = |sense, count| {
+        let current = [senses.draw(0, 200 - count), senses.draw(sense, count)].concat();
+        compare(&reference, &current).new_sense()
+    };
+    let (new, calm) = (with(2, 24), with(1, 27));
+    assert!(new.p_value < 0.002 && calm.p_value > 0.01, "{new:?} {calm:?}");
+    assert_near(new.share.size, 0.12, 0.02);
+}

@@ -304,10 +304,15 @@ impl Monitor {
         let adjusted = like.is_adjusted.then(|| like.compare(&self.vectors)).transpose()?;
         let decisive = adjusted.as_ref().unwrap_or(&plain);
         let explanation = Explanation::new(&plain, &reference, &current, self.settings.examples);
+        let significance = self.settings.verdict.significance;
+        let new_sense = subject.word().map(|_| decisive.new_sense());
+        let (p_value, new_sense) =
+            verdict::with_new_sense(decisive.p_value(), new_sense, significance);
         let scores = Scores {
             shift: decisive.shift(),
             novelty: decisive.novelty(),
-            p_value: decisive.p_value(),
+            new_sense,
+            p_value,
             length_matched: like.is_length_matched,
             distances: plain.distances(),
             senses: explanation.senses(),

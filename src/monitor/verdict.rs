@@ -3,9 +3,25 @@
 use itertools::Itertools;
 
 use crate::{
-    drift::q_values,
-    result::{Finding, Measurement, SubjectResult, Verdict},
+    drift::{NewSense, q_values},
+    result::{Effect, Finding, Measurement, SubjectResult, Verdict},
 };
+
+/// How much of a word's chance of a false alarm goes to the search for a small new sense.
+const NEW_SENSE_WEIGHT: f64 = 0.2;
+
+/// One p-value for both tests, by a weighted Bonferroni correction, and the new sense's share if
+/// it is beyond chance by itself. The whole message has no such search, since themes are that.
+pub(super) fn with_new_sense(
+    p_value: f64,
+    sense: Option<NewSense>,
+    significance: f64,
+) -> (f64, Effect) {
+    let Some(sense) = sense else { return (p_value, Effect::default()) };
+    let of_sense = sense.p_value / NEW_SENSE_WEIGHT;
+    let share = if of_sense <= significance { sense.share } else { Effect::default() };
+    ((p_value / (1.0 - NEW_SENSE_WEIGHT)).min(of_sense).min(1.0), share)
+}
 
 /// Splits `measurements` into the whole message, which comes first, and the words worth reporting.
 ///
@@ -52,7 +68,7 @@ fn judge_family(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::result::{Effect, Scores, Status, Subject};
+    use crate::result::{Scores, Status, Subject};
 
     fn measured(subject: Subject, p_value: f64, shift: f64) -> Measurement {
         let shift = Effect { size: shift, error: 0.1 };

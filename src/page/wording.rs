@@ -48,6 +48,7 @@ pub fn finding(result: &SubjectResult, window: &WindowResult) -> String {
     let effects = [
         (scores.shift, result.floors.shift, "moved"),
         (scores.novelty, result.floors.novelty, "are unlike any in the baseline"),
+        (scores.new_sense, result.floors.new_sense(), "have one new sense"),
     ];
     // Every bar that is past its notch needs explaining, whatever the verdict.
     let mut named = effects.iter().filter(|(effect, floor, _)| effect.size >= *floor).collect_vec();

@@ -24,6 +24,10 @@ struct Flat {
     novelty: Option<f64>,
     shift_error: Option<f64>,
     novelty_error: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    new_sense: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    new_sense_error: Option<f64>,
     floors: Floors,
     p_value: Option<f64>,
     q_value: Option<f64>,
@@ -54,6 +58,10 @@ impl Flat {
             novelty: scores.map(|scores| scores.novelty.size),
             shift_error: scores.map(|scores| scores.shift.error),
             novelty_error: scores.map(|scores| scores.novelty.error),
+            new_sense: scores.map(|scores| scores.new_sense.size).filter(|&size| size > 0.0),
+            new_sense_error: scores
+                .map(|scores| scores.new_sense.error)
+                .filter(|&error| error > 0.0),
             floors,
             p_value: scores.map(|scores| scores.p_value),
             q_value: None,
@@ -95,6 +103,7 @@ impl TryFrom<Flat> for Measurement {
             Status::Drifted | Status::Minor | Status::Stable => Some(Scores {
                 shift: effect(flat.shift, flat.shift_error).ok_or(Missing("shift"))?,
                 novelty: effect(flat.novelty, flat.novelty_error).ok_or(Missing("novelty"))?,
+                new_sense: effect(flat.new_sense, flat.new_sense_error).unwrap_or_default(),
                 p_value: flat.p_value.ok_or(Missing("p_value"))?,
                 length_matched: flat.length_matched,
                 distances: flat.distances.ok_or(Missing("distances"))?,

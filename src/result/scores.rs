@@ -11,6 +11,8 @@ pub struct Scores {
     pub shift: Effect,
     /// The share of uses unlike any in the baseline.
     pub novelty: Effect,
+    /// The share of uses that are unlike the baseline's and form one group, beyond chance.
+    pub new_sense: Effect,
     pub p_value: f64,
     /// Whether the verdict had to bring the two sides to like lengths.
     pub length_matched: bool,
@@ -22,9 +24,12 @@ pub struct Scores {
 }
 
 impl Scores {
-    /// That of the graver effect. At 1 or more a real change is `drifted`.
+    /// That of the gravest effect. At 1 or more a real change is `drifted`.
     pub fn severity(&self, floors: Floors) -> f64 {
-        self.shift.severity(floors.shift).max(self.novelty.severity(floors.novelty))
+        self.shift
+            .severity(floors.shift)
+            .max(self.novelty.severity(floors.novelty))
+            .max(self.new_sense.severity(floors.new_sense()))
     }
 }
 
@@ -47,6 +52,15 @@ pub struct Floors {
     pub shift: f64,
     pub novelty: f64,
     pub source: FloorSource,
+}
+
+impl Floors {
+    /// Novelty's floor has room for scattered oddities, which a group is free of.
+    pub fn new_sense(self) -> f64 {
+        const ROOM_FOR_ODDITIES: f64 = 0.065;
+        const LOWEST: f64 = 0.035;
+        (self.novelty - ROOM_FOR_ODDITIES).max(LOWEST)
+    }
 }
 
 impl Default for Floors {

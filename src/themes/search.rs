@@ -95,7 +95,7 @@ impl<'a> Search<'a> {
 }
 
 fn ball_around(index: &Index, item: usize) -> Nest {
-    Nest::ball(index.roughly_nearest(&index.vectors()[item], LARGEST_GROUP))
+    Nest::ball(index.roughly_nearest(&index.vectors()[item], LARGEST_GROUP), 1.0)
 }
 
 /// The messages with a term, most typical first, and then the others that are most like them.
@@ -107,9 +107,8 @@ fn term_nest(index: &Index, group: &[usize]) -> Nest {
     let cohesion = nearest.iter().take(group.len()).filter(|item| is_inside(item)).count() as f64
         / group.len() as f64;
     let (typical, beyond): (Vec<_>, Vec<_>) = nearest.into_iter().partition(is_inside);
-    Nest {
-        weight: TERM_WEIGHT,
-        natural_size: Some((group.len(), COHESIVE_TERM_WEIGHT * cohesion.powi(3))),
-        ..Nest::ball(typical.into_iter().chain(group.iter().copied()).unique().chain(beyond))
-    }
+    let order = typical.into_iter().chain(group.iter().copied()).unique().chain(beyond);
+    let mut nest = Nest::ball(order, TERM_WEIGHT);
+    nest.0[group.len() - 1].1 += COHESIVE_TERM_WEIGHT * cohesion.powi(3);
+    nest
 }
