@@ -35,7 +35,8 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
             let impact = monitor.score(&trial::labelled(&monitor, rows, |_| None))?.impact;
             let estimate = impact.accuracy.and_then(|it| it.estimate).context("no estimate")?;
             let predictions = impact.predictions.context("no predictions")?.status;
-            alarms += usize::from(estimate.status != Status::Stable || predictions == Status::Drifted);
+            alarms +=
+                usize::from(estimate.status != Status::Stable || predictions == Status::Drifted);
             widths.push(100.0 * (estimate.high - estimate.low));
         }
         let counts = [size, count, alarms - before].map(|number| number.to_string());

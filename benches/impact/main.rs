@@ -6,6 +6,7 @@
 mod calm;
 mod estimates;
 mod labels;
+#[allow(dead_code, reason = "the other evaluations use the rest")]
 #[path = "../evaluation/model.rs"]
 mod model;
 #[path = "../evaluation/report.rs"]
