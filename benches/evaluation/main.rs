@@ -48,5 +48,5 @@ const EVALUATIONS: &[(&str, Evaluation)] = &[
 ];
 
 fn main() -> anyhow::Result<()> {
-    report::run_named(&EVALUATIONS)
+    report::run_named(EVALUATIONS)
 }
