@@ -18,6 +18,8 @@ const RECENTRINGS: usize = 2;
 /// neighbours that it holds, and the many arbitrary balls cost the search little.
 const CLOSED_WEIGHT: f64 = 100.0;
 const STEEPNESS: i32 = 8;
+/// Of the current uses. A smaller group could pass no floor, so the search does not pay for it.
+const SMALLEST_SHARE: f64 = 0.035;
 /// A ball is tested each time that it has grown by this fraction.
 const STEP: usize = 12;
 
@@ -33,7 +35,8 @@ pub(super) fn new_sense(pool: &Pool, graph: &Graph, seed: u64) -> NewSense {
     let is_current = (0..pool.len()).map(|index| pool.current().contains(&index));
     let sides = Sides::new(is_current.collect(), vec![0; pool.len()]);
     let links = graph.links();
-    let ball = |centre| weighted(&ball_around(centre, pool), &links);
+    let smallest = TEST_NEIGHBOURS.max((SMALLEST_SHARE * pool.current().len() as f64) as usize);
+    let ball = |centre| weighted(&ball_around(centre, pool), smallest, &links);
     let scan = sides.scan(pool.len(), ball, seed);
     let mut is_member = vec![false; pool.len()];
     scan.leads.iter().take(1).flat_map(Lead::items).for_each(|index| is_member[index] = true);
@@ -69,9 +72,9 @@ fn ball_around(centre: usize, pool: &Pool) -> Vec<usize> {
     nearest(&core, LARGEST_GROUP.min(pool.len() / 4))
 }
 
-fn weighted(ball: &[usize], links: &[Vec<usize>]) -> Nest {
+fn weighted(ball: &[usize], smallest: usize, links: &[Vec<usize>]) -> Nest {
     let mut is_inside = vec![false; links.len()];
-    let (mut held, mut next_size) = (0, TEST_NEIGHBOURS);
+    let (mut held, mut next_size) = (0, smallest);
     let weigh = |(&index, size): (&usize, usize)| {
         held += links[index].iter().filter(|&&other| is_inside[other]).count();
         is_inside[index] = true;

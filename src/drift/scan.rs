@@ -20,7 +20,7 @@ const SHUFFLE_BYTES: usize = 128;
 const SHUFFLES: usize = 8 * SHUFFLE_BYTES;
 const ENOUGH_TO_COUNT: usize = 10;
 /// How far the odds of being current may have risen in a group, and the weight of each guess.
-const RISES: [(f64, f64); 3] = [(3.0, 0.2), (20.0, 1.0), (200.0, 0.2)];
+const RISES: [(f64, f64); 4] = [(3.0, 0.2), (8.0, 0.5), (20.0, 1.0), (200.0, 0.2)];
 /// Smaller ratios are left out of the sums, to which they would add only noise.
 const NOTABLE: f64 = 1000.0;
 /// Keeps sums of ratios finite.

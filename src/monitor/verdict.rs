@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// How much of a word's chance of a false alarm goes to the search for a small new sense.
-const NEW_SENSE_WEIGHT: f64 = 0.2;
+const NEW_SENSE_WEIGHT: f64 = 0.3;
 
 /// One p-value for both tests, by a weighted Bonferroni correction, and the new sense's share if
 /// it is beyond chance by itself. The whole message has no such search, since themes are that.
@@ -19,7 +19,7 @@ pub(super) fn with_new_sense(
 ) -> (f64, Effect) {
     let Some(sense) = sense else { return (p_value, Effect::default()) };
     let of_sense = sense.p_value / NEW_SENSE_WEIGHT;
-    let share = if of_sense <= significance { sense.share } else { Effect::default() };
+    let share = if sense.p_value <= significance { sense.share } else { Effect::default() };
     ((p_value / (1.0 - NEW_SENSE_WEIGHT)).min(of_sense).min(1.0), share)
 }
 

@@ -12,14 +12,14 @@ use crate::result::ThemeKind;
 
 const ROUNDS: usize = 3;
 /// The classifier sees the messages nearest to the group: this many, or three times the group.
-const FEWEST_NEARBY: usize = 400;
+const FEWEST_NEARBY: usize = 500;
 const NEARBY_A_MEMBER: usize = 3;
 /// A large group takes in only messages that are this near to it, for each 1 that its own are.
 const RELATED: f64 = 0.4;
 /// A theme is new if the odds of being current are this many times the usual in its core.
-const NEW_FROM_RISE: f64 = 10.0;
+const NEW_FROM_RISE: f64 = 8.0;
 /// The edge lies where such a rise in those odds fits best.
-const SHARP_EDGE_RISE: f64 = 8.0;
+const SHARP_EDGE_RISE: f64 = 6.0;
 const SOFT_EDGE_RISE: f64 = 3.0;
 const FEWEST_MEMBERS: usize = 6;
 

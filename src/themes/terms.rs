@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::{
     drift::LARGEST_GROUP,
-    text::{Tokens, is_function_word},
+    text::{Kind, Tokens, is_function_word},
 };
 
 const FEWEST_HOLDERS: usize = 10;
@@ -20,11 +20,11 @@ const PAIR_REACH: usize = 5;
 
 /// For each term of a suitable number of `texts`, those texts, in ascending order.
 pub(super) fn groups(texts: &[&str]) -> Vec<Vec<usize>> {
-    let uses = texts
-        .iter()
-        .zip(0u32..)
-        .flat_map(|(text, item)| terms_of(text).map(move |term| (term, item)));
-    let uses = uses.sorted_unstable().collect_vec();
+    let mut uses = Vec::with_capacity(texts.len() * MOST_TERMS_A_MESSAGE);
+    for (text, item) in texts.iter().zip(0u32..) {
+        uses.extend(terms_of(text).into_iter().map(|term| (term, item)));
+    }
+    uses.sort_unstable();
     let groups = uses.chunk_by(|a, b| a.0 == b.0);
     let suitable = groups.filter(|group| (FEWEST_HOLDERS..=LARGEST_GROUP).contains(&group.len()));
     let largest = suitable.sorted_by_key(|group| Reverse(group.len())).take(MOST_GROUPS);
@@ -36,11 +36,9 @@ pub(super) fn stem(word: &str) -> &str {
 }
 
 /// Stems, then stems side by side, then pairs of content words' stems in either order.
-fn terms_of(text: &str) -> impl Iterator<Item = u32> + use<> {
+fn terms_of(text: &str) -> Vec<u32> {
     let tokens = Tokens::of(text);
-    let words = tokens.iter().filter(|token| {
-        !matches!(token.kind, crate::text::Kind::Number | crate::text::Kind::Address)
-    });
+    let words = tokens.iter().filter(|token| !matches!(token.kind, Kind::Number | Kind::Address));
     let words = words
         .map(|token| (xxh3_64(stem(token.folded).as_bytes()), is_function_word(token.folded)))
         .collect_vec();
@@ -51,5 +49,5 @@ fn terms_of(text: &str) -> impl Iterator<Item = u32> + use<> {
         stems.clone().tuple_windows().map(|(a, b)| xxh3_64_with_seed(&b.to_le_bytes(), a));
     let pairs = (1..=PAIR_REACH).flat_map(|gap| content.iter().zip(content.iter().skip(gap)));
     let terms = stems.chain(adjacent).chain(pairs.map(|(a, b)| a.wrapping_add(*b)));
-    terms.map(|term| term as u32).unique().take(MOST_TERMS_A_MESSAGE).collect_vec().into_iter()
+    terms.map(|term| term as u32).unique().take(MOST_TERMS_A_MESSAGE).collect()
 }
