@@ -59,7 +59,8 @@ fn a_new_subject_is_drifted_with_its_share_words_examples_and_start() {
     let [theme] = &themes[..] else { panic!("{themes:?}") };
     assert_eq!((theme.status, theme.kind), (Status::Drifted, ThemeKind::New));
     assert!(theme.reference_share < 0.005, "{theme:?}");
-    assert!((theme.current_share - 40.0 / 440.0).abs() < 0.01, "{theme:?}");
+    // The edge is drawn for precision, so it may leave out a fifth of the 40.
+    assert!((32.0..=42.0).contains(&(440.0 * theme.current_share)), "{theme:?}");
     assert!((395..=402).contains(&theme.since.unwrap().as_second()), "{theme:?}");
     let words = SubjectWriter::words_of(NEW);
     assert!(theme.keywords.len() == 5 && theme.keywords.iter().all(|word| words.contains(word)));
