@@ -57,7 +57,7 @@ pub fn run(report: &mut Report) -> anyhow::Result<()> {
     let task = serde_json::json!({"texts": texts, "trials": trials.collect_vec()});
     std::fs::write(folder.path().join("task.json"), task.to_string())?;
     let peers: Vec<(String, Tally)> =
-        python::answer("themes/peers.py", &[folder.path().as_os_str()])?;
+        python::answer("themes/theme_peers.py", &[folder.path().as_os_str()])?;
 
     println!("\n{with_intent} windows of {WINDOW} with the intent, and {CALM_WINDOWS} calm ones");
     report.header(&[
