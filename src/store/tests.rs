@@ -1,5 +1,6 @@
 use std::{
     collections::BTreeMap,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -10,9 +11,10 @@ use crate::{
     engine::Position,
     input::{PartitionId, TopicId},
     monitor::Examples,
-    result::WindowResult,
+    result::{Theme, WindowResult},
+    similarity::Signature,
     source::Rejection,
-    testing::minute,
+    testing::{drifted_theme, minute},
     text::Watchlist,
     time::Time,
     window::{DEFAULT_SEED, Moment, Pane, Sampler, WindowSettings},
@@ -142,12 +144,43 @@ fn restored(folder: &std::path::Path) -> Store {
     store
 }
 
+fn kept(compressed: &[u8]) -> Store {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("state.redb"), zstd::decode_all(compressed).unwrap())
+        .unwrap();
+    restored(folder.path())
+}
+
+#[test]
+fn the_kept_state_of_version_2_opens_with_its_labels_and_is_stored_again_whole() {
+    let store = kept(include_bytes!("../../tests/program/kept/state-2.redb.zst"));
+    let (ledger, amendables) = (store.ledger(), store.ledger().amendables().unwrap());
+    let measured =
+        amendables.figures().map(|figures| Some(figures.impact.accuracy.as_ref()?.measured?.value));
+    assert_eq!((measured.collect(), amendables.outcomes().waiting()), (vec![Some(0.8); 2], 25));
+    assert_eq!(stored::read_snapshot(&stored::write_snapshot(ledger).unwrap()).unwrap(), *ledger);
+}
+
+#[test]
+fn a_theme_keeps_its_id_through_a_restart() {
+    let with_theme = |hour, grams: std::ops::Range<u32>| {
+        let signature =
+            Signature { grams: grams.map(|gram| (gram, 100)).collect(), threshold: 500 };
+        let Entry::Scored(mut window) = scored(hour) else { unreachable!() };
+        Arc::make_mut(&mut window.result).themes.push(Theme { signature, ..drifted_theme() });
+        vec![close(hour), Entry::Scored(window)]
+    };
+    let mut before = Ledger::default();
+    before.apply(with_theme(1, 0..50));
+    let mut after = stored::read_snapshot(&stored::write_snapshot(&before).unwrap()).unwrap();
+    after.apply([with_theme(2, 5..55), with_theme(3, 100..150)].concat());
+    let id = |window: usize| &after.history()[window].result.themes[0].id;
+    assert!(id(0) == id(1) && id(0) != id(2));
+}
+
 #[test]
 fn the_kept_state_of_version_1_opens_whole_and_is_stored_again_whole() {
-    let (folder, kept) =
-        (tempfile::tempdir().unwrap(), include_bytes!("../../tests/program/kept/state-1.redb.zst"));
-    std::fs::write(folder.path().join("state.redb"), zstd::decode_all(&kept[..]).unwrap()).unwrap();
-    let store = restored(folder.path());
+    let store = kept(include_bytes!("../../tests/program/kept/state-1.redb.zst"));
     let ledger = store.ledger();
     let open: Vec<_> = ledger.open_panes().map(|index| ledger.pane(index).unwrap()).collect();
     let [open] = open[..] else { panic!("one pane is open") };

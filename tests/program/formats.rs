@@ -79,3 +79,16 @@ fn a_log_of_version_1_opens_with_its_result_and_its_waiting_window() {
     assert_eq!(daemon.metric("faults_total{kind=\"state_lost\"}"), Some(0.0));
     daemon.stop();
 }
+
+#[test]
+fn a_baseline_of_version_2_opens_with_its_validation_set() {
+    let desk = Desk::new();
+    desk.write("baseline.lexdrift", kept("baseline-2.lexdrift"));
+    desk.write("now.csv", "text,answer\nbank babon,bank\n");
+    let found =
+        &desk.compare("baseline.lexdrift now.csv --model TINY --prediction-field answer")[0];
+    assert_eq!(
+        json!([found["baseline"]["messages"], found["accuracy"]["reference"]]),
+        json!([100, 0.8])
+    );
+}
