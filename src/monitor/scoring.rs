@@ -40,6 +40,9 @@ use crate::{
 
 /// The share of unknown pieces is measured on this many messages a side.
 const MESSAGES_TOKENIZED: usize = 1000;
+/// A group has at least ten uses. Among fewer than this it is not small, and the search for one
+/// would only weaken the other tests.
+const FEWEST_FOR_A_SMALL_SENSE: usize = 50;
 
 pub struct Monitor {
     baseline: Arc<Baseline>,
@@ -305,7 +308,8 @@ impl Monitor {
         let decisive = adjusted.as_ref().unwrap_or(&plain);
         let explanation = Explanation::new(&plain, &reference, &current, self.settings.examples);
         let significance = self.settings.verdict.significance;
-        let new_sense = subject.word().map(|_| decisive.new_sense());
+        let is_searched = subject.word().is_some() && current.len() >= FEWEST_FOR_A_SMALL_SENSE;
+        let new_sense = is_searched.then(|| decisive.new_sense());
         let (p_value, new_sense) =
             verdict::with_new_sense(decisive.p_value(), new_sense, significance);
         let scores = Scores {
