@@ -28,6 +28,7 @@ source:
   #> confidence_field: score    # from 0 to 1; the highest of the scores, if not given
   #> label_field: label         # the right answer, where a message has it
   #> version_field: model_version
+  #> segment_field: tenant
   #> date_order: dmy            # for dates such as 03/04/2020
   #> filter: {field: lang, equals: [en]}
   #> registry: {url: "http://localhost:8081"}

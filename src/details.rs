@@ -14,6 +14,8 @@ pub struct Details {
     pub confidence: Option<f64>,
     pub label: Option<String>,
     pub version: Option<String>,
+    /// The part of the traffic that it is in, such as a tenant or a language. An outcome has none.
+    pub segment: Option<String>,
     /// The named fields that gave nothing. The text counts all the same.
     pub faults: Vec<(Field, FieldFault)>,
 }
@@ -26,6 +28,7 @@ impl Details {
             Field::Confidence => self.confidence.is_some(),
             Field::Label => self.label.is_some(),
             Field::Version => self.version.is_some(),
+            Field::Segment => self.segment.is_some(),
         }
     }
 
@@ -44,6 +47,7 @@ pub enum Field {
     Confidence,
     Label,
     Version,
+    Segment,
 }
 
 #[derive(

@@ -108,11 +108,11 @@ impl MessagesByPane {
     }
 
     fn add(&mut self, index: PaneIndex, time: Time, message: &Message) -> anyhow::Result<()> {
-        let Details { id, prediction, confidence, label, version, .. } = &message.details;
+        let Details { id, prediction, confidence, label, version, segment, .. } = &message.details;
         let latest = &mut self.panes.entry(index).or_default().latest;
         let before = latest.len();
         postcard::to_io(
-            &(time.millis(), &message.text, id, prediction, confidence, label, version),
+            &(time.millis(), &message.text, id, prediction, confidence, label, version, segment),
             &mut *latest,
         )?;
         self.bytes_in_memory += latest.len() - before;
@@ -151,13 +151,21 @@ impl MessagesByPane {
         for bytes in unpacked.chain([Ok(messages.latest)]) {
             let mut rest = &bytes?[..];
             while !rest.is_empty() {
-                let ((millis, text, id, prediction, confidence, label, version), after) =
+                let ((millis, text, id, prediction, confidence, label, version, segment), after) =
                     postcard::take_from_bytes(rest)?;
                 rest = after;
                 each(
                     Time::from_millis(millis),
                     text,
-                    &Details { id, prediction, confidence, label, version, faults: Vec::new() },
+                    &Details {
+                        id,
+                        prediction,
+                        confidence,
+                        label,
+                        version,
+                        segment,
+                        faults: Vec::new(),
+                    },
                 );
             }
         }

@@ -168,6 +168,7 @@ impl Fields {
             Ok(Detail::Confidence(confidence)) => details.confidence = Some(confidence),
             Ok(Detail::Label(label)) => details.label = Some(label),
             Ok(Detail::Version(version)) => details.version = Some(version),
+            Ok(Detail::Segment(segment)) => details.segment = Some(segment),
             // Whether this is a fault is for `conclude` to say.
             Err(FieldFault::Missing) => {}
             Err(fault) => details.faults.push((field, fault)),
@@ -182,8 +183,10 @@ impl Fields {
         let lacks =
             |details: &Details, field| !details.has(field) && details.fault(field).is_none();
         for Message { details, .. } in &mut out[start..] {
-            // Most messages never get a label, and an outcome brings whichever fields it likes.
-            let is_expected = |&field: &Field| self.kind == Kind::Messages && field != Field::Label;
+            // A message may have no label or segment, and an outcome brings what it likes.
+            let is_expected = |field: &Field| {
+                self.kind == Kind::Messages && !matches!(field, Field::Label | Field::Segment)
+            };
             for field in self.named.iter().filter(is_expected) {
                 if lacks(details, field) {
                     details.faults.push((field, FieldFault::Missing));

@@ -82,6 +82,7 @@ impl OutcomeSettings {
             Field::Confidence => self.confidence_field.as_ref(),
             Field::Label => Some(&self.label_field),
             Field::Version => self.version_field.as_ref(),
+            Field::Segment => None,
         }
     }
 

@@ -28,6 +28,7 @@ pub struct SourceSettings {
     pub confidence_field: Option<Place>,
     pub label_field: Option<Place>,
     pub version_field: Option<Place>,
+    pub segment_field: Option<Place>,
     pub date_order: Option<DateOrder>,
     pub filter: Option<Filter>,
     pub registry: Option<RegistrySettings>,
@@ -67,6 +68,7 @@ impl SourceSettings {
             confidence_field: None,
             label_field: None,
             version_field: None,
+            segment_field: None,
             date_order: None,
             filter: None,
             registry: None,
@@ -99,6 +101,7 @@ impl SourceSettings {
             Field::Confidence => self.confidence_field.as_ref(),
             Field::Label => self.label_field.as_ref(),
             Field::Version => self.version_field.as_ref(),
+            Field::Segment => self.segment_field.as_ref(),
         }
     }
 
@@ -153,6 +156,7 @@ impl FileSettings {
             confidence_field: self.confidence_field.or_else(|| column(Field::Confidence)),
             label_field: self.label_field.or_else(|| column(Field::Label)),
             version_field: self.version_field.or_else(|| column(Field::Version)),
+            segment_field: self.segment_field.or_else(|| column(Field::Segment)),
             filter: self
                 .filter
                 .or_else(|| source.filter.clone().filter(|it| it.field.is_in_payload())),

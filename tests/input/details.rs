@@ -167,6 +167,17 @@ fn a_key_in_another_case_is_used_only_if_the_exact_one_is_missing() {
 }
 
 #[test]
+fn a_segment_is_any_scalar_and_may_be_missing() {
+    for (json, segment) in [(r#"" de ""#, "de"), ("7.0", "7"), ("false", "false")] {
+        assert_eq!(with(Field::Segment, json).segment.as_deref(), Some(segment));
+    }
+    for json in ["null", r#""""#] {
+        assert_eq!(with(Field::Segment, json), Details::default());
+    }
+    assert_eq!(read("segment_field: s", r#"{"text": "a"}"#)[0].details, Details::default());
+}
+
+#[test]
 fn fields_and_the_filter_may_be_beside_a_text_payload() {
     let keys = "format: text, id_field: {record: key}, version_field: {record: topic}, \
                 prediction_field: {header: answer}, confidence_field: {header: sure}, \

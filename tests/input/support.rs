@@ -45,7 +45,7 @@ pub fn answer() -> Details {
         confidence: Some(0.75),
         label: Some("true".into()),
         version: Some("3".into()),
-        faults: Vec::new(),
+        ..Details::default()
     }
 }
 

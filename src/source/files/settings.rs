@@ -45,6 +45,10 @@ pub struct FileSettings {
     #[arg(long, value_name = "NAME")]
     pub version_field: Option<String>,
 
+    /// The column or JSON path that holds each message's segment, such as a tenant or a language
+    #[arg(long, value_name = "NAME")]
+    pub segment_field: Option<String>,
+
     /// Whether a file or a JSON row without the time field gives undated messages.
     #[arg(skip)]
     pub time_is_optional: bool,
@@ -98,6 +102,7 @@ impl FileSettings {
             Field::Confidence => self.confidence_field.as_deref(),
             Field::Label => self.label_field.as_deref(),
             Field::Version => self.version_field.as_deref(),
+            Field::Segment => self.segment_field.as_deref(),
         }
     }
 
@@ -116,7 +121,8 @@ impl FileSettings {
     /// An outcomes file may call its columns `id` and `label`, whatever the traffic calls them.
     pub(super) fn outcome_fields(&self) -> anyhow::Result<Fields> {
         let plain_name = |field| matches!(field, Field::Id | Field::Label).then_some(field.into());
-        let place = |field| self.name(field).or(plain_name(field)).map(Place::from);
+        let name = |field| self.name(field).filter(|_| field != Field::Segment);
+        let place = |field| name(field).or(plain_name(field)).map(Place::from);
         let mut fields = Fields::of_outcomes(None, place, DEFAULT_MAX_MESSAGE_BYTES)?;
         fields.anchor.allow_stand_in(Field::Id.into());
         if let Some(label) = &mut fields.details[Field::Label as usize] {

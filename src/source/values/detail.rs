@@ -21,6 +21,7 @@ pub enum Detail {
     Confidence(f64),
     Label(String),
     Version(String),
+    Segment(String),
 }
 
 impl Detail {
@@ -100,6 +101,7 @@ fn from_scalar(field: Field, text: &str) -> Reading {
         Field::Confidence => Detail::Confidence(scalars::confidence(text)?),
         Field::Label => Detail::Label(scalars::class(text)?.into()),
         Field::Version => Detail::Version(scalars::name(text)?.into()),
+        Field::Segment => Detail::Segment(scalars::class(text)?.into()),
     })
 }
 
