@@ -32,6 +32,11 @@ impl Details {
         }
     }
 
+    /// Whether nothing is known of the field yet, not even a fault.
+    pub(crate) fn lacks(&self, field: Field) -> bool {
+        !self.has(field) && self.fault(field).is_none()
+    }
+
     pub fn fault(&self, field: Field) -> Option<FieldFault> {
         self.faults.iter().find(|(faulty, _)| *faulty == field).map(|&(_, fault)| fault)
     }

@@ -40,10 +40,9 @@ impl Admission {
         mut take: impl FnMut(Message) -> Result<(), Rejection>,
     ) -> Result<(), Rejection> {
         report.rows += 1;
-        decoded.inspect_err(|&reason| report.skip(reason, 1))?;
+        let mut outcome = decoded.inspect_err(|&reason| report.skip(reason, 1));
         messages.retain(|message| self.wants(message));
-        report.filtered += u64::from(messages.is_empty());
-        let mut outcome = Ok(());
+        report.filtered += u64::from(outcome.is_ok() && messages.is_empty());
         for message in messages.drain(..) {
             let faults = message.details.faults.clone();
             match self.check(&message).and_then(|()| take(message)) {

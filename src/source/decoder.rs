@@ -1,5 +1,6 @@
 //! From the bytes of a Kafka record to its messages or outcomes.
 
+use itertools::Itertools;
 use strum::IntoEnumIterator;
 
 use super::{
@@ -8,10 +9,14 @@ use super::{
     extract,
     field_path::FieldPath,
     fields::{Fields, Kind},
+    otlp::OtlpReader,
     registry::{self, Avro, Protobuf, Registry},
     values::Detail,
 };
 use crate::details::{Details, Field};
+
+/// A batch holds many messages, and each has the limit on a message to itself.
+const MAX_BATCH_BYTES: usize = 16 << 20;
 
 /// Decodes records. It may wait for the Schema Registry, so keep it off async threads.
 pub struct Decoder {
@@ -26,6 +31,7 @@ pub struct Decoder {
 enum Payload {
     Text,
     Json,
+    Otlp(OtlpReader),
     Avro(Box<Registry<Avro>>),
     Protobuf(Box<Registry<Protobuf>>),
 }
@@ -45,6 +51,7 @@ impl Decoder {
     ) -> anyhow::Result<Self> {
         let payload = match (format, &source.registry) {
             (Format::Text, _) => Payload::Text,
+            (Format::Otlp, _) => Payload::Otlp(OtlpReader::default()),
             (Format::Avro, Some(registry)) => Payload::Avro(Registry::new(registry)?.into()),
             (Format::Protobuf, Some(registry)) => {
                 Payload::Protobuf(Registry::new(registry)?.into())
@@ -60,7 +67,7 @@ impl Decoder {
     /// Checks that the Schema Registry answers, if the format needs one.
     pub fn probe(&self) -> anyhow::Result<()> {
         match &self.payload {
-            Payload::Text | Payload::Json => Ok(()),
+            Payload::Text | Payload::Json | Payload::Otlp(_) => Ok(()),
             Payload::Avro(registry) => Ok(registry.probe()?),
             Payload::Protobuf(registry) => Ok(registry.probe()?),
         }
@@ -72,7 +79,8 @@ impl Decoder {
         registry::unframe(payload.filter(|_| uses_registry)?).map(|(id, _)| id)
     }
 
-    /// Appends the record's messages: none if the filter drops it, and none on an error.
+    /// Appends the record's messages: none if the filter drops it, and none on an error, but
+    /// for the sound spans of a batch.
     ///
     /// Their time is the time field's if there is one, and otherwise the record's.
     pub fn decode(
@@ -87,7 +95,7 @@ impl Decoder {
             }
         }
         let start = out.len();
-        self.read_payload(record.payload, out)?;
+        let read = self.read_payload(record.payload, out);
         for message in &mut out[start..] {
             message.time = message.time.or(record.time);
             for &(field, ref place) in &self.beside_payload {
@@ -102,7 +110,7 @@ impl Decoder {
             return Err(Rejection::MissingId.into());
         }
         self.fields.conclude(out, start);
-        Ok(())
+        read
     }
 
     fn read_payload(
@@ -111,6 +119,10 @@ impl Decoder {
         out: &mut Vec<Message>,
     ) -> Result<(), DecodeError> {
         let fields = &self.fields;
+        let max_bytes = match self.payload {
+            Payload::Otlp(_) => fields.max_bytes.max(MAX_BATCH_BYTES),
+            _ => fields.max_bytes,
+        };
         let bytes = match payload {
             // An outcome may be wholly in its key and headers.
             _ if fields.paths().all(FieldPath::is_empty) => {
@@ -119,7 +131,7 @@ impl Decoder {
             }
             None => return Err(Rejection::Tombstone.into()),
             Some([]) => return Err(Rejection::Empty.into()),
-            Some(bytes) if bytes.len() > fields.max_bytes => return Err(Rejection::TooLarge.into()),
+            Some(bytes) if bytes.len() > max_bytes => return Err(Rejection::TooLarge.into()),
             Some(bytes) => bytes,
         };
         match &mut self.payload {
@@ -129,6 +141,7 @@ impl Decoder {
                 let json = registry::unframe(bytes).map_or(bytes, |(_, body)| body);
                 extract::from_json(fields, json, out)
             }
+            Payload::Otlp(reader) => return Ok(read_batch(reader, fields, bytes, out)?),
             Payload::Avro(registry) => extract::from_value(fields, &registry.decode(bytes)?, out),
             Payload::Protobuf(registry) => {
                 extract::from_value(fields, &registry.decode(bytes)?, out)
@@ -136,6 +149,22 @@ impl Decoder {
         }?;
         Ok(())
     }
+}
+
+/// A batch is rejected once, however many of its spans are. Spans of many services share it, so
+/// those that lack a field are no fault while others have it.
+fn read_batch(
+    reader: &mut OtlpReader,
+    fields: &Fields,
+    batch: &[u8],
+    out: &mut Vec<Message>,
+) -> Result<(), Rejection> {
+    let requests = reader.read(batch, fields)?.into_iter();
+    let mut results = requests.map(|request| request?.extract(fields, out)).collect_vec();
+    if results.iter().any(Result::is_ok) {
+        results.retain(|result| result != &Err(Rejection::MissingFilterField));
+    }
+    results.into_iter().try_for_each(|result| result.map(drop))
 }
 
 /// Decodes the records of the outcome topics. It may wait for the Schema Registry, too.
@@ -168,8 +197,8 @@ impl OutcomeDecoder {
         record: &RecordParts,
         out: &mut Vec<Details>,
     ) -> Result<(), DecodeError> {
-        self.decoder.decode(record, &mut self.found)?;
+        let decoded = self.decoder.decode(record, &mut self.found);
         out.extend(self.found.drain(..).map(|outcome| outcome.details));
-        Ok(())
+        decoded
     }
 }

@@ -61,6 +61,10 @@ impl FieldPath {
         self.dotted.split('.').any(|step| step == LAST)
     }
 
+    pub fn has_steps(&self) -> bool {
+        self.dotted.contains('.')
+    }
+
     pub fn is_empty(&self) -> bool {
         self.dotted.is_empty()
     }
@@ -72,6 +76,12 @@ impl FieldPath {
     /// Whether the path leads into an outermost field of this name.
     pub fn starts_with(&self, name: &str) -> bool {
         after(&self.lowercase, &name.trim().to_lowercase()).is_some()
+    }
+
+    /// The same without allocating, for names in which only ASCII letters may differ in case.
+    pub fn starts_with_ascii(&self, name: &[u8]) -> bool {
+        split(&self.dotted, name.len())
+            .is_some_and(|(it, _)| name.eq_ignore_ascii_case(it.as_bytes()))
     }
 
     pub fn spelled(&self, matching: Matching) -> &str {

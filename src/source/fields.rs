@@ -180,15 +180,13 @@ impl Fields {
         if self.named.is_empty() {
             return;
         }
-        let lacks =
-            |details: &Details, field| !details.has(field) && details.fault(field).is_none();
         for Message { details, .. } in &mut out[start..] {
             // A message may have no label or segment, and an outcome brings what it likes.
             let is_expected = |field: &Field| {
                 self.kind == Kind::Messages && !matches!(field, Field::Label | Field::Segment)
             };
             for field in self.named.iter().filter(is_expected) {
-                if lacks(details, field) {
+                if details.lacks(field) {
                     details.faults.push((field, FieldFault::Missing));
                 }
             }
@@ -196,7 +194,7 @@ impl Fields {
         }
         if self.kind == Kind::Outcomes {
             let is_bare = |outcome: &mut Message| {
-                Field::iter().all(|field| field == Field::Id || lacks(&outcome.details, field))
+                Field::iter().all(|field| field == Field::Id || outcome.details.lacks(field))
             };
             out.extract_if(start.., is_bare).for_each(drop);
         }

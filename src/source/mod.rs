@@ -15,6 +15,7 @@ mod files;
 mod filter;
 mod message;
 mod names;
+mod otlp;
 mod outcome_settings;
 mod place;
 mod python_json;

@@ -33,20 +33,25 @@ pub(crate) fn list_names(names: impl IntoIterator<Item = impl AsRef<str>>) -> St
 
 /// The paths of a record's values, to show to a user who named one that is not there.
 pub(super) fn paths_in(record: &Value) -> BTreeSet<String> {
-    fn collect(value: &Value, path: &str, paths: &mut BTreeSet<String>) {
+    fn collect(value: &Value, path: &str, may_enter_strings: bool, paths: &mut BTreeSet<String>) {
         match value {
             Value::Object(object) => {
                 for (key, value) in object.iter().filter(|(key, _)| looks_like_a_name(key)) {
-                    collect(value, &format!("{path}.{key}"), paths);
+                    collect(value, &format!("{path}.{key}"), may_enter_strings, paths);
                 }
             }
             Value::Array(items) if !items.is_empty() => {
-                items.iter().for_each(|item| collect(item, path, paths));
+                items.iter().for_each(|item| collect(item, path, may_enter_strings, paths));
+            }
+            Value::String(text)
+                if may_enter_strings && let Ok(inner) = serde_json::from_str(text) =>
+            {
+                collect(&inner, path, false, paths)
             }
             _ => paths.extend(path.strip_prefix('.').map(str::to_owned)),
         }
     }
     let mut paths = BTreeSet::new();
-    collect(record, "", &mut paths);
+    collect(record, "", true, &mut paths);
     paths
 }

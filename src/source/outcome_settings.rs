@@ -101,7 +101,12 @@ impl OutcomeSettings {
             source.registry.is_some() || !format.needs_a_registry(),
             "outcomes.format needs a Schema Registry; set source.registry.url"
         );
-        let place = |field| self.place(field).cloned();
+        // No span has an attribute `id`, and an evaluation names its request as the request does.
+        let shares_id = format == Format::Otlp && self.id_field == plain(Field::Id);
+        let place = |field| match field {
+            Field::Id if shares_id => source.place(field).cloned(),
+            _ => self.place(field).cloned(),
+        };
         Fields::of_outcomes(self.filter.as_ref(), place, source.max_message_bytes)
             .context("outcomes")
     }

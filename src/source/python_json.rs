@@ -1,8 +1,9 @@
 //! What Python's `json.dumps` writes although JSON forbids it.
 
-use std::sync::LazyLock;
+use std::{borrow::Cow, sync::LazyLock};
 
 use regex::{Captures, Regex};
+use serde::de::IgnoredAny;
 
 /// Strings are matched too, so that nothing inside one is taken for a number.
 static STRING_OR_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
@@ -22,6 +23,18 @@ pub(super) fn mended(json: &str) -> Option<String> {
         _ => "null".to_owned(),
     });
     (mended != json).then(|| mended.into_owned())
+}
+
+/// The object or array that a string holds, if that is all that it holds.
+pub(super) fn held_in(text: &str) -> Option<Cow<'_, str>> {
+    let is_json = |json: &str| serde_json::from_str::<IgnoredAny>(json).is_ok();
+    let json = Some(text.trim()).filter(|json| json.starts_with(['{', '[']))?;
+    // Skipping a string does not check its halves of emoji.
+    let may_need_mending = json.contains("\\ud") || !is_json(json);
+    match may_need_mending.then(|| mended(json)).flatten() {
+        Some(mended) => is_json(&mended).then_some(mended.into()),
+        None => (!may_need_mending || is_json(json)).then_some(json.into()),
+    }
 }
 
 #[test]

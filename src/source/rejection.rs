@@ -10,6 +10,8 @@ pub enum Rejection {
     NotJson,
     NotAvro,
     NotProtobuf,
+    NotOtlp,
+    CutChat,
     UnknownSchema,
     /// Only in files.
     ExtraCells,
@@ -38,6 +40,8 @@ impl Rejection {
             Self::NotJson => "not JSON",
             Self::NotAvro => "not Avro with Schema Registry framing",
             Self::NotProtobuf => "not Protobuf with Schema Registry framing",
+            Self::NotOtlp => "not a batch of OTLP",
+            Self::CutChat => "a span whose chat is cut short or is no list of turns",
             Self::UnknownSchema => "a schema id that the registry does not know",
             Self::ExtraCells => "more cells than the header has",
             Self::MissingField => "no text field",
@@ -65,6 +69,6 @@ impl Rejection {
 
     /// Whether this suggests that the input is being misread. Sound data has blanks, too.
     pub(super) fn is_malformed(self) -> bool {
-        !matches!(self, Self::Empty | Self::Tombstone)
+        !matches!(self, Self::Empty | Self::Tombstone | Self::CutChat)
     }
 }

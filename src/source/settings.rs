@@ -47,6 +47,9 @@ pub enum Format {
     Text,
     Avro,
     Protobuf,
+    /// OpenTelemetry's spans and logs, as Protobuf or JSON.
+    #[serde(alias = "OTLP", alias = "otlp_proto", alias = "otlp_json")]
+    Otlp,
 }
 
 impl Format {
@@ -88,6 +91,11 @@ impl SourceSettings {
     pub fn validate(&self) -> anyhow::Result<()> {
         self.kafka.validate()?;
         self.fields().map(drop)
+    }
+
+    /// Whether a message's time is in the payload, and so need not be near its record's.
+    pub fn has_own_times(&self) -> bool {
+        self.time_field.is_some() || self.format == Format::Otlp
     }
 
     pub fn names(&self, field: Field) -> bool {

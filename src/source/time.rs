@@ -1,6 +1,9 @@
 //! Times as programs and spreadsheets write them. One with no offset is in UTC.
 
-use std::{ops::RangeInclusive, sync::LazyLock};
+use std::{
+    ops::{Range, RangeInclusive},
+    sync::LazyLock,
+};
 
 use anyhow::anyhow;
 use jiff::{
@@ -26,8 +29,11 @@ pub enum DateOrder {
 
 const YEARS: RangeInclusive<i16> = 1500..=9999;
 /// 1973 to 5138. The range spans a factor of 1,000, so a number's size tells its unit. Smaller
-/// numbers are far more often counters or spreadsheet serials than times.
+/// numbers are far more often counters than times.
 const EPOCH_SECONDS: RangeInclusive<i64> = 100_000_000..=99_999_999_999;
+/// 1980 to 2099, as a spreadsheet counts days.
+const SERIAL_DAYS: Range<f64> = 29_221.0..73_051.0;
+const SERIAL_OF_THE_EPOCH: f64 = 25_569.0;
 
 /// Reads a time given on the command line.
 pub fn parse_time(text: &str) -> anyhow::Result<Time> {
@@ -49,10 +55,13 @@ pub(super) fn from_text(text: &str, order: Option<DateOrder>) -> Result<Time, Re
     if let Some(time) = iso_8601(text) {
         return Ok(time);
     }
+    // Browsers and Java put a narrow space before PM.
+    let text = &text.replace(['\u{a0}', '\u{202f}'], " ");
     numeric_date(text, order)?
         .or_else(|| named_date(text))
         .and_then(|(date, rest)| at_clock_time(date, rest))
         .or_else(|| internet_date(text))
+        .or_else(|| from_serial(text.replacen(',', ".", 1).parse().ok()?))
         .ok_or(Rejection::BadTime)
 }
 
@@ -67,7 +76,7 @@ pub(super) fn from_integer(number: i64) -> Result<Time, Rejection> {
         None => match number {
             1500..=2200 => iso_8601(&format!("{number}-01-01")),
             15_000_101..=22_001_231 => iso_8601(&number.to_string()),
-            _ => None,
+            _ => from_serial(number as f64),
         },
     };
     time.ok_or(Rejection::BadTime)
@@ -86,6 +95,8 @@ fn compact_date_and_time(number: i64) -> Option<Time> {
 pub(super) fn from_float(number: f64) -> Result<Time, Rejection> {
     if EPOCH_SECONDS.contains(&(number as i64)) {
         Ok(Time::from_millis((number * 1_000.0).round() as i64))
+    } else if let Some(time) = from_serial(number) {
+        Ok(time)
     } else if number.fract() != 0.0 && number < *EPOCH_SECONDS.start() as f64 {
         // 2020.03 may be March or 11 January, and as a number 2020.10 is 2020.1.
         Err(Rejection::BadTime)
@@ -94,6 +105,12 @@ pub(super) fn from_float(number: f64) -> Result<Time, Rejection> {
     } else {
         Err(Rejection::BadTime)
     }
+}
+
+/// To the second, since a spreadsheet prints too few digits for more.
+fn from_serial(days: f64) -> Option<Time> {
+    let seconds = ((days - SERIAL_OF_THE_EPOCH) * 86_400.0).round();
+    SERIAL_DAYS.contains(&days).then(|| Time::from_millis(seconds as i64 * 1_000))
 }
 
 /// RFC 3339, for formats whose types say what a number means.
@@ -139,7 +156,7 @@ fn numeric_date(text: &str, order: Option<DateOrder>) -> Result<Option<(Date, &s
 
 /// A date with an English month name, or a bare month, and the text after it.
 fn named_date(text: &str) -> Option<(Date, &str)> {
-    const FORMATS: [&str; 8] = [
+    const FORMATS: [&str; 10] = [
         "%d %B %Y",
         "%d %b %Y",
         "%d-%b-%Y",
@@ -148,6 +165,8 @@ fn named_date(text: &str) -> Option<(Date, &str)> {
         "%b %d, %Y",
         "%B %d %Y",
         "%b %d %Y",
+        "%a %b %d %Y",
+        "%d/%b/%Y",
     ];
     let named = FORMATS.iter().find_map(|format| {
         let (parsed, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
@@ -160,24 +179,35 @@ fn named_date(text: &str) -> Option<(Date, &str)> {
 /// The instant on `date` at a clock time such as `9:30 PM` or `21:30:00 +0100`, or at midnight.
 fn at_clock_time(date: Date, clock: &str) -> Option<Time> {
     const FORMATS: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
-    let clock = clock.trim_start_matches([' ', ',', 'T']);
+    let clock = clock.trim_start_matches([' ', ',', 'T', '@', ':']);
     if clock.is_empty() {
         return on_day(date, civil::Time::midnight(), Offset::UTC);
     }
     let (parsed, length) =
         FORMATS.iter().find_map(|format| BrokenDownTime::parse_prefix(format, clock).ok())?;
-    let offset = match clock.get(length..)?.trim_end_matches("UTC").trim() {
-        "" | "Z" | "GMT" => Offset::UTC,
-        zone => ["%z", "%:z"].iter().find_map(|f| BrokenDownTime::parse(f, zone).ok()?.offset())?,
-    };
-    on_day(date, parsed.to_time().ok()?, offset)
+    on_day(date, parsed.to_time().ok()?, offset(clock.get(length..)?.trim())?)
 }
 
-/// The dates of e-mail and HTTP, and of Twitter's archives.
+/// After an offset, Go names the zone and may add its monotonic clock, and JavaScript names the
+/// zone in brackets. A name alone tells nothing, as IST is three zones.
+fn offset(zone: &str) -> Option<Offset> {
+    static OFFSET: LazyLock<Regex> = LazyLock::new(|| {
+        let name = r"(?: ?[A-Za-z]+| [-+][0-9]+| \(.*\))?(?: m=[-+][0-9.]+)?";
+        Regex::new(&format!("^(?:GMT|UTC)?([-+][0-9]{{2}}):?([0-9]{{2}}){name}$"))
+            .expect("a valid regex")
+    });
+    if matches!(zone, "" | "Z" | "GMT" | "UTC") {
+        return Some(Offset::UTC);
+    }
+    let (_, [hours, minutes]) = OFFSET.captures(zone)?.extract();
+    BrokenDownTime::parse("%z", format!("{hours}{minutes}")).ok()?.offset()
+}
+
+/// The dates of e-mail and HTTP, of Twitter's archives, and of `date -u`.
 fn internet_date(text: &str) -> Option<Time> {
     let time = rfc2822::DateTimeParser::new()
         .parse_timestamp(text)
-        .or_else(|_| jiff::Timestamp::strptime("%a %b %d %T %z %Y", text));
+        .or_else(|_| jiff::Timestamp::strptime("%a %b %d %T %z %Y", text.replace("UTC", "+0000")));
     time.ok().map(Time::from)
 }
 
@@ -206,6 +236,8 @@ mod tests {
             "04-Mar-20",
             "March 4, 2020",
             "Mar 4 2020",
+            "Wed Mar 04 2020",
+            "43894",
         ] {
             assert_eq!(from_text(text, None), Ok(MIDNIGHT), "{text}");
         }
@@ -228,6 +260,15 @@ mod tests {
             "04.03.2020, 21:30:00",
             "Wed, 04 Mar 2020 21:30:00 GMT",
             "Wed Mar 04 21:30:00 +0000 2020",
+            "Wed Mar  4 21:30:00 UTC 2020",
+            "2020-03-05 03:00:00.000000001 +0530 IST",
+            "2020-03-05 01:30:00 +0400 +04 m=+0.000012",
+            "Wed Mar 04 2020 16:30:00 GMT-0500 (Eastern Standard Time)",
+            "Mar 4, 2020 @ 21:30:00.000",
+            "Mar 4, 2020, 9:30:00\u{202f}PM",
+            "04/Mar/2020:22:30:00 +0100",
+            "43894.895833",
+            "43894,8958333333",
             "1583357400",
             "1583357400.0",
             "1583357400000",
@@ -266,7 +307,7 @@ mod tests {
             "",
             "0",
             "-1",
-            "43894",
+            "4389",
             "NaN",
             "inf",
             "1.58332E+12",

@@ -1,11 +1,16 @@
 //! Input as teams have it: files, payloads, the Schema Registry and real Kafka.
 
+mod damage;
 mod details;
 mod details_in_files;
 mod files;
 mod http;
 mod kafka;
+mod lakes;
 mod limits;
+mod model_servers;
+mod nested;
+mod otlp;
 mod outcomes;
 mod parquet;
 mod payloads;

@@ -10,8 +10,8 @@ use clap::Parser;
 use lexdrift::{
     details::Details,
     source::{
-        DecodeError, Decoder, FileSettings, Message, ReadReport, RecordParts, SourceSettings,
-        read_corpus,
+        DecodeError, Decoder, FileSettings, Message, OutcomeDecoder, OutcomeSettings, ReadReport,
+        RecordParts, SourceSettings, read_corpus,
     },
     time::Time,
 };
@@ -112,4 +112,14 @@ pub fn decode(decoder: &mut Decoder, bytes: impl AsRef<[u8]>) -> Result<Vec<Mess
     let outcome = decoder.decode(&RecordParts::of_payload(bytes.as_ref()), &mut messages);
     assert!(outcome.is_ok() || messages.is_empty(), "a failure left messages behind");
     outcome.map(|()| messages)
+}
+
+/// The `source` and `outcomes` of a config that is shipped.
+pub fn shipped(name: &str) -> (Decoder, OutcomeDecoder) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("config/{name}.yaml"));
+    let config: serde_yaml::Value = serde_yaml::from_slice(&fs::read(path).unwrap()).unwrap();
+    let source: SourceSettings = serde_yaml::from_value(config["source"].clone()).unwrap();
+    let outcomes: OutcomeSettings = serde_yaml::from_value(config["outcomes"].clone()).unwrap();
+    source.validate().and_then(|()| outcomes.validate(&source)).unwrap();
+    (Decoder::new(&source).unwrap(), OutcomeDecoder::new(&outcomes, &source).unwrap())
 }

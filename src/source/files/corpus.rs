@@ -11,16 +11,17 @@ use anyhow::{Context, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{
-    FileSettings,
+    FileSettings, arrow,
     detect::detect,
     folder,
-    format::FileFormat,
+    format::{self, FileFormat},
     json,
     name::{STANDARD_INPUT, name_of},
     not_text::refuse_baseline,
-    parquet,
+    otlp, parquet,
+    partition::DataFile,
     rows::{AmbiguousDate, Rows},
-    stream::{self, Content, Stream},
+    stream::{self, Columnar, Content, Stream},
     table,
 };
 use crate::{
@@ -43,7 +44,14 @@ pub fn read_corpus(
     let report = read_files(path, settings, &settings.fields()?, each)?;
     match report {
         ReadReport { messages: 1.., .. } => Ok(report),
-        ReadReport { rows: 0, .. } => bail!("{}: no messages: it has no rows", name_of(path)),
+        ReadReport { rows: 0, filtered: 0, .. } => {
+            bail!("{}: no messages: it has no rows", name_of(path))
+        }
+        _ if report.filtered > 0 && settings.filter.is_none() => bail!(
+            "{}: no messages: no span or log record has a user's turn; have the instrumentation \
+             capture content, or name an attribute with --text-field",
+            name_of(path)
+        ),
         ReadReport { filtered: 0, .. } => {
             bail!("{}: no messages: every text is empty; check --text-field", name_of(path))
         }
@@ -73,23 +81,29 @@ fn read_files(
     each: &mut dyn FnMut(Message),
 ) -> anyhow::Result<ReadReport> {
     let is_folder = path != STANDARD_INPUT && path.is_dir();
-    let files = if is_folder { folder::corpus_files(path)? } else { vec![path.to_owned()] };
+    let files =
+        if is_folder { folder::corpus_files(path)? } else { vec![DataFile::at(path.to_owned())] };
     let mut report = ReadReport::default();
-    for path in &files {
-        let file = CorpusFile { path, settings };
-        report.add(&file.read(fields, each).with_context(|| name_of(path))?);
+    for file in &files {
+        let Some(fields) = file.leave(fields) else {
+            report.filtered += 1;
+            continue;
+        };
+        let file = CorpusFile { path: &file.path, file, settings };
+        report.add(&file.read(&fields, each).with_context(|| name_of(file.path))?);
     }
     Ok(report)
 }
 
 struct CorpusFile<'a> {
     path: &'a Path,
+    file: &'a DataFile,
     settings: &'a FileSettings,
 }
 
 impl CorpusFile<'_> {
     fn read(&self, fields: &Fields, each: &mut dyn FnMut(Message)) -> anyhow::Result<ReadReport> {
-        let mut rows = Rows::new(fields.clone(), self.settings, each);
+        let mut rows = Rows::new(fields.clone(), self.file, self.settings, each);
         if let Err(error) = self.scan(&mut rows) {
             // Only a file can be read again, and only before any of it has been handed on.
             let can_start_over = rows.report().messages == 0 && self.is_regular();
@@ -117,7 +131,8 @@ impl CorpusFile<'_> {
     fn evident_date_order(&self, fields: &Fields) -> Option<DateOrder> {
         let messages = |order| {
             let mut discard = drop;
-            let mut rows = Rows::new(fields.with_date_order(order), self.settings, &mut discard);
+            let mut rows =
+                Rows::new(fields.with_date_order(order), self.file, self.settings, &mut discard);
             self.scan(&mut rows).map_or(0, |()| rows.report().messages)
         };
         match messages(DateOrder::Dmy).cmp(&messages(DateOrder::Mdy)) {
@@ -139,16 +154,23 @@ impl CorpusFile<'_> {
             Box::new(File::open(self.path).context("cannot open it")?)
         };
         match stream::unpack(Box::new(progress.wrap_read(source)))? {
-            Content::Parquet { compressed: false, .. } if self.is_regular() => {
-                parquet::read(File::open(self.path)?, rows, &progress)
-            }
-            Content::Parquet { mut bytes, .. } => {
-                // Parquet is read from its end.
-                let mut copy = tempfile::tempfile().context("cannot make a temporary file")?;
-                io::copy(&mut bytes, &mut copy).context("cannot copy it to a temporary file")?;
-                parquet::read(copy, rows, &progress)
-            }
+            Content::Columnar { format, bytes, compressed } => match format {
+                Columnar::Parquet => {
+                    parquet::read(self.seekable(bytes, compressed)?, rows, &progress)
+                }
+                Columnar::ArrowFile => {
+                    arrow::read_file(self.seekable(bytes, compressed)?, rows, &progress)
+                }
+                Columnar::ArrowStream => arrow::read_stream(bytes, rows),
+            },
+            Content::Framed(bytes) => otlp::read_framed(bytes, rows),
             Content::Text(bytes) => {
+                let (start, bytes) = stream::peek(bytes)?;
+                let named = || format::by_extension(&format::extension(self.path));
+                let is_otlp = self.chosen_format(rows).or_else(named) == Some(FileFormat::Otlp);
+                if is_otlp && otlp::is_bare_protobuf(&start) {
+                    return otlp::read_whole(bytes, rows);
+                }
                 self.scan_text(Stream::new(bytes, self.settings.encoding)?, rows)
             }
         }
@@ -159,11 +181,12 @@ impl CorpusFile<'_> {
         if stream.is_blank() {
             return Ok(());
         }
-        let chosen = self.settings.input_format.filter(|_| rows.fields.kind == Kind::Messages);
-        match chosen.unwrap_or_else(|| detect(self.path, &stream, &rows.fields)) {
+        match self.chosen_format(rows).unwrap_or_else(|| detect(self.path, &stream, &rows.fields)) {
             FileFormat::Json => json::read(&mut stream, rows),
             FileFormat::Csv => table::read(&mut stream, rows),
+            FileFormat::Otlp => otlp::read_json(&mut stream, rows),
             FileFormat::Parquet => bail!("this is not a Parquet file; check how it was made"),
+            FileFormat::Arrow => bail!("this is not an Arrow file; check how it was made"),
             FileFormat::Text => {
                 if let Some(field) = rows.fields.required_paths().nth(1) {
                     bail!(
@@ -178,6 +201,21 @@ impl CorpusFile<'_> {
                 Ok(())
             }
         }
+    }
+
+    /// The option describes the traffic, and not its outcomes.
+    fn chosen_format(&self, rows: &Rows) -> Option<FileFormat> {
+        self.settings.input_format.filter(|_| rows.fields.kind == Kind::Messages)
+    }
+
+    /// Parquet and Arrow files are read from their ends.
+    fn seekable(&self, mut bytes: Box<dyn Read>, compressed: bool) -> anyhow::Result<File> {
+        if self.is_regular() && !compressed {
+            return Ok(File::open(self.path)?);
+        }
+        let mut copy = tempfile::tempfile().context("cannot make a temporary file")?;
+        io::copy(&mut bytes, &mut copy).context("cannot copy it to a temporary file")?;
+        Ok(copy)
     }
 
     fn is_regular(&self) -> bool {

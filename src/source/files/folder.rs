@@ -1,15 +1,15 @@
 //! Which of a folder's files are its corpus.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, ensure};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{format, name::name_of};
+use super::{format, lake, name::name_of, partition::DataFile};
 use crate::source::names::list_names;
 
 /// What comes with a data set and is not data.
-const NOTES: [&str; 10] = [
+const NOTES: [&str; 11] = [
     "readme",
     "license",
     "licence",
@@ -18,31 +18,44 @@ const NOTES: [&str; 10] = [
     "changelog",
     "citation",
     "source",
+    "dataset_dict",
     "dataset_info",
     "dataset_infos",
 ];
 
 /// The data files in and under a folder, in order of name. Those left out are reported.
-pub(super) fn corpus_files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
-    let entries = WalkDir::new(folder)
+pub(super) fn corpus_files(folder: &Path) -> anyhow::Result<Vec<DataFile>> {
+    if let Some(files) = lake::enclosing_table_files(folder).with_context(|| name_of(folder))? {
+        return Ok(files);
+    }
+    let mut entries = WalkDir::new(folder)
         .follow_links(true)
         .sort_by(|a, b| a.file_name().cmp(b.file_name()))
         .into_iter()
         .filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry));
-    let mut files = Vec::new();
-    for entry in entries {
+    let (mut data, mut others) = (Vec::new(), Vec::new());
+    while let Some(entry) = entries.next() {
         let entry = entry.with_context(|| format!("{}: cannot list it", name_of(folder)))?;
-        if entry.file_type().is_file() {
-            files.push(entry.path().to_owned());
+        let path = entry.path();
+        if entry.file_type().is_dir()
+            && let Some(files) = lake::table_files(path).with_context(|| name_of(path))?
+        {
+            if entry.depth() == 0 {
+                return Ok(files);
+            }
+            data.extend(files);
+            entries.skip_current_dir();
+        } else if entry.file_type().is_file() && is_data(path) {
+            data.push(DataFile::at(path.to_owned()));
+        } else if entry.file_type().is_file() {
+            others.push(path.strip_prefix(folder).unwrap_or(path).to_string_lossy().into_owned());
         }
     }
-    let (data, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| is_data(path));
+    let name = name_of(folder);
     if !others.is_empty() {
-        let names = others.iter().map(|path| path.strip_prefix(folder).unwrap_or(path));
-        let names = list_names(names.map(Path::to_string_lossy));
-        tracing::warn!("{}: left out {names}; name a file to read it", name_of(folder));
+        tracing::warn!("{name}: left out {}; name a file to read it", list_names(others));
     }
-    ensure!(!data.is_empty(), "{}: no text, JSON, CSV or Parquet file is in it", name_of(folder));
+    ensure!(!data.is_empty(), "{name}: no text, JSON, CSV or Parquet file is in it");
     Ok(data)
 }
 

@@ -15,6 +15,11 @@ pub enum FileFormat {
     Csv,
     /// Apache Parquet
     Parquet,
+    /// Apache Arrow or Feather
+    #[value(alias = "feather")]
+    Arrow,
+    /// OpenTelemetry's spans and logs, as JSON or Protobuf
+    Otlp,
 }
 
 /// The extension under any compression's, in lower case; empty if there is none.
@@ -31,6 +36,8 @@ pub(super) fn by_extension(extension: &str) -> Option<FileFormat> {
         "json" | "jsonl" | "ndjson" => Some(FileFormat::Json),
         "csv" | "tsv" | "tab" | "psv" => Some(FileFormat::Csv),
         "parquet" | "pq" => Some(FileFormat::Parquet),
+        "arrow" | "arrows" | "feather" | "ipc" => Some(FileFormat::Arrow),
+        "otlp" | "binpb" => Some(FileFormat::Otlp),
         _ => None,
     }
 }

@@ -6,19 +6,54 @@ use anyhow::{bail, ensure};
 use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 
-use super::{rows::Rows, stream::Stream};
-use crate::source::{extract, field_path::FieldPath};
+use super::{frame::Frame, rows::Rows, stream::Stream};
+use crate::source::{extract, field_path::FieldPath, fields::Fields};
 
 pub(super) fn read(stream: &mut Stream, rows: &mut Rows) -> anyhow::Result<()> {
-    if has_a_record_a_line(stream.ahead()) {
-        // Here a broken record costs only its own line.
-        while let Some((number, line)) = stream.next_line()? {
-            take(rows, number, line.strip_suffix(b",").unwrap_or(line))?;
-        }
-        Ok(())
+    if is_one_object(stream)?
+        && let Some(frame) = as_frame(stream.ahead(), &rows.fields)
+    {
+        rows.unit = "row";
+        (1..).zip(frame.records()).try_for_each(|(number, row)| take(rows, number, row.as_bytes()))
     } else {
-        read_values(stream, rows)
+        each_value(stream, &mut |line, json| take(rows, line, json))
     }
+}
+
+/// Takes a value and the number of its first line.
+type Take<'a> = dyn FnMut(u64, &[u8]) -> anyhow::Result<()> + 'a;
+
+pub(super) fn each_value(stream: &mut Stream, take: &mut Take) -> anyhow::Result<()> {
+    if !has_a_record_a_line(stream.ahead()) {
+        return read_values(stream, take);
+    }
+    // Here a broken record costs only its own line.
+    while let Some((number, line)) = stream.next_line()? {
+        take(number, line.strip_suffix(b",").unwrap_or(line))?;
+    }
+    Ok(())
+}
+
+/// If it is, all of it is then ahead.
+fn is_one_object(stream: &mut Stream) -> anyhow::Result<bool> {
+    let mut is_one = false;
+    stream.next_row(|bytes, at_end| {
+        if bytes.trim_ascii_start().starts_with(b"{") {
+            let is_all = |length| bytes[length..].trim_ascii_start().is_empty();
+            is_one = value_length(bytes).map_or_else(|error| error.is_eof(), is_all);
+        }
+        (at_end || !is_one).then_some(0)
+    })?;
+    Ok(is_one)
+}
+
+/// An object that gives a text as it stands is a record, unless it is nothing but columns.
+fn as_frame<'a>(object: &'a [u8], fields: &Fields) -> Option<Frame<'a>> {
+    let json = str::from_utf8(object).ok()?;
+    Frame::of_lists(json).filter(|_| !fields.anchor.has_steps()).or_else(|| {
+        extract::from_json(fields, object, &mut Vec::new()).err()?;
+        Frame::of_pandas(json, |name| fields.anchor.starts_with(name))
+    })
 }
 
 /// Whether a file whose name does not tell is JSON. `[music] hello` and `{name} left` are not.
@@ -44,7 +79,7 @@ fn has_a_record_a_line(start: &[u8]) -> bool {
 }
 
 /// Takes each element of an outermost array, and each value outside one, as a row.
-fn read_values(stream: &mut Stream, rows: &mut Rows) -> anyhow::Result<()> {
+fn read_values(stream: &mut Stream, take: &mut Take) -> anyhow::Result<()> {
     let mut in_array = false;
     loop {
         let mut fault = None;
@@ -75,7 +110,7 @@ fn read_values(stream: &mut Stream, rows: &mut Rows) -> anyhow::Result<()> {
             b"[" => in_array = true,
             b"]" => in_array = false,
             b"," | b"" => {}
-            value => take(rows, line, value)?,
+            value => take(line, value)?,
         }
     }
     ensure!(!in_array, "the JSON array is never closed, so the file is cut short; get it again");

@@ -1,15 +1,23 @@
 //! Corpora in files: streamed, whatever their size, and read as people save them.
 
+mod arrow;
 mod cells;
+mod columnar;
+mod columns;
 mod corpus;
+mod delta;
 mod detect;
 mod field_tally;
 mod folder;
 mod format;
+mod frame;
 mod json;
+mod lake;
 mod name;
 mod not_text;
+mod otlp;
 mod parquet;
+mod partition;
 mod rows;
 mod settings;
 mod small;

@@ -1,12 +1,8 @@
 //! Parquet, of which only the wanted columns are read.
 
-use std::{
-    fs::File,
-    panic::{self, AssertUnwindSafe},
-    sync::Arc,
-};
+use std::{fs::File, sync::Arc};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, ensure};
 use indicatif::ProgressBar;
 use parquet::{
     basic::{Compression, LogicalType, TimeUnit},
@@ -19,55 +15,78 @@ use parquet::{
 };
 use serde_json::Value;
 
-use super::{rows::Rows, stream::check_expansion};
-use crate::source::{extract, field_path::FieldPath, fields::Fields, names::list_names, time};
+use super::{
+    columnar::{guarded, unreadable_row, uuid_text, wanted_columns},
+    rows::Rows,
+    stream::check_expansion,
+};
+use crate::source::{extract, time};
 
 /// Values decoded at once. Each keeps its whole page in memory.
 const BATCH_ROWS: usize = 128;
 
 pub(super) fn read(file: File, rows: &mut Rows, progress: &ProgressBar) -> anyhow::Result<()> {
-    let reader = guarded(|| SerializedFileReader::new(file))
-        .context("this Parquet file is damaged, encrypted or cut short; get it again")?;
-    let metadata = reader.metadata();
-    let schema = metadata.file_metadata().schema();
-    rows.fields.settle(|path| schema.get_fields().iter().any(|it| path.starts_with(it.name())));
-    let wanted = wanted_columns(schema, &rows.fields)?;
-    check_chunks(metadata, &wanted)?;
-    progress.set_length(metadata.file_metadata().num_rows().unsigned_abs());
+    let file = ParquetFile::open(file)?;
+    // Spark writes a file for an empty partition too, which may have no columns.
+    if file.rows() == 0 {
+        return Ok(());
+    }
+    let wanted = wanted_columns(&file.column_names(), &mut rows.fields)?;
+    progress.set_length(file.rows());
     progress.reset();
     rows.unit = "row";
-    let unreadable = |number| {
-        format!("row {number} is damaged, or of a type that cannot be read; export it again")
-    };
-    let mut records = guarded(|| reader.get_row_iter(Some(wanted.clone())))
-        .with_context(|| unreadable(1))?
-        .with_batch_size(BATCH_ROWS);
-    for number in 1.. {
-        let next = guarded(|| records.next().transpose()).with_context(|| unreadable(number))?;
-        let Some(record) = next.map(|row| record_to_json(&row, &wanted)) else { break };
+    file.each_record(&wanted, &mut |number, record| {
         rows.take(number, |fields, out| extract::from_value(fields, &record, out))?;
         rows.note_fields(|| record);
         progress.inc(1);
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
-/// The library panics on some damage, and its errors can quote a message's bytes.
-fn guarded<T>(read: impl FnOnce() -> parquet::errors::Result<T>) -> Option<T> {
-    panic::catch_unwind(AssertUnwindSafe(read)).ok()?.ok()
-}
+pub(super) struct ParquetFile(SerializedFileReader<File>);
 
-/// The schema cut down to the outermost columns that the fields' paths lead into.
-fn wanted_columns(schema: &Type, fields: &Fields) -> anyhow::Result<Type> {
-    let columns = schema.get_fields();
-    let holds = |column: &Arc<Type>, path: &FieldPath| path.starts_with(column.name());
-    if let Some(path) = fields.required_paths().find(|path| !columns.iter().any(|c| holds(c, path)))
-    {
-        let present = list_names(columns.iter().map(|column| column.name()));
-        return Err(anyhow!("there is no column {:?}; the columns are {present}", path.name));
+impl ParquetFile {
+    pub fn open(file: File) -> anyhow::Result<Self> {
+        guarded(|| SerializedFileReader::new(file).map(Self))
+            .context("this Parquet file is damaged, encrypted or cut short; get it again")
     }
-    let wanted = columns.iter().filter(|column| fields.paths().any(|path| holds(column, path)));
-    Ok(Type::group_type_builder(schema.name()).with_fields(wanted.cloned().collect()).build()?)
+
+    pub fn column_names(&self) -> Vec<&str> {
+        self.schema().get_fields().iter().map(|column| column.name()).collect()
+    }
+
+    /// Gives `each` the rows, numbered from 1, with the columns at these places.
+    pub fn each_record(
+        &self,
+        columns: &[usize],
+        each: &mut dyn FnMut(u64, Value) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let schema = self.schema();
+        let columns = columns.iter().map(|&at| Arc::clone(&schema.get_fields()[at])).collect();
+        let wanted = Type::group_type_builder(schema.name()).with_fields(columns).build()?;
+        check_chunks(self.0.metadata(), &wanted)?;
+        let mut records = guarded(|| self.0.get_row_iter(Some(wanted.clone())))
+            .with_context(|| unreadable_row(1))?
+            .with_batch_size(BATCH_ROWS);
+        for number in 1.. {
+            let next = guarded(|| records.next().transpose());
+            let Some(row) = next.with_context(|| unreadable_row(number))? else { break };
+            each(number, record_to_json(&row, &wanted))?;
+        }
+        Ok(())
+    }
+
+    fn rows(&self) -> u64 {
+        self.0
+            .metadata()
+            .row_groups()
+            .iter()
+            .fold(0, |sum, group| sum.saturating_add(group.num_rows().unsigned_abs()))
+    }
+
+    fn schema(&self) -> &Type {
+        self.0.metadata().file_metadata().schema()
+    }
 }
 
 fn check_chunks(metadata: &ParquetMetaData, wanted: &Type) -> anyhow::Result<()> {
@@ -99,11 +118,6 @@ fn record_to_json(row: &Row, schema: &Type) -> Value {
         (name.as_str(), value)
     });
     columns.collect()
-}
-
-fn uuid_text(bytes: &[u8]) -> Option<String> {
-    let hex = format!("{:032x}", u128::from_be_bytes(bytes.try_into().ok()?));
-    Some([0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &hex[group]).join("-"))
 }
 
 fn row_to_json(row: &Row) -> Value {

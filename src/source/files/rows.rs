@@ -6,7 +6,11 @@ use anyhow::{bail, ensure};
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::{FileSettings, field_tally::FieldTally};
+use super::{
+    FileSettings,
+    field_tally::FieldTally,
+    partition::{DataFile, SharedValues},
+};
 use crate::source::{
     Admission, Message, ReadReport, Rejection,
     extract::Extracted,
@@ -28,6 +32,7 @@ pub(super) struct Rows<'a> {
     pub fields: Fields,
     /// What a row's number counts.
     pub unit: &'static str,
+    shared: SharedValues,
     admission: &'a Admission,
     encoding_is_known: bool,
     each: &'a mut dyn FnMut(Message),
@@ -44,6 +49,7 @@ pub(super) struct Rows<'a> {
 impl<'a> Rows<'a> {
     pub fn new(
         fields: Fields,
+        file: &DataFile,
         settings: &'a FileSettings,
         each: &'a mut dyn FnMut(Message),
     ) -> Self {
@@ -52,6 +58,7 @@ impl<'a> Rows<'a> {
                 Kind::Messages => &settings.admission,
                 Kind::Outcomes => &Admission::Any,
             },
+            shared: file.shared_values(&fields),
             fields,
             unit: "line",
             encoding_is_known: settings.encoding.is_some(),
@@ -75,8 +82,10 @@ impl<'a> Rows<'a> {
         number: u64,
         read: impl FnOnce(&Fields, &mut Vec<Message>) -> Extracted,
     ) -> anyhow::Result<()> {
-        let decoded =
-            read(&self.fields, &mut self.messages).map(|seen| self.field_tally.seen |= seen);
+        let decoded = read(&self.fields, &mut self.messages).and_then(|seen| {
+            self.field_tally.seen |= seen;
+            self.shared.fill(&self.fields, &mut self.messages)
+        });
         self.fields.conclude(&mut self.messages, 0);
         let outcome =
             self.admission.admit(decoded, &mut self.messages, &mut self.report, |message| {
@@ -104,6 +113,7 @@ impl<'a> Rows<'a> {
     /// Warns of what was left out of the file called `name`, or fails if it was misread.
     pub fn finish(mut self, name: &str) -> anyhow::Result<ReadReport> {
         self.check()?;
+        self.field_tally.seen |= self.shared.fields();
         self.field_tally.complete(&mut self.report);
         let faults = self.field_tally.describe(&self.report, self.unit);
         if let Some(field) = self.field_tally.misread_field(&self.report) {
@@ -164,13 +174,16 @@ impl<'a> Rows<'a> {
                 return self.missing(self.fields.filter_path(), "--filter");
             }
             Rejection::NotUtf8 => "if the file has another encoding, name it with --encoding",
-            Rejection::NotJson => "if the file has another format, name it with --input-format",
+            Rejection::CutChat => "raise the sender's OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT",
+            Rejection::NotJson | Rejection::NotOtlp => {
+                "if the file has another format, name it with --input-format"
+            }
             Rejection::ExtraCells => "put quotes around a cell that holds the separator",
             Rejection::NotText => "give --text-field the whole path to a string",
             Rejection::TooLarge => "--max-message-bytes raises it",
             Rejection::BadTime => {
                 "write times like 2020-04-01 or 2020-04-01T09:30:00Z, or in epoch seconds; a \
-                 decimal number such as 2020.03, or a spreadsheet's serial number, is no date"
+                 decimal number such as 2020.03 is no date"
             }
             Rejection::FutureTime => "check --time-field",
             _ => return reason.cause().to_owned(),

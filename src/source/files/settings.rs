@@ -78,6 +78,11 @@ pub struct FileSettings {
 }
 
 impl FileSettings {
+    /// Whether every message has a time of its own.
+    pub fn has_times(&self) -> bool {
+        self.time_field.is_some() || self.input_format == Some(FileFormat::Otlp)
+    }
+
     pub fn names(&self, field: Field) -> bool {
         self.name(field).is_some()
     }

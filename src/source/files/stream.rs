@@ -10,7 +10,7 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-const MAX_ROW_MIB: usize = 64;
+pub(super) const MAX_ROW_MIB: usize = 64;
 /// The first chunk is also what a file's format and header are judged by.
 const CHUNK_BYTES: usize = 256 << 10;
 /// Real text shrinks 3 to 30 times.
@@ -19,13 +19,14 @@ const MAX_EXPANSION: u64 = 250;
 const FREE_EXPANSION_BYTES: u64 = 32 << 20;
 
 /// Formats that people bring and lexdrift does not read: their first bytes, and what to do.
-const UNREADABLE: [(&[u8], &str); 8] = [
+const UNREADABLE: [(&[u8], &str); 9] = [
     (b"\x89lexdrift", "a baseline, not a corpus; give a file of messages in its place"),
     (b"PK\x03\x04", "a ZIP archive or an Excel workbook; unpack it, or save the sheet as CSV"),
     (b"\xd0\xcf\x11\xe0", "an Excel or Word file; save it as CSV or as text"),
     (b"\xfd7zXZ", "compressed with xz; pipe `xz -dc FILE` to -"),
     (b"BZh91AY", "compressed with bzip2; pipe `bzip2 -dc FILE` to -"),
     (b"Obj\x01", "an Avro container; convert it to JSON Lines or Parquet"),
+    (b"FEA1", "Feather version 1; write it again, with any pyarrow since 0.17"),
     (b"%PDF-", "a PDF; extract its text first"),
     (b"\xff\xfe\0\0", "UTF-32; save it as UTF-8"),
 ];
@@ -45,14 +46,27 @@ pub(super) enum StreamError {
     NulBytes,
     #[error(
         "line {line} starts a row of over {MAX_ROW_MIB} MiB, which is the limit; put each message \
-         on a line of its own, and check for a quote that is never closed"
+         on a line of its own, as pandas does with lines=True, and check for a quote that is never closed"
     )]
     RowTooLong { line: u64 },
 }
 
 pub(super) enum Content {
     Text(Box<dyn Read>),
-    Parquet { bytes: Box<dyn Read>, compressed: bool },
+    /// OTLP's batches, each after its length.
+    Framed(Box<dyn Read>),
+    Columnar {
+        format: Columnar,
+        bytes: Box<dyn Read>,
+        compressed: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Columnar {
+    Parquet,
+    ArrowFile,
+    ArrowStream,
 }
 
 /// Decompresses by the first bytes, which are right more often than the name.
@@ -75,15 +89,21 @@ pub(super) fn unpack(source: Box<dyn Read>) -> Result<Content, StreamError> {
     if magic.get(257..263) == Some(b"ustar\0") || magic.get(257..264) == Some(b"ustar  ") {
         return Err(StreamError::OtherFormat("a tar archive; unpack it, and name the folder"));
     }
-    Ok(if magic.starts_with(b"PAR1") {
-        Content::Parquet { bytes, compressed }
-    } else {
-        Content::Text(bytes)
-    })
+    let format = match magic[..] {
+        [b'P', b'A', b'R', b'1', ..] => Columnar::Parquet,
+        [b'A', b'R', b'R', b'O', b'W', b'1', 0, 0, ..] => Columnar::ArrowFile,
+        [0xff, 0xff, 0xff, 0xff, ..] => Columnar::ArrowStream,
+        // A length, and then Protobuf or zstd.
+        [0..4, _, _, _, b'\n', ..] | [0..4, _, _, _, 0x28, 0xb5, 0x2f, 0xfd, ..] => {
+            return Ok(Content::Framed(bytes));
+        }
+        _ => return Ok(Content::Text(bytes)),
+    };
+    Ok(Content::Columnar { format, bytes, compressed })
 }
 
 /// The first bytes, and a reader that still has them.
-fn peek(mut source: Box<dyn Read>) -> Result<(Vec<u8>, Box<dyn Read>), StreamError> {
+pub(super) fn peek(mut source: Box<dyn Read>) -> Result<(Vec<u8>, Box<dyn Read>), StreamError> {
     let mut start = Vec::new();
     source.by_ref().take(512).read_to_end(&mut start).map_err(StreamError::Unreadable)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(source))))

@@ -1,22 +1,18 @@
 //! CSV and TSV: finding the header and the separator, then reading the rows.
 
-use std::{cmp::Reverse, iter};
+use std::cmp::Reverse;
 
 use itertools::Itertools;
-use strum::IntoEnumIterator;
 
-use super::{cells::Cells, rows::Rows, stream::Stream};
-use crate::{
-    details::Field,
-    source::{
-        Message, Rejection,
-        field_path::FieldPath,
-        field_set::FieldSet,
-        fields::{Fields, Kind},
-        names::{list_names, looks_like_a_name, same_name},
-        time,
-        values::Detail,
-    },
+use super::{
+    cells::{Cells, Splitter},
+    columns::{Columns, NoColumn, has_column, names, no_column},
+    rows::Rows,
+    stream::Stream,
+};
+use crate::source::{
+    fields::{Fields, Kind},
+    names::{looks_like_a_name, same_name},
 };
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -32,8 +28,6 @@ const NAMES_FOR_TEXT: &str = "abstract answer body comment content description f
 
 #[derive(Debug, thiserror::Error)]
 enum HeaderError {
-    #[error(transparent)]
-    NoColumn(#[from] NoColumn),
     #[error("{0}; choose one with --text-field, or add --input-format text if it has no header")]
     NoTextColumn(NoColumn),
     #[error(
@@ -45,15 +39,6 @@ enum HeaderError {
     NoIdColumn(NoColumn),
     #[error("no row near the top names a column {0:?}; outcomes need a header such as id,label")]
     NoHeaderWithId(String),
-    #[error("several columns are named {0:?}; rename one")]
-    RepeatedColumn(String),
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("there is no column {name:?}; the columns are {present}")]
-struct NoColumn {
-    name: String,
-    present: String,
 }
 
 pub(super) fn read(stream: &mut Stream, rows: &mut Rows) -> anyhow::Result<()> {
@@ -65,11 +50,14 @@ pub(super) fn read(stream: &mut Stream, rows: &mut Rows) -> anyhow::Result<()> {
     };
     let header = &preview.rows[position];
     let columns = Columns::new(header, &rows.fields)?;
-    rows.field_tally.seen = columns.details.iter().map(|&(field, _)| field).collect();
+    rows.field_tally.seen = columns.details();
     let separator = if header.len() == 1 { NO_SEPARATOR } else { preview.separator };
+    let mut splitter = Splitter::new(separator, stream.ahead());
     let mut above_data = position + 1;
     let mut cells = Cells::default();
-    while let Some((line, _)) = stream.next_row(|bytes, end| cells.read(bytes, separator, end))? {
+    while let Some((line, _)) =
+        stream.next_row(|bytes, end| splitter.read(bytes, end, &mut cells))?
+    {
         if cells.filled() == 0 {
             continue;
         }
@@ -78,9 +66,8 @@ pub(super) fn read(stream: &mut Stream, rows: &mut Rows) -> anyhow::Result<()> {
             above_data = above_data.saturating_sub(1);
             continue;
         }
-        rows.take(line, |fields, out| {
-            columns.read(&cells, fields, out).map(|()| FieldSet::default())
-        })?;
+        rows.take(line, |fields, out| columns.read(&cells, fields, out))?;
+        rows.note_fields(|| columns.record(&cells).unwrap_or_default());
     }
     Ok(())
 }
@@ -104,13 +91,8 @@ struct Preview {
 impl Preview {
     fn all(stream: &Stream) -> [Self; 4] {
         SEPARATORS.map(|separator| {
-            let mut rest = stream.ahead();
-            let rows = iter::from_fn(|| {
-                let mut cells = Cells::default();
-                let length = cells.read(rest, separator, stream.at_end()).filter(|&n| n > 0)?;
-                rest = &rest[length..];
-                Some(cells)
-            });
+            let mut splitter = Splitter::new(separator, stream.ahead());
+            let rows = splitter.rows(stream.ahead(), stream.at_end());
             let rows = rows.filter(|row| row.filled() > 0).take(PREVIEW_ROWS).collect();
             Self { separator, rows }
         })
@@ -197,84 +179,4 @@ fn could_be_names(row: &Cells, rows: &[Cells]) -> bool {
         let alike = rows.iter().filter(|other| other.get(column) == row.get(column));
         looks_like_a_name(&name) && name.parse::<f64>().is_err() && alike.count() == 1
     })
-}
-
-fn no_column(field: &FieldPath, header: &Cells) -> NoColumn {
-    let present = list_names(names(header).filter(|name| !name.is_empty()));
-    NoColumn { name: field.name.clone(), present }
-}
-
-fn has_column(header: &Cells, field: &FieldPath) -> bool {
-    names(header).any(|name| same_name(&name, &field.name))
-}
-
-fn names(row: &Cells) -> impl Iterator<Item = String> {
-    row.iter().map(|cell| String::from_utf8_lossy(cell).into_owned())
-}
-
-/// Where the wanted fields are in a row.
-struct Columns {
-    count: usize,
-    anchor: usize,
-    time: Option<usize>,
-    filter: Option<usize>,
-    details: Vec<(Field, usize)>,
-}
-
-impl Columns {
-    fn new(header: &Cells, fields: &Fields) -> Result<Self, HeaderError> {
-        let find = |field: &FieldPath| {
-            let exact = names(header).positions(|name| name == field.name).exactly_one().ok();
-            let loose = names(header).positions(|name| same_name(&name, &field.name));
-            match (exact, loose.at_most_one()) {
-                (Some(column), _) | (None, Ok(Some(column))) => Ok(column),
-                (None, Ok(None)) => Err(no_column(field, header).into()),
-                (None, Err(_)) => Err(HeaderError::RepeatedColumn(field.name.clone())),
-            }
-        };
-        let time = fields
-            .time
-            .as_ref()
-            .filter(|time| !fields.time_is_optional || has_column(header, time));
-        let details = Field::iter().filter_map(|field| {
-            let path = fields.detail_path(field).filter(|path| has_column(header, path))?;
-            Some(find(path).map(|column| (field, column)))
-        });
-        Ok(Self {
-            count: header.len(),
-            anchor: find(&fields.anchor)?,
-            time: time.map(find).transpose()?,
-            filter: fields.filter_path().map(find).transpose()?,
-            details: details.try_collect()?,
-        })
-    }
-
-    fn read(&self, row: &Cells, fields: &Fields, out: &mut Vec<Message>) -> Result<(), Rejection> {
-        // An unquoted separator has cut some cell in two, and moved those after it.
-        if row.filled() > self.count {
-            return Err(Rejection::ExtraCells);
-        }
-        let cell = |column, missing| {
-            str::from_utf8(row.get(column).ok_or(missing)?).map_err(|_| Rejection::NotUtf8)
-        };
-        if let Some((column, (_, filter))) = self.filter.zip(fields.filter.as_ref())
-            && !filter.accepts(cell(column, Rejection::MissingFilterField)?)
-        {
-            return Ok(());
-        }
-        let detail = |field, column| Detail::from_bytes(field, row.get(column).unwrap_or_default());
-        let mut message = match fields.kind {
-            Kind::Messages => fields.message(cell(self.anchor, Rejection::MissingField)?)?,
-            Kind::Outcomes => fields.outcome(detail(Field::Id, self.anchor))?,
-        };
-        if let Some(column) = self.time {
-            let text = cell(column, Rejection::MissingTime)?;
-            message.time = Some(time::from_text(text, fields.date_order)?);
-        }
-        for &(field, column) in &self.details {
-            fields.set(&mut message.details, field, detail(field, column));
-        }
-        out.push(message);
-        Ok(())
-    }
 }

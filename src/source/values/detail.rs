@@ -1,6 +1,10 @@
 //! One field's value, from however it was written.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use regex::Regex;
+use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
 use super::{
@@ -39,6 +43,26 @@ impl Detail {
             false => from_text(field, text, 0),
         }
     }
+
+    /// Seldon makes up `t:0`, `t:1` and so on for a model that has no names.
+    fn named_by(mut self, names: &[String]) -> Self {
+        if let Self::Prediction { class, .. } = &mut self
+            && let Some(name) = class.parse().ok().and_then(|index: usize| names.get(index))
+            && let Ok(name) = scalars::class(name.strip_prefix("t:").unwrap_or(name))
+        {
+            *class = name.to_owned();
+        }
+        self
+    }
+}
+
+/// Seldon's own protocol, which names the classes beside their scores.
+#[derive(Deserialize)]
+struct SeldonData<'a> {
+    #[serde(default)]
+    names: Vec<String>,
+    #[serde(borrow)]
+    ndarray: &'a RawValue,
 }
 
 fn from_json(field: Field, json: &str, wrappings: u8) -> Reading {
@@ -58,7 +82,14 @@ fn from_json(field: Field, json: &str, wrappings: u8) -> Reading {
             [only] => from_json(field, only.get(), wrappings + 1),
             _ => from_scores(field, json),
         },
-        [b'{', ..] => from_scores(field, json),
+        [b'{', ..] => match serde_json::from_str(json) {
+            Ok(SeldonData { names, ndarray }) => {
+                // One value beside several names is a class, and no position among them.
+                let names = if ndarray.get().contains(',') { &names[..] } else { &[] };
+                from_json(field, ndarray.get(), wrappings + 1).map(|it| it.named_by(names))
+            }
+            Err(_) => from_scores(field, json),
+        },
         _ => from_scalar(field, json),
     }
 }
@@ -70,14 +101,23 @@ fn from_text(field: Field, text: &str, wrappings: u8) -> Reading {
         return from_scalar(field, text);
     }
     // pandas saves a list or a dict as Python prints it, and an array as NumPy does.
-    let spellings: [fn(&str) -> String; 3] =
-        [str::to_owned, |python| python.replace('\'', "\""), numpy_as_json];
+    let spellings: [fn(&str) -> String; 3] = [str::to_owned, python_as_json, numpy_as_json];
     match spellings.iter().map(|respell| respell(text)).find(|json| is_json(json)) {
         Some(json) => from_json(field, &json, wrappings + 1),
         None if text.contains(['"', '\'', ',', '.']) => Err(FieldFault::Unreadable),
         // A class such as `[other]`.
         None => from_scalar(field, text),
     }
+}
+
+/// A dict's keys may be bare numbers, and its scores `np.float32(0.25)` or `tensor(0.25)`.
+fn python_as_json(printed: &str) -> String {
+    static KEY: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"([{,] ?)([0-9]+):").expect("a valid regex"));
+    static SCORE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:np\.float[0-9]+|tensor)\(([-+.e0-9]*[0-9])[^()]*\)").expect("a valid regex")
+    });
+    SCORE.replace_all(&KEY.replace_all(printed, "$1'$2':"), "$1").replace('\'', "\"")
 }
 
 /// `[0.25 0.75 0.  ]` has no commas, and may end a number at its point.

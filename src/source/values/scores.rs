@@ -64,7 +64,9 @@ fn highest<'a>(scores: impl Iterator<Item = Option<(String, &'a Value)>>) -> Opt
     let (mut best, mut are_probabilities) = (None::<(String, f64)>, true);
     for entry in scores {
         let (class, score) = entry?;
-        let score = score.as_f64()?;
+        // KServe has sent probabilities as strings. Whole numbers in strings would be classes.
+        let as_text = || score.as_str().filter(|text| text.contains('.'))?.parse().ok();
+        let score = score.as_f64().or_else(as_text)?;
         are_probabilities &= probability(score).is_some();
         if best.as_ref().is_none_or(|&(_, highest)| score > highest) {
             best = Some((class, score));

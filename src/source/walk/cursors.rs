@@ -35,6 +35,11 @@ impl<'p, const N: usize> Cursors<'p, N> {
             || self.details.iter().any(Option::is_some)
     }
 
+    /// Without the paths that end here.
+    pub fn going_on(self) -> Self {
+        self.step(|path| Some(path).filter(|path| !path.is_empty()))
+    }
+
     pub fn enter_key(self, key: &str, matching: Matching) -> Self {
         match matching {
             Matching::Exact => Self {

@@ -15,7 +15,11 @@ use crate::source::{
     Rejection,
     field_path::{LAST, Matching, after},
     fields::{DEFAULT_TEXT_FIELD, Kind},
+    python_json,
 };
+
+/// As serde_json's own limit, which would start afresh inside each string.
+const MAX_DEPTH: u8 = 127;
 
 pub fn visit<'de, D: Deserializer<'de>, const N: usize>(
     walk: &mut Walk<N>,
@@ -23,7 +27,7 @@ pub fn visit<'de, D: Deserializer<'de>, const N: usize>(
 ) -> Result<(), D::Error> {
     let cursors = Cursors::at_root(walk.fields, walk.matching);
     let whole_record = cursors.text.is_none().then(|| walk.open_record());
-    record.deserialize_any(Node { walk, cursors, is_root: true })?;
+    record.deserialize_any(Node { walk, cursors, depth: 0 })?;
     if let Some(scope) = whole_record {
         walk.close(&scope);
     }
@@ -34,13 +38,24 @@ pub fn visit<'de, D: Deserializer<'de>, const N: usize>(
 struct Node<'w, 'a, 'p, const N: usize> {
     walk: &'w mut Walk<'a, N>,
     cursors: Cursors<'p, N>,
-    is_root: bool,
+    /// How many objects, arrays and strings it is in.
+    depth: u8,
 }
 
 impl<const N: usize> Node<'_, '_, '_, N> {
     fn scalar<E>(self, value: Scalar) -> Result<(), E> {
         self.walk.found_scalar(self.cursors, value);
         Ok(())
+    }
+
+    fn inner_depth<E: Error>(&self) -> Result<u8, E> {
+        (self.depth < MAX_DEPTH).then(|| self.depth + 1).ok_or_else(|| E::custom("too deep"))
+    }
+
+    /// Follows the paths that go on into the JSON that a string holds.
+    fn enter_string<E: Error>(self, json: &str) -> Result<(), E> {
+        let inner = Node { depth: self.inner_depth()?, cursors: self.cursors.going_on(), ..self };
+        serde_json::Deserializer::from_str(json).deserialize_any(inner).map_err(E::custom)
     }
 }
 
@@ -76,24 +91,26 @@ impl<'de, const N: usize> Visitor<'de> for Node<'_, '_, '_, N> {
             self.cursors.text = Some(DEFAULT_TEXT_FIELD);
             self.walk.text_fault = Rejection::NotText;
         }
+        let depth = self.inner_depth()?;
         let key = Key { cursors: self.cursors, matching: self.walk.matching };
         let mut scope = self.walk.open(self.cursors);
         while let Some(cursors) = object.next_key_seed(key)? {
             self.walk.found_key(cursors);
             scope.note_child(cursors);
-            object.next_value_seed(Node { walk: self.walk, cursors, is_root: false })?;
+            object.next_value_seed(Node { walk: self.walk, cursors, depth })?;
         }
         self.walk.close(&scope);
         Ok(())
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<(), A::Error> {
+        let depth = self.inner_depth()?;
         let only_last = self.cursors.text.and_then(|path| after(path, LAST)).is_some();
         let mut scope = self.walk.open(self.cursors);
         for index in 0.. {
             let cursors = self.cursors.enter_element(index);
             let earlier = scope.first_message..self.walk.out.len();
-            let element = Node { walk: self.walk, cursors, is_root: false };
+            let element = Node { walk: self.walk, cursors, depth };
             if array.next_element_seed(element)?.is_none() {
                 if index == 0 && cursors.text.is_some() {
                     self.walk.text_fault = Rejection::Empty;
@@ -109,15 +126,18 @@ impl<'de, const N: usize> Visitor<'de> for Node<'_, '_, '_, N> {
         Ok(())
     }
 
-    fn visit_str<E>(mut self, text: &str) -> Result<(), E> {
-        // A record that is only a string is its own text.
-        if self.is_root
+    fn visit_str<E: Error>(mut self, text: &str) -> Result<(), E> {
+        // A record that is only a string is its own text, unless an object was encoded twice.
+        let is_own_text = self.depth == 0
             && self.walk.fields.kind == Kind::Messages
-            && self.cursors.text == Some(DEFAULT_TEXT_FIELD)
-        {
+            && self.cursors.text == Some(DEFAULT_TEXT_FIELD);
+        let json = self.cursors.going_on().lead_somewhere().then(|| python_json::held_in(text));
+        let json = json.flatten().filter(|json| !is_own_text || json.starts_with('{'));
+        if is_own_text && json.is_none() {
             self.cursors.text = Some("");
         }
-        self.scalar(Scalar::Text(text))
+        self.walk.found_scalar(self.cursors, Scalar::Text(text));
+        json.map_or(Ok(()), |json| self.enter_string(&json))
     }
 
     fn visit_i64<E>(self, number: i64) -> Result<(), E> {

@@ -1,0 +1,12 @@
+//! OpenTelemetry's spans and logs: from a batch to the requests or the outcomes in it.
+
+mod attributes;
+mod batch;
+mod chat;
+mod conventions;
+mod entries;
+mod reader;
+mod repeats;
+mod request;
+
+pub(super) use reader::OtlpReader;
