@@ -81,6 +81,10 @@ discovery:
 themes:
   enabled: true                 # look for groups of like messages that are new or have grown
 
+segments:                       # with source.segment_field
+  max: 100                      # how many are tracked; the rest are pooled
+  values: []                    # always tracked, and may be labels of metrics
+
 examples: masked                # or raw, or none
 
 scoring:

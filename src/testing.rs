@@ -51,6 +51,8 @@ pub fn drifted_theme() -> Theme {
         q_value: 0.0001,
         since: "2024-03-01T02:00Z".parse().ok(),
         accuracy_cost: None,
+        segments: Vec::new(),
+        explained_by: None,
         examples: vec![Example::new("stop my direct debit", None)],
         signature: Default::default(),
     }

@@ -80,7 +80,7 @@ impl Trial {
         if learns_floors {
             builder.sample_periods(settings.window.validate()?, settings.window.max_uses);
         }
-        messages.iter().for_each(|message| builder.add(&message.text, message.time));
+        messages.iter().for_each(|message| builder.add_message(message));
         let periods = builder.take_periods();
         let mut baseline = builder.finish(model.identity().clone());
         if learns_floors {
@@ -93,7 +93,7 @@ impl Trial {
     pub fn window<'a>(&self, messages: impl IntoIterator<Item = &'a Message>) -> Window {
         let (mut sampler, mut pane) = (self.monitor.sampler(), Pane::default());
         for message in messages {
-            sampler.add_next(&mut pane, &message.text, message.time);
+            sampler.add_next(&mut pane, &message.text, message.time, &message.details);
         }
         Window::untimed(String::new(), pane)
     }

@@ -1,7 +1,7 @@
 //! False alarms, on windows drawn from the ordinary messages of `incidents`.
 //!
-//! Themes are not looked for, which saves all the encoding. They can make a real fall in accuracy
-//! larger, but never make one real, so every real fall counts as an alarm here.
+//! Themes are not looked for, which saves all the encoding. Their own false alarms are counted
+//! apart. They can make a real fall in accuracy larger, so every real fall counts as an alarm here.
 
 use anyhow::Context;
 use itertools::Itertools;

@@ -1,4 +1,4 @@
-//! The evaluations of impact in `docs/evaluation.md`, on the public data in `LEXDRIFT_DATA`.
+//! The evaluations of impact, segments, export and accept in `docs/evaluation.md`, on the public data in `LEXDRIFT_DATA`.
 //!
 //! `cargo bench --bench impact -- NAME...` prints each one's figures, and fails if it misses a
 //! target.
@@ -9,8 +9,10 @@ mod labels;
 #[allow(dead_code, reason = "the other evaluations use the rest")]
 #[path = "../evaluation/model.rs"]
 mod model;
+mod program;
 #[path = "../evaluation/report.rs"]
 mod report;
+mod segments;
 mod sets;
 mod trial;
 
@@ -20,5 +22,10 @@ fn main() -> anyhow::Result<()> {
         ("shifts", estimates::on_all_sets),
         ("labels", labels::run),
         ("calm", calm::run),
+        ("segments-incidents", segments::on_incidents),
+        ("segments-small", segments::one_small_among_many),
+        ("segments-calm", segments::in_calm_windows),
+        ("segments-mix", segments::under_other_mixes),
+        ("segments-cost", segments::cost),
     ])
 }

@@ -5,9 +5,9 @@ use std::{collections::BTreeMap, env, fs, path::PathBuf};
 use anyhow::Context;
 use itertools::Itertools;
 use lexdrift::details::Details;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Row {
     pub id: Option<String>,
@@ -18,9 +18,10 @@ pub struct Row {
     pub label: Option<String>,
     pub model_version: Option<String>,
     #[serde(alias = "date")]
-    time: String,
-    segment: String,
-    split: String,
+    pub time: String,
+    #[serde(alias = "tenant")]
+    pub segment: String,
+    pub split: String,
 }
 
 impl Row {
@@ -31,6 +32,7 @@ impl Row {
             confidence: self.confidence,
             label: label.map(String::from),
             version: self.model_version.clone(),
+            segment: Some(self.segment.clone()).filter(|segment| !segment.is_empty()),
             ..Details::default()
         }
     }
@@ -38,6 +40,18 @@ impl Row {
 
 pub fn accuracy(rows: &[Row]) -> f64 {
     rows.iter().filter(|row| row.prediction == row.label).count() as f64 / rows.len() as f64
+}
+
+/// The queries of `banking77`, each with its intent as its label.
+pub fn banking() -> anyhow::Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for file in ["banking77/train.csv", "banking77/test.csv"] {
+        for row in csv::Reader::from_path(folder()?.join(file))?.deserialize() {
+            let (text, intent): (String, String) = row?;
+            rows.push(Row { text: text.trim().into(), label: Some(intent), ..Row::default() });
+        }
+    }
+    Ok(rows)
 }
 
 pub struct Set {
@@ -98,11 +112,11 @@ fn by_split(name: &str, rows: Vec<Row>, window: impl Fn(&Row) -> String) -> Set 
     Set { name: name.into(), training, validation, windows: grouped(live, window) }
 }
 
-fn grouped(rows: Vec<Row>, key: impl Fn(&Row) -> String) -> BTreeMap<String, Vec<Row>> {
+pub fn grouped(rows: Vec<Row>, key: impl Fn(&Row) -> String) -> BTreeMap<String, Vec<Row>> {
     rows.into_iter().into_group_map_by(key).into_iter().collect()
 }
 
-fn read(name: &str) -> anyhow::Result<Vec<Row>> {
+pub fn read(name: &str) -> anyhow::Result<Vec<Row>> {
     let text = fs::read_to_string(folder()?.join(name)).with_context(|| name.to_owned())?;
     Ok(text.lines().map(serde_json::from_str).try_collect()?)
 }

@@ -23,21 +23,30 @@ pub fn monitor(set: &Set, model: &Arc<Remembering>) -> anyhow::Result<Monitor> {
     settings.discovery.enabled = false;
     settings.window.max_uses = settings.window.min_uses;
     settings.window.baseline_uses = settings.window.min_uses;
+    monitor_with(set, model, &[], settings)
+}
+
+pub fn monitor_with(
+    set: &Set,
+    model: &Arc<Remembering>,
+    words: &[&str],
+    settings: MonitorSettings,
+) -> anyhow::Result<Monitor> {
+    let words = Watchlist::parse(words)?;
     let details = |row: &Row| -> Details { row.details(row.label.as_deref()) };
-    let mut builder = BaselineBuilder::new(Watchlist::default(), settings.window.baseline_uses);
+    let mut builder = BaselineBuilder::new(words.clone(), settings.window.baseline_uses);
     set.validation.iter().for_each(|row| builder.add_validated(&row.text, &details(row)));
     for row in &set.training {
         builder.add_message(&Message { text: row.text.clone(), time: None, details: details(row) });
     }
     let baseline = Arc::new(builder.finish(model.identity().clone()));
-    Monitor::new(baseline, model.clone(), Watchlist::default(), settings)
+    Monitor::new(baseline, model.clone(), words, settings)
 }
 
 pub fn unlabelled<'a>(monitor: &Monitor, rows: impl IntoIterator<Item = &'a Row>) -> Window {
     let (mut sampler, mut pane) = (monitor.sampler(), Pane::default());
     for row in rows {
-        let moment = sampler.add_next(&mut pane, &row.text, None);
-        sampler.add_details(&mut pane, None, &row.text, moment, &row.details(None));
+        sampler.add_next(&mut pane, &row.text, None, &row.details(None));
     }
     Window::untimed(String::new(), pane)
 }

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
 use crate::{
     details::Details,
-    requests::{Lowest, Name},
+    requests::{Lowest, Name, SegmentId},
     window::opening_of,
 };
 
@@ -22,6 +22,7 @@ pub(crate) struct Answered {
     pub prediction: Option<String>,
     pub confidence: Option<f64>,
     pub version: Option<String>,
+    pub segment: SegmentId,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,13 +49,14 @@ impl Answers {
     }
 
     pub(super) fn hash_into(&self, hasher: &mut Xxh3) {
-        for Answered { text, label, prediction, confidence, version } in
+        for Answered { text, label, prediction, confidence, version, segment } in
             self.trained.iter().chain(&self.validated)
         {
             let [label, prediction, version] =
                 [label, prediction, version].map(|name| name.as_deref().unwrap_or_default());
             hasher.update([text, label, prediction, version].join("\0").as_bytes());
             hasher.update(&confidence.unwrap_or(-1.0).to_le_bytes());
+            hasher.update(&segment.0.to_le_bytes());
         }
     }
 }
@@ -103,5 +105,6 @@ impl AnswerSamples {
 
 fn answered(text: &str, details: &Details) -> Answered {
     let Details { label, prediction, confidence, version, .. } = details.clone();
-    Answered { text: opening_of(text).into(), label, prediction, confidence, version }
+    let segment = SegmentId::of(details.segment.as_deref());
+    Answered { text: opening_of(text).into(), label, prediction, confidence, version, segment }
 }

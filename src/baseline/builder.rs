@@ -11,17 +11,23 @@ use super::{
 use crate::{
     details::Details,
     encoder::ModelIdentity,
+    requests::SegmentId,
     source::Message,
     text::{SubjectId, Watchlist},
     time::Time,
     window::{
-        DEFAULT_SEED, Grid, Moment, Pane, PaneIndex, Sample, Sampler, Tally, Use, Window, rank,
+        Census, DEFAULT_SEED, Grid, Moment, Pane, PaneIndex, Sample, Sampler, Tally, Use, Window,
+        rank,
     },
 };
 
 const KEPT_MESSAGES: usize = 250_000;
 const KEPT_BYTES: usize = 64 << 20;
 const KEPT_BYTES_A_MESSAGE: usize = 16 << 10;
+/// The baseline names a segment that this many of its census have, and no more than so many.
+const CENSUS: usize = 50_000;
+const FEWEST_TO_NAME_A_SEGMENT: usize = 5;
+const MOST_SEGMENTS_NAMED: usize = 1000;
 /// Each period costs as much to encode as a window does.
 pub const KEPT_PERIODS: usize = 24;
 
@@ -34,6 +40,7 @@ pub struct BaselineBuilder {
     repeats: RepeatCounts,
     periods: Option<Periods>,
     answers: AnswerSamples,
+    census: Census,
 }
 
 impl BaselineBuilder {
@@ -49,6 +56,7 @@ impl BaselineBuilder {
             repeats: RepeatCounts::new(KEPT_MESSAGES),
             periods: None,
             answers: AnswerSamples::new(),
+            census: Census::new(CENSUS),
         }
     }
 
@@ -59,13 +67,19 @@ impl BaselineBuilder {
     }
 
     pub fn add(&mut self, text: &str, time: Option<Time>) {
-        let moment = self.sampler.add_next(&mut self.whole, text, time);
+        self.add_in_segment(text, time, None);
+    }
+
+    fn add_in_segment(&mut self, text: &str, time: Option<Time>, value: Option<&str>) {
+        let (moment, segment) = (Moment::next_in(&self.whole, time), SegmentId::of(value));
+        self.sampler.add_text(&mut self.whole, None, text, moment, value);
         let key = self.sampler.tokens().message_key();
         let rank = rank(key, moment, DEFAULT_SEED);
         self.repeats.add(rank, key);
+        value.into_iter().for_each(|value| self.census.add(rank, segment, value, None));
         if self.text.admits(rank, key) {
-            self.text
-                .insert(Use::of_long_message(rank, key, text, KEPT_BYTES_A_MESSAGE, time), None);
+            let kept = Use::of_long_message(rank, key, text, KEPT_BYTES_A_MESSAGE, time);
+            self.text.insert(kept.in_segment(segment), None);
             self.text.limit_text_to(KEPT_BYTES);
         }
         if let (Some(periods), Some(time)) = (&mut self.periods, time) {
@@ -73,9 +87,9 @@ impl BaselineBuilder {
         }
     }
 
-    /// With its label or prediction, if it has one.
+    /// With its segment, label and prediction, where it has them.
     pub fn add_message(&mut self, Message { text, time, details }: &Message) {
-        self.add(text, *time);
+        self.add_in_segment(text, *time, details.segment.as_deref());
         self.answers.add_trained(text, details);
     }
 
@@ -96,7 +110,9 @@ impl BaselineBuilder {
     }
 
     pub fn finish(self, model: ModelIdentity) -> Baseline {
-        let Self { words, uses, whole, text, repeats, answers, .. } = self;
+        let Self { words, uses, whole, text, repeats, answers, census, .. } = self;
+        let common =
+            census.values().into_iter().filter(|value| value.1 >= FEWEST_TO_NAME_A_SEGMENT);
         let tally = |id| (id, whole.tally(id).cloned().unwrap_or_else(|| Tally::new(uses)));
         let tallies = words.iter().map(|word| tally(word.id())).collect();
         let about = About {
@@ -113,6 +129,7 @@ impl BaselineBuilder {
             tallies,
             floors: None,
             answers: answers.finish(),
+            segments: common.take(MOST_SEGMENTS_NAMED).map(|(value, _)| value.into()).collect(),
             vectors: Vectors::default(),
         }
     }
@@ -152,6 +169,9 @@ fn fingerprint(
     for kept in text.iter().chain(tallies.values().flat_map(|tally| tally.sample.iter())) {
         hasher.update(&kept.rank.to_le_bytes());
         hasher.update(kept.text.as_bytes());
+        if kept.segment != SegmentId::MISSING {
+            hasher.update(&kept.segment.0.to_le_bytes());
+        }
     }
     format!("{:016x}", hasher.digest())
 }

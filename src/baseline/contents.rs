@@ -34,6 +34,8 @@ pub struct Baseline {
     pub(super) tallies: BTreeMap<SubjectId, Tally>,
     pub(crate) floors: Option<LearnedFloors>,
     pub(crate) answers: Answers,
+    /// The values of the segment field, the commonest first. Each kept message has its own.
+    pub(crate) segments: Vec<String>,
     /// A cache: anything missing is encoded from the text.
     pub(crate) vectors: Vectors,
 }
@@ -113,12 +115,7 @@ impl Baseline {
     }
 
     pub(crate) fn messages(&self) -> Messages<'_> {
-        Messages {
-            sample: &self.text,
-            total: self.about.messages,
-            openings_only: false,
-            from: None,
-        }
+        Messages::of(&self.text, self.about.messages)
     }
 
     /// Up to `limit` uses of each word. Those that the baseline was not built for come from its text.

@@ -64,8 +64,7 @@ pub(super) fn each_window(
     while let Some((index, messages)) = waiting.panes.pop_first() {
         let pane = timeline.pane_mut(index);
         let sample = |time, text: &str, details: &Details| {
-            sampler.add(pane, text, Moment::Time(time));
-            sampler.add_details(pane, None, text, Moment::Time(time), details);
+            sampler.add_beyond(pane, None, text, Moment::Time(time), details);
         };
         waiting.read(messages, sample).context(NO_SCRATCH_FILE)?;
         let whole_until = waiting.panes.keys().next().copied().unwrap_or(index + 1);

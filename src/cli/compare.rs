@@ -29,7 +29,7 @@ use crate::{
     encoder::{Embed, Encoder, ModelSettings},
     monitor::{Examples, LoadedMonitor, MonitorRecipe, MonitorSettings},
     page,
-    result::{DriftKind, Impact, Status, WindowResult},
+    result::{DriftKind, Status, WindowResult},
     source::{FileSettings, Message, ReadReport, read_corpus},
     text::{for_terminal, json_for_terminal},
     themes::ThemeIds,
@@ -120,6 +120,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let settings = &mut recipe.settings;
     settings.discovery.enabled |= args.discover;
+    if files.names(Field::Segment) {
+        settings.segments.get_or_insert_default();
+    }
     settings.examples = args.examples.unwrap_or(settings.examples);
     args.samples.apply_to(&mut settings.window, args.window);
     settings.validate()?;
@@ -161,7 +164,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         failing_kinds,
         has_drift: false,
     };
-    let (mut theme_ids, mut last_predicted) = (ThemeIds::default(), Impact::default());
+    let (mut theme_ids, mut earlier) = (ThemeIds::default(), Vec::<WindowResult>::new());
     let mut score = |window: Window| {
         let progress = Progress::new(&format!("Scoring {}", window.name));
         let mut result = monitor.score_text(&window, &|done, all| progress.set(done, all))?;
@@ -169,15 +172,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             monitor.add_impact(&joined, &mut result);
         }
         drop(progress);
-        theme_ids.assign(&mut result.themes);
-        result.impact.mark_versions_since(&last_predicted);
-        if result.impact.predictions.is_some() {
-            last_predicted.clone_from(&result.impact);
-        }
-        result
-            .impact
-            .problems()
-            .for_each(|problem| warn!("{}: {problem}", for_terminal(&window.name)));
+        theme_ids.assign_all(&mut result);
+        result.mark_changes_since(earlier.iter());
+        earlier.retain(|it| it.impact.predictions.is_some() && result.impact.predictions.is_none());
+        earlier.push(result.figures());
+        result.problems().for_each(|problem| warn!("{}: {problem}", for_terminal(&window.name)));
         output.add(result)
     };
     let require_fields = |report: &ReadReport| files.require(report, &[Field::Label]);
@@ -236,8 +235,7 @@ fn read_whole(
 ) -> anyhow::Result<Pane> {
     let mut pane = Pane::default();
     report.add(&read_corpus(path, files, &mut |Message { text, time, details }| {
-        let moment = sampler.add_next(&mut pane, &text, time);
-        sampler.add_details(&mut pane, None, &text, moment, &details);
+        sampler.add_next(&mut pane, &text, time, &details);
     })?);
     Ok(pane)
 }

@@ -35,11 +35,7 @@ impl LateLabels {
         };
         for path in paths {
             report.add(&read_outcomes(path, files, &mut |outcome| {
-                batch.add(
-                    sampler.id_hash(outcome.id.as_deref().unwrap_or_default()),
-                    &outcome,
-                    Time::MIN,
-                );
+                batch.add(sampler.id_of(&outcome), &outcome, Time::MIN);
                 if batch.outcomes.len() == BATCH {
                     keep(&mut batch);
                 }

@@ -17,7 +17,8 @@ use crate::{
     export::{ListenSettings, MetricSettings},
     kafka::Clients,
     monitor::{
-        DiscoverySettings, Examples, MonitorRecipe, MonitorSettings, ThemeSettings, VerdictSettings,
+        DiscoverySettings, Examples, MonitorRecipe, MonitorSettings, SegmentSettings,
+        ThemeSettings, VerdictSettings,
     },
     replica::{ReplicaSettings, ResultsTopic},
     source::{OutcomeSettings, SourceSettings, Subscription, read_text_file, read_word_list},
@@ -54,6 +55,8 @@ pub(crate) struct Config {
     pub discovery: DiscoverySettings,
     #[serde(default)]
     pub themes: ThemeSettings,
+    #[serde(default)]
+    pub segments: SegmentSettings,
     #[serde(default)]
     pub examples: Examples,
     #[serde(default)]
@@ -129,6 +132,7 @@ impl Config {
             verdict: self.verdict.clone(),
             discovery: self.discovery.clone(),
             themes: self.themes.clone(),
+            segments: self.source.names(Field::Segment).then(|| self.segments.clone()),
             examples: self.examples,
         };
         MonitorRecipe {
@@ -220,6 +224,7 @@ impl Config {
             ("window", config.window.validate().map(drop).map_err(Into::into)),
             ("verdict", config.verdict.validate()),
             ("discovery", config.discovery.validate()),
+            ("segments", config.check_segments()),
             ("scoring", config.check_scoring()),
             ("state", config.check_state()),
             ("results", config.check_results()),
@@ -231,6 +236,14 @@ impl Config {
             })?;
         }
         Ok(config)
+    }
+
+    fn check_segments(&self) -> anyhow::Result<()> {
+        ensure!(
+            self.segments.values.is_empty() || self.source.names(Field::Segment),
+            "segments.values needs each message's segment; name its field with source.segment_field"
+        );
+        self.segments.validate()
     }
 
     fn check_scoring(&self) -> anyhow::Result<()> {
@@ -365,9 +378,9 @@ mod tests {
         let (full, smallest) = (Config::parse(FULL).unwrap(), with("").unwrap());
         let shown = |config: &Config| {
             let Config { name, model, window, verdict, discovery, themes, examples, .. } = config;
-            let Config { scoring, listen, metrics, source, .. } = config;
+            let Config { segments, scoring, listen, metrics, source, .. } = config;
             let judging = (model, window, verdict, discovery, themes, examples);
-            format!("{judging:?} {:?}", (name, source, scoring, listen, metrics))
+            format!("{judging:?} {:?}", (name, source, segments, scoring, listen, metrics))
         };
         assert_eq!(shown(&full), shown(&smallest));
     }

@@ -116,7 +116,8 @@ impl Files {
         if !keys.is_empty() {
             tracing::warn!(keys, "these changes take effect only after a restart");
         }
-        config.window = self.running.window.clone();
+        let Config { window, source, segments, .. } = self.running.clone();
+        (config.window, config.source, config.segments) = (window, source, segments);
         self.in_force = config.monitor_recipe().load(&config.baseline, Some(&self.in_force))?;
         Ok(Arc::clone(&self.in_force.monitor))
     }

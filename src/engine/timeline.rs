@@ -9,8 +9,8 @@ use crate::{
     text::SubjectId,
     time::Time,
     window::{
-        Draw, Grid, Observed, Pane, PaneIndex, Sample, Tally, Window, WindowError, WindowSettings,
-        without_near_copies,
+        Draw, Grid, Observed, Pane, PaneIndex, Sample, Segments, Tally, Window, WindowError,
+        WindowSettings, without_near_copies,
     },
 };
 
@@ -60,6 +60,7 @@ impl Timeline {
             messages,
             words: own().map(Pane::words).sum(),
             requests: own().fold(None, |held, pane| Requests::merged(held, pane.requests.as_ref())),
+            segments: own().fold(None, |held, pane| Segments::merged(held, pane.segments.as_ref())),
             subjects: seen
                 .into_iter()
                 .map(|subject| (subject, self.observe(subject, last)))

@@ -19,6 +19,7 @@ pub(super) fn of(view: &View, settings: &MetricSettings) -> Vec<MetricFamily> {
         gauges.add("window_end_timestamp_seconds", "When the newest scored window ends.", &[], end);
         if view.is_fresh {
             gauges.add_traffic(result);
+            gauges.add_segments(result, view);
             gauges.add_subject("message", &[], &result.messages, settings);
             result.words.iter().for_each(|word| gauges.add_word(word, settings));
             if result.themes_searched {

@@ -129,13 +129,13 @@ impl Gauges {
 }
 
 /// `None` if nothing was judged.
-fn any_drifted(statuses: impl IntoIterator<Item = Status>) -> Option<f64> {
+pub(super) fn any_drifted(statuses: impl IntoIterator<Item = Status>) -> Option<f64> {
     let gravest = statuses.into_iter().min().filter(|&status| status != Status::Insufficient);
     gravest.map(|status| f64::from(status == Status::Drifted))
 }
 
 /// An estimate that missed a fall cannot tell that it is over. Only newer labels can.
-fn has_recovered(newest: &Accuracy, labelled: &Accuracy) -> bool {
+pub(super) fn has_recovered(newest: &Accuracy, labelled: &Accuracy) -> bool {
     let is_drifted = |figure: Option<Figure>| figure.is_some_and(|it| it.status == Status::Drifted);
     let is_sound = matches!(newest.status, Status::Stable | Status::Minor);
     is_drifted(labelled.measured) && is_drifted(labelled.estimate) && is_sound

@@ -6,6 +6,7 @@ mod gauges;
 mod http;
 mod impact_gauges;
 mod metrics;
+mod segment_gauges;
 mod settings;
 mod status;
 mod view;

@@ -19,6 +19,8 @@ use crate::result::{Figure, Status};
 const Z_ONE_SIDED: f64 = 1.644_854;
 /// A message is far from the training set if it is as far as this share of the validation set.
 const USUALLY_FAR: f64 = 0.05;
+/// Fewer messages of new themes may be strays that only share a word with one.
+const FEWEST_NEW: usize = 10;
 
 /// The validation set, as traffic is held against it.
 pub(super) struct Reference {
@@ -29,6 +31,8 @@ pub(super) struct Reference {
     doubt: Mean,
     far_closeness: f64,
     far: Mean,
+    /// What a segment's accuracy has beyond its chances, which were fitted on all segments.
+    offset: f64,
 }
 
 /// The accuracy of some messages, under each explanation.
@@ -61,7 +65,13 @@ impl Reference {
             doubt: bounded_mean(&messages, |one| one.score.doubt),
             far_closeness,
             far: bounded_mean(&messages, |one| below(one.closeness, far_closeness)),
+            offset: 0.0,
         }
+    }
+
+    pub fn of_segment(accuracy: Mean, topical: f64, validation: &[Reading]) -> Self {
+        let plain = Self::new(accuracy, topical, validation);
+        Self { offset: accuracy.value - plain.chance.value, ..plain }
     }
 
     pub fn estimate(&self, sample: &[Reading], rule: Rule) -> Option<Figure> {
@@ -75,9 +85,10 @@ impl Reference {
         let variance = self.accuracy.variance / self.accuracy.size
             + (hopeful * (1.0 - hopeful)).max(self.accuracy.variance) / size;
 
-        let chance = bounded_mean(&messages, |one| one.score.chance);
-        let p_value =
-            p_of_fall(self.chance.value - chance.value, chance.difference_variance(self.chance));
+        // A new theme is real by a test of its own, and its fall is plainer than that of all.
+        let new = messages.iter().filter(|one| one.is_new).copied().collect_vec();
+        let of_new = if new.len() < FEWEST_NEW { 1.0 } else { self.p_of_fall(&new) };
+        let p_value = self.p_of_fall(&messages).min(of_new);
         let reference = self.accuracy.value;
         let status = if messages.len() < FEWEST_JUDGED {
             Status::Insufficient
@@ -94,6 +105,11 @@ impl Reference {
         let share = count(members) as f64 / count(sample) as f64;
         (share > 0.0 && share <= 1.0)
             .then(|| share * (self.accuracy.value - self.range(&scored(members)).estimated))
+    }
+
+    fn p_of_fall(&self, messages: &[Scored]) -> f64 {
+        let chance = bounded_mean(messages, |one| one.score.chance);
+        p_of_fall(self.chance.value - chance.value, chance.difference_variance(self.chance))
     }
 
     fn range(&self, messages: &[Scored]) -> Range {
@@ -122,7 +138,8 @@ impl Reference {
     }
 
     fn explain(&self, messages: &[Scored]) -> Explained {
-        let hopeful = traffic_mean(messages, |one| one.score.chance).value;
+        let chance = traffic_mean(messages, |one| one.score.chance).value;
+        let hopeful = (chance + self.offset).clamp(0.0, 1.0);
         let luck = traffic_mean(messages, |one| one.luck).value.min(hopeful);
         let at_stake = (self.accuracy.value - luck).max(0.0);
         let doubt = bounded_mean(messages, |one| one.score.doubt);

@@ -7,49 +7,27 @@ use rayon::prelude::*;
 
 use super::{
     Estimator, Guide, Rule,
+    assessment::{Assessed, Assessment},
+    guide::Part,
     inputs::{Sampled, Trained, Validated},
+    labels::strata_of,
+    norm::Norm,
     predictions::Counts,
     reading::Reading,
     verdict::is_mostly_unknown,
 };
 use crate::{
     baseline::{Answered, Answers, Baseline},
-    requests::{ClassCounts, Joined, MOST_CLASSES, Name, Requests, Spellings},
-    result::{Accuracy, Impact, Predictions, Problem, Theme, ThemeKind, Version, WindowResult},
+    requests::{ClassCounts, Joined, Known, MOST_CLASSES, Name, Requests, Spellings},
+    result::{Impact, Predictions, Problem, Theme, ThemeKind, Version, WindowResult},
     similarity::Grams,
 };
 
 /// The most moved ones. A gauge and a line of JSON for each of 10,000 would help nobody.
 const CLASSES_SHOWN: usize = 500;
 
-/// All that takes the baseline to say. [`Guide::judge`] adds what the labels say.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Assessment {
-    pub impact: Impact,
-    /// For each theme in turn, what it takes off the accuracy.
-    pub theme_costs: Vec<Option<f64>>,
-    /// `None` if there are no predictions to hold labels against.
-    pub guide: Option<Guide>,
-    /// Of the requests that were assessed.
-    pub late_answers: u64,
-}
-
-impl Assessment {
-    /// Gives `result` these figures, and what the labels in `joined` say.
-    pub fn apply(&self, joined: &Joined, result: &mut WindowResult) {
-        result.impact =
-            Impact { revision: joined.late_labels + self.late_answers, ..self.impact.clone() };
-        self.guide.iter().for_each(|guide| guide.judge(&joined.requests, &mut result.impact));
-        result
-            .themes
-            .iter_mut()
-            .zip(&self.theme_costs)
-            .for_each(|(theme, &cost)| theme.accuracy_cost = cost);
-    }
-}
-
 pub(crate) struct Assessor {
-    estimator: Estimator,
+    pub(super) estimator: Estimator,
     classes: Spellings,
     has_classes: bool,
     validated_versions: Vec<Name>,
@@ -72,6 +50,7 @@ impl Assessor {
             text: &one.text,
             label: spelled(&one.label),
             prediction: spelled(&one.prediction),
+            segment: one.segment,
         };
         let mut trained = answers.trained.iter().map(trained).collect_vec();
         if trained.is_empty() && !answers.validated.is_empty() {
@@ -79,7 +58,13 @@ impl Assessor {
         }
         let validated = answers.validated.iter().filter_map(|one| {
             let (prediction, label) = (spelled(&one.prediction)?, spelled(&one.label)?);
-            Some(Validated { text: &one.text, prediction, confidence: one.confidence, label })
+            Some(Validated {
+                text: &one.text,
+                prediction,
+                confidence: one.confidence,
+                label,
+                segment: one.segment,
+            })
         });
         let estimator = Estimator::fit(&trained, &validated.collect_vec());
         let versions = answers.validated.iter().filter_map(|one| one.version.as_deref());
@@ -91,55 +76,67 @@ impl Assessor {
         &self.estimator
     }
 
-    pub fn assess(&self, joined: &Joined, themes: &[Theme], rule: Rule) -> Assessment {
-        let (requests, late_answers) = (&joined.requests, joined.late_answers);
-        let mut assessment = Assessment {
-            impact: Impact::default(),
-            theme_costs: Vec::new(),
-            guide: None,
-            late_answers,
-        };
+    /// `result` gives the themes and the segments.
+    pub fn assess(&self, joined: &Joined, result: &WindowResult, rule: Rule) -> Assessment {
+        let requests = &joined.requests;
+        let mut assessment =
+            Assessment { late_answers: joined.late_answers, ..Assessment::default() };
         if requests.counts.total == 0 {
             return assessment;
         }
         if let Some(problem) = self.problem_of(&requests.counts) {
-            assessment.impact.predictions =
+            assessment.whole.impact.predictions =
                 Some(Predictions { problem: Some(problem), ..Predictions::default() });
             return assessment;
         }
-        let (readings, theme_of) = self.read(requests, themes);
+        let (sample, norm) = (requests.sampled().collect_vec(), &self.estimator.whole);
+        let mut readings = self.read(&sample, requests);
+        let counts = self.counts(&requests.counts, requests);
+        assessment.whole = self.judge(norm, &counts, &sample, &mut readings, &result.themes, rule);
+
         let of_versions = requests.by_version.kept().keys().map(|&version| {
-            let is_own = requests.sampled().map(|(_, known)| known.version == Some(version));
+            let is_own = sample.iter().map(|(_, known)| known.version == Some(version));
             (version, those(&readings, is_own))
         });
         let of_versions: BTreeMap<Name, Vec<Reading>> = of_versions.collect();
-        let mut predictions = self.predictions(requests, &requests.counts, &readings, rule);
-        predictions.versions = self.versions(requests, &of_versions, rule);
-        // A bad canary must not hide among the answers of a sound version.
-        predictions.status = predictions
-            .versions
-            .iter()
-            .map(|version| version.status)
-            .fold(predictions.status, Ord::min);
-
-        let cost = |theme| {
-            let members = those(&readings, theme_of.iter().map(|&own| own == Some(theme)));
-            self.estimator.theme_cost(&members, &readings)
-        };
-        assessment.theme_costs = (0..themes.len()).map(cost).collect();
-        assessment.impact.predictions = Some(predictions);
-        assessment.impact.accuracy = self.accuracy(&readings, rule);
+        if let Some(predictions) = &mut assessment.whole.impact.predictions {
+            predictions.versions = self.versions(requests, &of_versions, rule);
+            // A bad canary must not hide among the answers of a sound version.
+            let statuses = predictions.versions.iter().map(|version| version.status);
+            predictions.status = statuses.fold(predictions.status, Ord::min);
+        }
+        let part = |own: &[Reading]| Part { sampled: strata_of(own), reference: norm.validated() };
+        let by_version = of_versions.iter().map(|(&version, own)| (version, part(own))).collect();
         let (summary, clues) = self.estimator.for_late_labels(&readings);
-        let strata = |(&version, own): (_, &Vec<_>)| {
-            (version, self.estimator.for_late_labels(own).0.sampled)
+        let mut guide = Guide { summary, clues, by_version, by_segment: BTreeMap::new(), rule };
+        for segment in self.assess_segments(requests, &readings, result, rule) {
+            assessment.segments.insert(segment.id, (segment.assessed, segment.validation));
+            guide.by_segment.insert(segment.id, segment.part);
+        }
+        Assessment { guide: Some(guide), ..assessment }
+    }
+
+    /// The figures of the whole or of a segment. It marks the readings that are of new `themes`.
+    pub(super) fn judge(
+        &self,
+        norm: &Norm,
+        counts: &Counts,
+        sample: &[(&str, &Known)],
+        readings: &mut [Reading],
+        themes: &[Theme],
+        rule: Rule,
+    ) -> Assessed {
+        let theme_of = mark_new(sample, readings, themes);
+        let cost = |theme| {
+            let members = those(readings, theme_of.iter().map(|&own| own == Some(theme)));
+            norm.theme_cost(&members, readings)
         };
-        assessment.guide = Some(Guide {
-            summary,
-            clues,
-            by_version: of_versions.iter().map(strata).collect(),
-            rule,
-        });
-        assessment
+        let impact = Impact {
+            predictions: Some(self.predictions(norm, counts, readings, rule)),
+            accuracy: norm.accuracy(readings, rule),
+            ..Impact::default()
+        };
+        Assessed { impact, theme_costs: (0..themes.len()).map(cost).collect() }
     }
 
     fn problem_of(&self, counts: &ClassCounts) -> Option<Problem> {
@@ -156,58 +153,36 @@ impl Assessor {
         }
     }
 
-    /// For each message of the traffic sample, its reading and the theme that it fits best.
-    fn read(&self, requests: &Requests, themes: &[Theme]) -> (Vec<Reading>, Vec<Option<usize>>) {
-        let classes = requests
-            .sampled()
-            .map(|(_, known)| known.prediction().map(|name| self.spelled(name, requests)));
-        let classes = classes.collect_vec();
-        let sample = requests.sampled().zip(&classes).map(|((text, known), class)| Sampled {
+    pub(super) fn read(&self, sample: &[(&str, &Known)], requests: &Requests) -> Vec<Reading> {
+        let spelled = |known: &Known| known.prediction().map(|name| self.spelled(name, requests));
+        let classes = sample.iter().map(|(_, known)| spelled(known)).collect_vec();
+        let sample = sample.iter().zip(&classes).map(|((text, known), class)| Sampled {
             text,
             prediction: class.as_deref(),
             confidence: known.confidence(),
         });
-        let sample = sample.collect_vec();
-        let theme_of: Vec<_> =
-            sample.par_iter().map(|message| best_theme(message.text, themes)).collect();
-        let mut readings = self.estimator.read(&sample);
-        for (reading, theme) in readings.iter_mut().zip(&theme_of) {
-            reading.is_new = theme.is_some_and(|theme| themes[theme].kind == ThemeKind::New);
-        }
-        (readings, theme_of)
+        self.estimator.read(&sample.collect_vec())
+    }
+
+    pub(super) fn counts(&self, counts: &ClassCounts, requests: &Requests) -> Counts {
+        let classes = counts.classes.kept().iter();
+        let classes = classes.map(|(&name, &count)| (self.spelled(name, requests), count));
+        Counts { classes: classes.collect(), confidences: counts.confidences.clone() }
     }
 
     fn predictions(
         &self,
-        requests: &Requests,
-        counts: &ClassCounts,
+        norm: &Norm,
+        counts: &Counts,
         readings: &[Reading],
         rule: Rule,
     ) -> Predictions {
-        let classes = counts
-            .classes
-            .kept()
-            .iter()
-            .map(|(&name, &count)| (self.spelled(name, requests), count));
-        let counts = Counts { classes: classes.collect(), confidences: counts.confidences.clone() };
-        let mut predictions =
-            self.estimator.predictions(&counts, readings, rule).unwrap_or_default();
+        let mut predictions = norm.predictions(counts, readings, rule).unwrap_or_default();
         predictions.classes.truncate(CLASSES_SHOWN);
         for share in &mut predictions.classes {
             share.is_known = self.classes.get(Name::of(&share.class)).is_some();
         }
         predictions
-    }
-
-    fn accuracy(&self, readings: &[Reading], rule: Rule) -> Option<Accuracy> {
-        let (estimate, reference) =
-            (self.estimator.accuracy(readings, rule)?, self.estimator.quality()?.accuracy);
-        Some(Accuracy {
-            status: estimate.status,
-            reference: Some(reference),
-            estimate: Some(estimate),
-            ..Accuracy::default()
-        })
     }
 
     fn versions(
@@ -216,11 +191,11 @@ impl Assessor {
         readings: &BTreeMap<Name, Vec<Reading>>,
         rule: Rule,
     ) -> Vec<Version> {
-        let rule = rule.for_one_of(readings.len());
+        let (rule, norm) = (rule.for_one_of(readings.len()), &self.estimator.whole);
         let versions = requests.by_version.kept().iter().zip(readings.values()).map(
             |((&name, counts), own)| {
                 let Predictions { status, shift, confidence, .. } =
-                    self.predictions(requests, counts, own, rule);
+                    self.predictions(norm, &self.counts(counts, requests), own, rule);
                 Version {
                     version: requests.versions.spelled(name),
                     is_new: !(self.validated_versions.is_empty()
@@ -229,7 +204,7 @@ impl Assessor {
                     status,
                     shift,
                     confidence: confidence.current,
-                    accuracy: self.accuracy(own, rule),
+                    accuracy: norm.accuracy(own, rule),
                 }
             },
         );
@@ -249,6 +224,19 @@ fn those(readings: &[Reading], are_wanted: impl Iterator<Item = bool>) -> Vec<Re
         .filter(|&(_, is_wanted)| is_wanted)
         .map(|(&one, _)| one)
         .collect()
+}
+
+/// Marks the readings that are of a new theme, and gives each one's theme.
+pub(super) fn mark_new(
+    sample: &[(&str, &Known)],
+    readings: &mut [Reading],
+    themes: &[Theme],
+) -> Vec<Option<usize>> {
+    let theme_of: Vec<_> = sample.par_iter().map(|(text, _)| best_theme(text, themes)).collect();
+    for (reading, theme) in readings.iter_mut().zip(&theme_of) {
+        reading.is_new |= theme.is_some_and(|theme| themes[theme].kind == ThemeKind::New);
+    }
+    theme_of
 }
 
 fn best_theme(text: &str, themes: &[Theme]) -> Option<usize> {

@@ -1,5 +1,7 @@
 //! Everything that is learned from a baseline, and the questions that it answers.
 
+use std::{collections::BTreeMap, sync::Arc};
+
 use itertools::Itertools;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -11,30 +13,28 @@ use super::{
     inputs::{Sampled, Trained, Validated, valid},
     labels::{Clue, Summary},
     neighbours::{Class, Neighbourhood, Training},
-    predictions::{self, Counts},
+    norm::{Norm, USUALLY_NOT_CLOSE},
+    predictions::Counts,
     quality::{OwnFit, Quality},
     reading::{Answer, Reading},
     statistics::{Mean, quantile},
-    verdict::Rule,
 };
-use crate::result::{Figure, Predictions};
+use crate::requests::SegmentId;
 
-/// A message has close neighbours unless it is as far off as this share of the baseline's own.
-const USUALLY_NOT_CLOSE: f64 = 0.25;
+/// A segment with fewer messages to learn its own norm from is held to that of the whole.
+const FEWEST_OF_A_SEGMENT: usize = 100;
 
 pub struct Estimator {
     reader: Reader,
-    counts: Counts,
-    usual_predictions: Agreement,
     usual_labels: Agreement,
-    validation: Option<(Reference, Quality)>,
+    quality: Option<Quality>,
+    pub whole: Norm,
+    by_segment: BTreeMap<SegmentId, Norm>,
 }
 
 impl Estimator {
     /// A smaller validation set gives no estimate.
     pub const FEWEST_VALIDATED: usize = 50;
-    /// Of a larger one, this many are used.
-    pub const MOST_VALIDATED: usize = 10_000;
 
     /// Either list may be empty, and their order does not matter.
     pub fn fit(trained: &[Trained], validated: &[Validated]) -> Self {
@@ -43,24 +43,18 @@ impl Estimator {
         let validated = usable(validated);
         let around: Vec<_> = validated.par_iter().map(|one| training.around(one.text)).collect();
         let held_out = validated.iter().zip(&around);
-        let distinct = held_out.clone().unique_by(|(one, _)| one.text);
 
         let closeness = match validated.is_empty() {
-            true => left_out.iter().map(|(around, _)| around.closeness).collect_vec(),
+            true => left_out.iter().map(|(around, ..)| around.closeness).collect_vec(),
             false => around.iter().map(|around| around.closeness).collect(),
         };
         let close = quantile(closeness.into_iter(), USUALLY_NOT_CLOSE);
         let find = |name| training.classes.find(name);
-        let own = left_out.iter().map(|(around, class)| (around, Some(*class)));
-        let labels = distinct.clone().map(|(one, around)| (around, find(one.label)));
-        let labels = labels.filter(|(_, label)| label.is_some());
-        let predicted = distinct.map(|(one, around)| (around, find(one.prediction)));
-        let usual_predictions = match validated.is_empty() {
-            true => agreement(own.clone(), close),
-            false => agreement(predicted, close),
-        };
+        let distinct = held_out.clone().unique_by(|(one, _)| one.text);
+        let labels = distinct.map(|(one, around)| (around, find(one.label)));
+        let own = left_out.iter().map(|(around, class, _)| (around, Some(*class)));
         let usual_labels = match training.is_labelled {
-            true => agreement(own.chain(labels), close),
+            true => agreement(own.chain(labels.filter(|(_, label)| label.is_some())), close),
             false => Agreement::default(),
         };
 
@@ -75,23 +69,63 @@ impl Estimator {
         let topical =
             training.topicality(held_out.clone().map(|(one, around)| (one.label, around)));
         let scorer = (!rows.is_empty()).then(|| Scorer::fit(&rows));
+        let quality = scorer.as_ref().map(|scorer| Quality::new(&rows, scorer, own_fit));
         let labels = validated.iter().map(|one| (one.label, None)).collect();
+        let classes = Arc::new(training.classes.clone());
         let reader = Reader { training, close, scorer, labels };
-        let validation = reader.scorer.as_ref().map(|scorer| {
-            let readings = held_out.map(|(one, around)| reader.read(&one.unlabelled(), around));
-            let accuracy = Mean::unweighted(rows.iter().map(|row| row.1.into()));
-            (
-                Reference::new(accuracy, topical, &readings.collect_vec()),
-                Quality::new(&rows, scorer, own_fit),
-            )
-        });
-        let counts = reference_counts(trained, &validated);
-        Self { reader, counts, usual_predictions, usual_labels, validation }
+
+        // With no segment, that of the whole.
+        let norm = |segment: Option<SegmentId>| {
+            let is_own = |other| segment.is_none_or(|segment| segment == other);
+            let classes = Arc::clone(&classes);
+            if validated.is_empty() {
+                let own = left_out.iter().filter(|one| is_own(one.2));
+                let agreement =
+                    agreement(own.map(|(around, class, _)| (around, Some(*class))), close);
+                // A model is surer of its training set than of anything else, so that gives no confidence.
+                let own = trained.iter().filter(|one| is_own(one.segment));
+                let counts = own.filter_map(|one| Some((one.prediction.or(one.label)?, None)));
+                return Norm {
+                    counts: counts.collect(),
+                    agreement,
+                    reference: None,
+                    classes,
+                    close,
+                };
+            }
+            let own = held_out.clone().filter(|(one, _)| is_own(one.segment));
+            let distinct = own.clone().unique_by(|(one, _)| one.text);
+            let predicted = distinct.map(|(one, around)| (around, classes.find(one.prediction)));
+            let readings = own.clone().map(|(one, around)| reader.read(&one.unlabelled(), around));
+            let accuracy = Mean::unweighted(own.clone().map(|(one, _)| one.is_right().into()));
+            let reference = if segment.is_some() { Reference::of_segment } else { Reference::new };
+            Norm {
+                counts: own.map(|(one, _)| (one.prediction, one.confidence)).collect(),
+                agreement: agreement(predicted, close),
+                reference: Some(reference(accuracy, topical, &readings.collect_vec())),
+                classes,
+                close,
+            }
+        };
+        let sizes = match validated.is_empty() {
+            true => left_out.iter().counts_by(|one| one.2),
+            false => validated.iter().counts_by(|one| one.segment),
+        };
+        let large = sizes.iter().filter(|&(_, &size)| size >= FEWEST_OF_A_SEGMENT);
+        let has_segments = sizes.keys().any(|&segment| segment != SegmentId::MISSING);
+        let by_segment = large.filter(|_| has_segments).map(|(&id, _)| (id, norm(Some(id))));
+        let (whole, by_segment) = (norm(None), by_segment.collect());
+        Self { reader, usual_labels, quality, whole, by_segment }
     }
 
     /// `None` without a validation set.
     pub fn quality(&self) -> Option<&Quality> {
-        self.validation.as_ref().map(|(_, quality)| quality)
+        self.quality.as_ref()
+    }
+
+    /// `None` if the baseline has too little of it.
+    pub fn of_segment(&self, segment: SegmentId) -> Option<&Norm> {
+        self.by_segment.get(&segment)
     }
 
     /// One reading for each message, in order. This is the only costly step of a window.
@@ -100,43 +134,11 @@ impl Estimator {
         sample.par_iter().map(|one| reader.read(one, &reader.training.around(one.text))).collect()
     }
 
-    /// `None` without a validation set, or if no message has a prediction.
-    pub fn accuracy(&self, sample: &[Reading], rule: Rule) -> Option<Figure> {
-        self.validation.as_ref()?.0.estimate(sample, rule)
-    }
-
-    /// What a theme's `members`, which are some of `sample`, take off its accuracy: 0.03 is three points.
-    pub fn theme_cost(&self, members: &[Reading], sample: &[Reading]) -> Option<f64> {
-        self.validation.as_ref()?.0.theme_cost(members, sample)
-    }
-
-    /// From the exact `counts` of some traffic, and its sample. `None` if nothing was counted.
-    pub fn predictions(
-        &self,
-        counts: &Counts,
-        sample: &[Reading],
-        rule: Rule,
-    ) -> Option<Predictions> {
-        let distinct = sample.iter().unique_by(|reading| reading.key);
-        let pairs = distinct.filter_map(|one| Some((one.clear_class?, one.answer?.class)));
-        let (classes, unfamiliar) = (&self.reader.training.classes, self.unfamiliar_share(sample));
-        let change = self.usual_predictions.change(&pairs.collect(), unfamiliar, classes, rule);
-        predictions::compare(&self.counts, counts, change, rule)
-    }
-
     /// What to keep of a window for its late labels: a summary, and a clue for each reading.
     pub fn for_late_labels(&self, sample: &[Reading]) -> (Summary, Vec<Clue>) {
-        let accuracy = self.validation.as_ref().map(|(reference, _)| reference.accuracy);
-        let classes = self.reader.training.classes.clone();
-        let usual = self.usual_labels.clone();
-        Summary::new(sample, self.unfamiliar_share(sample), accuracy, classes, usual)
-    }
-
-    /// The share of the usual number of messages with close neighbours that `sample` lacks.
-    fn unfamiliar_share(&self, sample: &[Reading]) -> f64 {
-        let distinct = sample.iter().unique_by(|reading| reading.key);
-        let close = distinct.map(|one| f64::from(one.closeness >= self.reader.close)).collect_vec();
-        (1.0 - Mean::unweighted(close.into_iter()).value / (1.0 - USUALLY_NOT_CLOSE)).max(0.0)
+        let (classes, usual) = (self.reader.training.classes.clone(), self.usual_labels.clone());
+        let unfamiliar = self.whole.unfamiliar_share(sample);
+        Summary::new(sample, unfamiliar, self.whole.validated(), classes, usual)
     }
 }
 
@@ -195,17 +197,8 @@ fn usable<'a>(validated: &[Validated<'a>]) -> Vec<Validated<'a>> {
         return Vec::new();
     }
     let ranked = validated.iter().copied().sorted_by_cached_key(|one| {
-        (xxh3_64(one.text.as_bytes()), one.prediction, one.label, one.confidence.map(f64::to_bits))
+        let confidence = one.confidence.map(f64::to_bits);
+        (xxh3_64(one.text.as_bytes()), one.prediction, one.label, confidence, one.segment)
     });
-    let count = validated.len().min(Estimator::MOST_VALIDATED);
-    (0..count).map(|place| ranked.as_slice()[place * validated.len() / count]).collect()
-}
-
-/// A model is surer of its training set than of anything else, so that gives no confidence.
-fn reference_counts(trained: &[Trained], validated: &[Validated]) -> Counts {
-    if validated.is_empty() {
-        trained.iter().filter_map(|one| Some((one.prediction.or(one.label)?, None))).collect()
-    } else {
-        validated.iter().map(|one| (one.prediction, one.confidence)).collect()
-    }
+    ranked.collect()
 }

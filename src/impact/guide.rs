@@ -1,17 +1,15 @@
 //! Judging a window by its labels, with neither its text nor the baseline at hand.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use itertools::Itertools;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{
     Rule,
     labels::{Clue, Labelled, STRATA, Summary},
-    verdict::is_mostly_unknown,
+    verdict::{is_mostly_unknown, judged_segments},
 };
 use crate::{
-    requests::{Known, Name, Requests, Spellings},
-    result::{Accuracy, Figure, Impact, Problem, Status},
+    requests::{Known, Name, Requests, SegmentId, Spellings},
+    result::{Accuracy, Carrier, Concept, Figure, Problem, Status, WindowResult},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,63 +17,112 @@ pub(crate) struct Guide {
     pub(super) summary: Summary,
     /// For the traffic sample, which is the start of the index.
     pub(super) clues: Vec<Clue>,
-    /// Each model version's messages in each stratum.
-    pub(super) by_version: BTreeMap<Name, [u32; STRATA]>,
+    pub(super) by_version: BTreeMap<Name, Part>,
+    pub(super) by_segment: BTreeMap<SegmentId, Part>,
     pub(super) rule: Rule,
 }
 
-impl Guide {
-    /// Replaces all in `impact` that rests on labels.
-    pub fn judge(&self, requests: &Requests, impact: &mut Impact) {
-        let spellings = self.spellings(requests);
-        let clues = self.clues.iter().copied().map(Some).chain(std::iter::repeat(None));
-        let indexed = requests.index.kept().values().zip(clues);
-        let indexed = indexed.filter(|(known, _)| known.prediction().is_some()).collect_vec();
-        let labels_of = |version: Option<Name>| {
-            let own =
-                indexed.iter().filter(|(known, _)| version.is_none() || known.version == version);
-            let labelled =
-                own.clone().filter_map(|(known, clue)| labelled(known, *clue, &spellings));
-            (labelled.collect_vec(), own.count() as u64)
-        };
+/// What a model version or a segment has in place of the summary's own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Part {
+    pub sampled: [u32; STRATA],
+    pub reference: Option<(f64, f64)>,
+}
 
-        let (labels, indexed_count) = labels_of(None);
-        let problem = self.are_misspelled(requests, &labels).then_some(Problem::UnknownLabels);
+/// The labels of some indexed requests, and how many requests those are.
+#[derive(Default)]
+struct Labels<'a> {
+    labelled: Vec<Labelled<'a>>,
+    indexed: u64,
+}
+
+impl Guide {
+    /// Replaces all in `result` that rests on labels.
+    pub fn judge(&self, requests: &Requests, result: &mut WindowResult) {
+        let spellings = self.spellings(requests);
+        let names: HashMap<_, _> =
+            result.segments.iter().map(|it| (it.id(), it.segment.clone())).collect();
+        let listed = |id| if names.contains_key(&id) { id } else { SegmentId::OTHERS };
+        let mut all = Labels::default();
+        let (mut by_version, mut by_segment) = (HashMap::new(), HashMap::new());
+        let clues = self.clues.iter().copied().map(Some).chain(std::iter::repeat(None));
+        for (known, clue) in requests.index.kept().values().zip(clues) {
+            if known.prediction().is_some() {
+                let version = known.version.filter(|name| self.by_version.contains_key(name));
+                let segment = (!names.is_empty()).then(|| listed(known.segment));
+                let own = [
+                    Some(&mut all),
+                    version.map(|name| by_version.entry(name).or_default()),
+                    segment.map(|id| by_segment.entry(id).or_default()),
+                ];
+                let labelled = labelled(known, clue, &spellings);
+                for labels in own.into_iter().flatten() {
+                    labels.labelled.extend(labelled);
+                    labels.indexed += 1;
+                }
+            }
+        }
+
+        let problem =
+            self.are_misspelled(requests, &all.labelled).then_some(Problem::UnknownLabels);
         let measure = |summary: &Summary,
-                       labels: &[Labelled],
-                       indexed,
+                       labels: &Labels,
                        messages,
                        rule,
                        accuracy: &mut Option<Accuracy>| {
-            if accuracy.is_some() || !labels.is_empty() {
+            if accuracy.is_some() || !labels.labelled.is_empty() {
                 let held = accuracy.get_or_insert_default();
-                held.measured =
-                    summary.measured(labels, indexed, messages, rule).filter(|_| problem.is_none());
-                (held.labelled, held.problem) = (labels.len() as u64, problem);
+                let measured = summary.measured(&labels.labelled, labels.indexed, messages, rule);
+                held.measured = measured.filter(|_| problem.is_none());
+                (held.labelled, held.problem) = (labels.labelled.len() as u64, problem);
                 held.status = status_of(held, rule);
             }
         };
-        measure(
-            &self.summary,
-            &labels,
-            indexed_count,
-            requests.counts.total,
-            self.rule,
-            &mut impact.accuracy,
-        );
-        impact.concept = (!labels.is_empty()).then(|| self.summary.concept(&labels, self.rule));
+        let of_part =
+            |&Part { sampled, reference }| Summary { sampled, reference, ..self.summary.clone() };
+        let impact = &mut result.impact;
+        measure(&self.summary, &all, requests.counts.total, self.rule, &mut impact.accuracy);
+        impact.concept = (!all.labelled.is_empty()).then(|| {
+            let concept = self.summary.concept(&all.labelled, self.rule);
+            let parts = by_segment.iter().filter_map(|(id, labels)| {
+                Some((names.get(id)?.as_str(), self.count_changed(labels, &concept) as f64))
+            });
+            Concept { segments: Carrier::ranked(parts), ..concept }
+        });
 
         let rule = self.rule.for_one_of(self.by_version.len());
-        for version in
-            impact.predictions.iter_mut().flat_map(|predictions| &mut predictions.versions)
-        {
+        for version in impact.predictions.iter_mut().flat_map(|found| &mut found.versions) {
             let name = Name::of(&version.version);
-            if let Some(&sampled) = self.by_version.get(&name) {
-                let ((labels, indexed), summary) =
-                    (labels_of(Some(name)), Summary { sampled, ..self.summary.clone() });
-                measure(&summary, &labels, indexed, version.messages, rule, &mut version.accuracy);
+            if let Some((part, labels)) = self.by_version.get(&name).zip(by_version.get(&name)) {
+                measure(&of_part(part), labels, version.messages, rule, &mut version.accuracy);
             }
         }
+        let rule = self.rule.for_one_of(judged_segments(&result.segments));
+        for segment in &mut result.segments {
+            let id = segment.id();
+            if let Some((part, labels)) = self.by_segment.get(&id).zip(by_segment.get(&id)) {
+                measure(
+                    &of_part(part),
+                    labels,
+                    segment.messages,
+                    rule,
+                    &mut segment.impact.accuracy,
+                );
+            }
+        }
+    }
+
+    /// How many of `labels` are part of a change in the right answers.
+    fn count_changed(&self, labels: &Labels, concept: &Concept) -> usize {
+        let has_changed = |one: &&Labelled| {
+            let usual = one.clue.and_then(|clue| self.summary.classes.name(clue.class?));
+            usual.is_some_and(|usual| {
+                usual != one.label
+                    && (concept.classes.is_empty() || concept.classes.iter().any(|it| it == usual))
+            })
+        };
+        let is_real = matches!(concept.status, Status::Drifted | Status::Minor);
+        labels.labelled.iter().filter(|one| is_real && has_changed(one)).count()
     }
 
     /// One string for each class of the index: the baseline's spelling, or else any that is its own.

@@ -1,5 +1,7 @@
 //! What a baseline and a window hand over. A confidence outside 0 to 1 counts as missing.
 
+use crate::requests::SegmentId;
+
 /// A message that the model was trained on.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Trained<'a> {
@@ -7,6 +9,7 @@ pub struct Trained<'a> {
     pub label: Option<&'a str>,
     /// Stands in for the label, if no training message has one.
     pub prediction: Option<&'a str>,
+    pub segment: SegmentId,
 }
 
 /// A message that was held out of training.
@@ -16,6 +19,7 @@ pub struct Validated<'a> {
     pub prediction: &'a str,
     pub confidence: Option<f64>,
     pub label: &'a str,
+    pub segment: SegmentId,
 }
 
 /// A message of a window's traffic sample.

@@ -7,7 +7,7 @@ use super::{
     measured::{Share, Stratum, is_even, measure},
     neighbours::{Class, Classes},
     reading::Reading,
-    statistics::{Mean, p_of_fall},
+    statistics::p_of_fall,
     verdict::{FEWEST_JUDGED, Rule},
 };
 use crate::result::{Concept, Figure};
@@ -15,6 +15,17 @@ use crate::result::{Concept, Figure};
 /// The chances at which one stratum ends and the next begins.
 const EDGES: [f64; 4] = [0.5, 0.75, 0.9, 0.98];
 pub(super) const STRATA: usize = EDGES.len() + 1;
+
+pub(super) fn stratum_of(reading: &Reading) -> usize {
+    EDGES.partition_point(|&edge| edge <= reading.chance().unwrap_or(0.0))
+}
+
+/// How many of `sample` each stratum has.
+pub(super) fn strata_of(sample: &[Reading]) -> [u32; STRATA] {
+    let mut sizes = [0; STRATA];
+    sample.iter().for_each(|reading| sizes[stratum_of(reading)] += 1);
+    sizes
+}
 
 /// Kept for each sampled message: at most 5 bytes as postcard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,21 +66,19 @@ impl Summary {
     pub(super) fn new(
         sample: &[Reading],
         unfamiliar: f64,
-        reference: Option<Mean>,
+        reference: Option<(f64, f64)>,
         classes: Classes,
         usual: Agreement,
     ) -> (Self, Vec<Clue>) {
-        let (mut sampled, mut seen) = ([0; STRATA], HashSet::new());
+        let mut seen = HashSet::new();
         let clues = sample.iter().map(|reading| {
-            let chance = reading.chance().unwrap_or(0.0);
-            let stratum = EDGES.partition_point(|&edge| edge <= chance);
-            sampled[stratum] += 1;
             let class = reading.clear_class.filter(|_| seen.insert(reading.key));
-            Clue { stratum: stratum as u8, class }
+            Clue { stratum: stratum_of(reading) as u8, class }
         });
-        let clues = clues.collect();
-        let reference = reference.map(|accuracy| (accuracy.value, accuracy.size));
-        (Self { sampled, unfamiliar, reference, classes, usual }, clues)
+        (
+            Self { sampled: strata_of(sample), unfamiliar, reference, classes, usual },
+            clues.collect(),
+        )
     }
 
     /// The accuracy of a window of `messages`, of which the index of ids holds `indexed`.
@@ -124,6 +133,7 @@ impl Summary {
             status: change.status,
             classes: change.classes,
             p_value: Some(change.p_value),
+            segments: Vec::new(),
         })
     }
 

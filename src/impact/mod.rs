@@ -4,6 +4,7 @@
 
 mod accuracy;
 mod agreement;
+mod assessment;
 mod assessor;
 mod chance;
 mod estimator;
@@ -13,16 +14,19 @@ mod labels;
 mod logistic;
 mod measured;
 mod neighbours;
+mod norm;
 mod predictions;
 mod quality;
 mod reading;
+mod segments;
 mod statistics;
 pub(crate) mod stored;
 #[cfg(test)]
 mod tests;
 mod verdict;
 
-pub(crate) use assessor::{Assessment, Assessor};
+pub(crate) use assessment::{Assessed, Assessment};
+pub(crate) use assessor::Assessor;
 pub(crate) use estimator::Estimator;
 pub(crate) use guide::Guide;
 pub(crate) use quality::Quality;

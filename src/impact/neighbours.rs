@@ -5,7 +5,10 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{inputs::Trained, statistics::Mean};
-use crate::similarity::{Index, Neighbour, Tfidf};
+use crate::{
+    requests::SegmentId,
+    similarity::{Index, Neighbour, Tfidf},
+};
 
 /// Bounds the index at 60 MiB.
 const MOST_INDEXED: usize = 30_000;
@@ -61,6 +64,7 @@ pub(super) struct Training {
     tfidf: Tfidf,
     index: Index,
     class_of: Vec<Option<Class>>,
+    segment_of: Vec<SegmentId>,
     pub classes: Classes,
     /// Whether the classes are labels, and not the model's own predictions.
     pub is_labelled: bool,
@@ -72,16 +76,23 @@ impl Training {
         let ranked = messages.iter().map(|message| {
             let class = if is_labelled { message.label } else { message.prediction };
             // Where there are too many, those with a class go first.
-            (class.is_none(), xxh3_64(message.text.as_bytes()), message.text, class)
+            (
+                class.is_none(),
+                xxh3_64(message.text.as_bytes()),
+                message.text,
+                class,
+                message.segment,
+            )
         });
-        let kept = ranked.sorted_unstable().dedup().take(MOST_INDEXED);
-        let (texts, names): (Vec<_>, Vec<_>) = kept.map(|(.., text, class)| (text, class)).unzip();
+        let kept = ranked.sorted_unstable().dedup_by(|a, b| (a.2, a.3) == (b.2, b.3));
+        let kept = kept.take(MOST_INDEXED).map(|(.., text, class, segment)| (text, class, segment));
+        let (texts, names, segment_of): (Vec<_>, Vec<_>, Vec<_>) = kept.multiunzip();
         let distinct = names.iter().flatten().sorted_unstable().dedup();
         let classes = Classes(distinct.map(|&name| name.to_owned()).collect());
         let class_of = names.iter().map(|&name| classes.find(name?)).collect();
         let tfidf = Tfidf::fit(texts.iter().copied());
         let index = Index::new(tfidf.vectors(&texts));
-        Self { tfidf, index, class_of, classes, is_labelled }
+        Self { tfidf, index, class_of, segment_of, classes, is_labelled }
     }
 
     pub fn around(&self, text: &str) -> Neighbourhood {
@@ -89,12 +100,16 @@ impl Training {
     }
 
     /// Some training messages' classes, each with what the other training messages say of it.
-    pub fn each_left_out(&self) -> Vec<(Neighbourhood, Class)> {
+    pub fn each_left_out(&self) -> Vec<(Neighbourhood, Class, SegmentId)> {
         let classes = self.class_of.par_iter().take(MOST_LEFT_OUT).enumerate();
         classes
             .filter_map(|(index, class)| {
                 class.map(|class| {
-                    (self.neighbourhood(&self.index.nearest_to_own(index, VOTERS)), class)
+                    (
+                        self.neighbourhood(&self.index.nearest_to_own(index, VOTERS)),
+                        class,
+                        self.segment_of[index],
+                    )
                 })
             })
             .collect()

@@ -11,10 +11,12 @@ use super::{
     labels::{Clue, Summary},
     neighbours::Classes,
 };
-use crate::requests::stored::Stored;
+use crate::requests::{SegmentId, stored::Stored};
 
 /// How many agreed, of how many.
 type Agreed = (u32, u32);
+/// The size of each stratum, and the accuracy and size of the validation set.
+type Part = ([u32; 5], Option<(f64, f64)>);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Guide {
@@ -28,7 +30,8 @@ pub(crate) struct Guide {
     agreed_by_neighbours: Vec<(Option<u16>, Agreed)>,
     agreed_by_answer: Vec<(Option<u16>, Agreed)>,
     clues: Vec<(u8, Option<u16>)>,
-    by_version: Vec<(NonZeroU32, [u32; 5])>,
+    by_version: Vec<(NonZeroU32, Part)>,
+    by_segment: Vec<(u32, Part)>,
     significance: f64,
     accuracy_floor: f64,
 }
@@ -57,8 +60,9 @@ impl Stored for guide::Guide {
             by_version: self
                 .by_version
                 .iter()
-                .map(|(name, &strata)| (name.store(), strata))
+                .map(|(name, part)| (name.store(), store_part(part)))
                 .collect(),
+            by_segment: self.by_segment.iter().map(|(id, part)| (id.0, store_part(part))).collect(),
             significance: self.rule.significance,
             accuracy_floor: self.rule.accuracy_floor,
         }
@@ -88,9 +92,22 @@ impl Stored for guide::Guide {
             by_version: stored
                 .by_version
                 .into_iter()
-                .map(|(name, strata)| (Stored::restore(name), strata))
+                .map(|(name, part)| (Stored::restore(name), restore_part(part)))
+                .collect(),
+            by_segment: stored
+                .by_segment
+                .into_iter()
+                .map(|(id, part)| (SegmentId(id), restore_part(part)))
                 .collect(),
             rule: Rule { significance, accuracy_floor },
         }
     }
+}
+
+fn store_part(part: &guide::Part) -> Part {
+    (part.sampled, part.reference)
+}
+
+fn restore_part((sampled, reference): Part) -> guide::Part {
+    guide::Part { sampled, reference }
 }

@@ -87,7 +87,7 @@ impl Setup {
 
 fn trained(rows: &[Row]) -> Vec<Trained<'_>> {
     rows.iter()
-        .map(|row| Trained { text: &row.text, label: Some(row.label), prediction: None })
+        .map(|row| Trained { text: &row.text, label: Some(row.label), ..Trained::default() })
         .collect()
 }
 
@@ -98,6 +98,7 @@ fn validated(rows: &[Row]) -> Vec<Validated<'_>> {
             prediction,
             confidence,
             label,
+            segment: <_>::default(),
         })
         .collect()
 }
@@ -107,12 +108,12 @@ fn read(estimator: &Estimator, rows: &[Row]) -> Vec<Reading> {
 }
 
 fn accuracy(estimator: &Estimator, rows: &[Row]) -> Figure {
-    estimator.accuracy(&read(estimator, rows), RULE).unwrap()
+    estimator.whole.accuracy(&read(estimator, rows), RULE).unwrap().estimate.unwrap()
 }
 
 fn predictions(estimator: &Estimator, rows: &[Row]) -> Predictions {
     let counts = rows.iter().map(|row| (row.prediction, row.confidence)).collect();
-    estimator.predictions(&counts, &read(estimator, rows), RULE).unwrap()
+    estimator.whole.predictions(&counts, &read(estimator, rows), RULE).unwrap()
 }
 
 fn labelled(estimator: &Estimator, rows: &[Row]) -> (Summary, Vec<Labelled<'static>>) {
@@ -177,9 +178,9 @@ fn a_new_intent_costs_its_share_and_is_blamed_on_neither_model_nor_labels() {
 
     let mut readings = read(&estimator, &rows);
     readings[..200].iter_mut().for_each(|reading| reading.is_new = true);
-    let flagged = estimator.accuracy(&readings, RULE).unwrap();
+    let flagged = estimator.whole.accuracy(&readings, RULE).unwrap().estimate.unwrap();
     assert!((flagged.value - 0.72).abs() < 0.04, "{flagged:?}");
-    let theme = estimator.theme_cost(&readings[..200], &readings).unwrap();
+    let theme = estimator.whole.theme_cost(&readings[..200], &readings).unwrap();
     assert!((theme - 0.2 * 0.9).abs() < 0.03, "{theme:?}");
 }
 
@@ -240,10 +241,16 @@ fn swapped_labels_are_concept_drift_in_those_classes() {
 
 #[test]
 fn shares_and_confidence_come_from_the_counts() {
-    let row = |prediction| Validated { text: "", prediction, confidence: Some(0.8), label: "a" };
+    let row = |prediction| Validated {
+        text: "",
+        prediction,
+        confidence: Some(0.8),
+        label: "a",
+        segment: <_>::default(),
+    };
     let estimator = Estimator::fit(&[], &[[row("a"); 50], [row("b"); 50]].concat());
     let counts = [("a", Some(0.5)), ("a", Some(0.7)), ("a", Some(7.0)), ("c", None)].repeat(25);
-    let found = estimator.predictions(&counts.into_iter().collect(), &[], RULE).unwrap();
+    let found = estimator.whole.predictions(&counts.into_iter().collect(), &[], RULE).unwrap();
     assert_eq!((found.status, found.basis, found.shift), (Status::Minor, Basis::Shares, Some(0.5)));
     assert_eq!(found.confidence, Confidence { reference: Some(0.8), current: Some(0.6) });
     let shares = found
@@ -262,7 +269,7 @@ fn without_validation_the_training_classes_still_show_a_bad_deploy() {
     let predicted = predicted.collect_vec();
     for (training, of_concept) in [(labels, Status::Stable), (predicted, Status::Insufficient)] {
         let estimator = Estimator::fit(&training, &[]);
-        assert_eq!(estimator.accuracy(&read(&estimator, &calm), RULE), None);
+        assert_eq!(estimator.whole.accuracy(&read(&estimator, &calm), RULE), None);
         assert_ne!(predictions(&estimator, &calm).status, Status::Drifted);
         assert_eq!(
             predictions(&estimator, &after_bad_deploy(calm.clone())).status,
@@ -358,9 +365,9 @@ proptest! {
             let counts = rows.iter().map(|row| (row.prediction, row.confidence)).collect();
             let some = labels.into_iter().filter(|one| one.label != "a").collect_vec();
             (
-                estimator.accuracy(&readings, RULE),
+                estimator.whole.accuracy(&readings, RULE).and_then(|found| found.estimate),
                 summary.measured(&some, rows.len() as u64, 1000, RULE),
-                estimator.predictions(&counts, &readings, RULE),
+                estimator.whole.predictions(&counts, &readings, RULE),
                 estimator.quality().cloned(),
             )
         };

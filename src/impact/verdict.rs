@@ -1,6 +1,6 @@
 //! From a p-value and the size of a fall to a status.
 
-use crate::result::Status;
+use crate::result::{SegmentResult, Status};
 
 /// A sample with fewer distinct messages or labels is not judged.
 pub(super) const FEWEST_JUDGED: usize = 20;
@@ -16,6 +16,11 @@ pub struct Rule {
 /// Whether so few of `all` names are known that they must be spelled another way.
 pub(super) fn is_mostly_unknown(known: u64, all: u64) -> bool {
     all >= FEWEST_JUDGED as u64 && known * 20 < all
+}
+
+/// How many segments share the chance of a false alarm.
+pub(super) fn judged_segments(segments: &[SegmentResult]) -> usize {
+    segments.iter().filter(|segment| segment.messages >= FEWEST_JUDGED as u64).count()
 }
 
 impl Rule {

@@ -59,6 +59,12 @@ impl<'a> Explanation<'a> {
         self.groups.iter().map(sense).collect()
     }
 
+    /// The current uses of the group that grew most.
+    pub fn grown(&self) -> impl Iterator<Item = &Use> {
+        let members = self.groups.iter().take(1).flat_map(|group| &group.current);
+        members.map(|&member| &self.current[member])
+    }
+
     pub fn evidence(&self) -> Evidence {
         let rounded = |position: f32| (position * 1000.0).round() / 1000.0;
         let points = self.comparison.map().into_iter();

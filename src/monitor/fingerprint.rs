@@ -3,7 +3,10 @@
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{DiscoverySettings, FloorSettings, MonitorSettings, ThemeSettings, VerdictSettings};
+use super::{
+    DiscoverySettings, FloorSettings, MonitorSettings, SegmentSettings, ThemeSettings,
+    VerdictSettings,
+};
 use crate::{text::Watchlist, window::WindowSettings};
 
 /// Each part's name, as a log line would put it, and its hash.
@@ -18,7 +21,7 @@ impl Fingerprint {
         words: &Watchlist,
         settings: &MonitorSettings,
     ) -> Self {
-        let MonitorSettings { window, verdict, discovery, themes, examples } = settings;
+        let MonitorSettings { window, verdict, discovery, themes, segments, examples } = settings;
         let WindowSettings {
             size,
             every: _,
@@ -60,6 +63,10 @@ impl Fingerprint {
             part("significance", significance),
             part("discovery settings", (enabled, candidates)),
             part("theme settings", has_themes),
+            part(
+                "segment settings",
+                segments.as_ref().map(|SegmentSettings { max, values }| (max, values)),
+            ),
             part("examples setting", <&str>::from(examples)),
         ])
     }

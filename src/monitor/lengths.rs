@@ -87,6 +87,7 @@ impl<'a> Context<'a> {
         let text = [&self.kept.text[start..self.end_after(after)], ending].concat();
         let span = self.word.start - start..self.word.end - start;
         Use::new(self.kept.rank, self.kept.key, &text, Some(span), self.kept.time)
+            .in_segment(self.kept.segment)
     }
 }
 

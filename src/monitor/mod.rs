@@ -7,6 +7,7 @@ mod floors;
 mod keywords;
 mod lengths;
 mod like_for_like;
+mod measuring;
 mod new_words;
 mod own_support;
 mod parallel;
@@ -15,23 +16,28 @@ mod recipe;
 mod references;
 mod relabelling;
 mod scoring;
+mod segment_search;
+#[cfg(test)]
+mod segment_tests;
+mod segments;
 mod settings;
 #[cfg(test)]
 mod tests;
 mod theme_search;
+mod thinning;
 mod training;
 mod variation;
 mod vector_cache;
 mod verdict;
 
 pub(crate) use fingerprint::Fingerprint;
-pub(crate) use parallel::in_parallel;
+pub(crate) use plan::in_stages;
 pub use plan::{Job, Plan, PlannedSubject};
 pub(crate) use recipe::{LoadedMonitor, MonitorRecipe};
 pub(crate) use references::distinct_uses;
 pub use scoring::Monitor;
-pub use settings::MonitorSettings;
 pub(crate) use settings::{
     DiscoverySettings, Examples, FloorSettings, ThemeSettings, VerdictSettings,
 };
+pub use settings::{MonitorSettings, SegmentSettings};
 pub use training::train;

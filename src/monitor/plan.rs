@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::parallel::{Progress, in_parallel};
 use crate::{
     result::{NewWord, Subject},
     text::{SubjectId, Word},
@@ -14,6 +15,7 @@ pub struct Plan {
     /// The whole message, the listed words, and then the candidates of discovery.
     pub subjects: Vec<PlannedSubject>,
     pub(super) has_themes: bool,
+    pub(super) has_segments: bool,
     pub(super) screened_words: usize,
     pub(super) new_word_count: usize,
     pub(super) new_words: Vec<NewWord>,
@@ -23,8 +25,23 @@ impl Plan {
     /// The search for themes takes longest, so it comes first.
     pub fn jobs(&self) -> Vec<Job<'_>> {
         let subjects = self.subjects.iter().map(Job::Subject);
-        self.has_themes.then_some(Job::Themes).into_iter().chain(subjects).collect()
+        let [themes, segments] =
+            [(self.has_themes, Job::Themes), (self.has_segments, Job::Segments)]
+                .map(|(is_wanted, job)| is_wanted.then_some(job));
+        themes.into_iter().chain(subjects).chain(segments).collect()
     }
+}
+
+/// The segments wait for the other jobs, so that they find what those encoded in the cache.
+pub(crate) fn in_stages<Outcome: Send>(
+    jobs: &[Job],
+    progress: Progress,
+    work: impl Fn(&Job) -> anyhow::Result<Outcome> + Sync,
+) -> anyhow::Result<Vec<Outcome>> {
+    let (first, last) = jobs.split_at(jobs.partition_point(|job| !matches!(job, Job::Segments)));
+    let mut outcomes = in_parallel(first, &|done, _| progress(done, jobs.len()), &work)?;
+    outcomes.extend(in_parallel(last, &|_, _| {}, &work)?);
+    Ok(outcomes)
 }
 
 /// A part of scoring that any replica can do by itself.
@@ -32,6 +49,7 @@ impl Plan {
 pub enum Job<'a> {
     Themes,
     Subject(&'a PlannedSubject),
+    Segments,
 }
 
 impl Job<'_> {
@@ -39,6 +57,7 @@ impl Job<'_> {
         match self {
             Self::Themes => SubjectId::THEMES,
             Self::Subject(subject) => subject.id(),
+            Self::Segments => SubjectId(SubjectId::THEMES.0 - 1),
         }
     }
 }
@@ -48,6 +67,7 @@ impl fmt::Display for Job<'_> {
         match self {
             Self::Themes => formatter.write_str("the themes"),
             Self::Subject(subject) => subject.fmt(formatter),
+            Self::Segments => formatter.write_str("the segments"),
         }
     }
 }

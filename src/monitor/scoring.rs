@@ -1,23 +1,18 @@
 //! The three steps from a window to its result: plan, do each job, and conclude.
 
-use std::{
-    borrow::Cow,
-    sync::{Arc, OnceLock},
-};
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 use super::{
     discovery,
-    explain::Explanation,
     fingerprint::Fingerprint,
     floors::FloorRules,
-    like_for_like::{LikeForLike, by_key, compare},
     new_words::{self, Vocabularies},
-    own_support::own_uses_agree,
-    parallel::{Progress, in_parallel},
-    plan::{Job, Plan, PlannedSubject},
+    parallel::Progress,
+    plan::{Job, Plan, PlannedSubject, in_stages},
     references::draw_references,
+    segments::{self, Parts, Roster},
     settings::{Examples, MonitorSettings},
     theme_search::{self, Side},
     vector_cache::VectorCache,
@@ -27,32 +22,29 @@ use crate::{
     baseline::Baseline,
     encoder::Embed,
     impact::{Assessment, Assessor},
-    requests::Joined,
+    requests::{Joined, SegmentId},
     result::{
-        BaselineInfo, Frequency, Impact, JobResult, Measurement, Samples, Scores, SettingsInfo,
-        Theme, Traffic, WindowInfo, WindowResult,
+        BaselineInfo, Impact, JobResult, SettingsInfo, Theme, Traffic, WindowInfo, WindowResult,
     },
     text::{SubjectId, Watchlist},
     themes::{self, Rules},
     time::Time,
-    window::{Draw, Messages, Sampler, Span, Window, without_near_copies},
+    window::{Draw, Messages, Sampler, Span, Window},
 };
 
 /// The share of unknown pieces is measured on this many messages a side.
 const MESSAGES_TOKENIZED: usize = 1000;
-/// A group has at least ten uses. Among fewer than this it is not small, and the search for one
-/// would only weaken the other tests.
-const FEWEST_FOR_A_SMALL_SENSE: usize = 50;
 
 pub struct Monitor {
     baseline: Arc<Baseline>,
     baseline_info: BaselineInfo,
     fingerprint: Fingerprint,
-    vectors: VectorCache,
+    pub(super) vectors: VectorCache,
     words: Watchlist,
-    settings: MonitorSettings,
-    floors: FloorRules,
-    references: FxHashMap<SubjectId, Draw>,
+    pub(super) settings: MonitorSettings,
+    pub(super) floors: FloorRules,
+    pub(super) references: FxHashMap<SubjectId, Draw>,
+    pub(super) parts: Parts,
     vocabularies: Vocabularies,
     reference_unknown_share: Option<f64>,
     /// Fitted when the first prediction comes.
@@ -92,6 +84,7 @@ impl Monitor {
             ),
             baseline_info,
             references: draw_references(&baseline, &words, settings.window.baseline_uses),
+            parts: Parts::of(&baseline, settings.segments.as_ref()),
             vocabularies: Vocabularies::of(baseline.messages()),
             reference_unknown_share: unknown_share(&*encoder, baseline.messages()),
             assessor: OnceLock::new(),
@@ -110,6 +103,7 @@ impl Monitor {
     /// Samples traffic as this monitor needs it.
     pub fn sampler(&self) -> Sampler {
         Sampler::new(&self.words, self.settings.window.max_uses, self.settings.window.hash_seed())
+            .tracking(self.parts.tracking())
     }
 
     pub(crate) fn baseline(&self) -> &Baseline {
@@ -138,7 +132,9 @@ impl Monitor {
             if self.settings.discovery.enabled { self.settings.discovery.candidates } else { 0 };
         let (reference, current) = discovery::sample_sizes(&self.settings.window);
         let themes = if self.settings.themes.enabled { themes::MOST_ENCODINGS } else { 0 };
+        let segments = self.settings.segments.as_ref().map_or(0, |_| segments::MOST_ENCODINGS);
         themes
+            + segments
             + (self.words.len() + 1) * self.settings.window.max_uses
             + discovered * (reference + current)
     }
@@ -152,17 +148,17 @@ impl Monitor {
     }
 
     pub(crate) fn add_impact(&self, joined: &Joined, result: &mut WindowResult) -> Assessment {
-        let assessment = self.assess(joined, &result.themes);
+        let assessment = self.assess(joined, result);
         assessment.apply(joined, result);
         assessment
     }
 
     /// Whether the model is hurt. It takes no encoding.
-    pub(crate) fn assess(&self, joined: &Joined, themes: &[Theme]) -> Assessment {
+    pub(crate) fn assess(&self, joined: &Joined, result: &WindowResult) -> Assessment {
         let assessor = self.assessor.get_or_init(|| Assessor::of(&self.baseline));
-        let mut assessment = assessor.assess(joined, themes, self.settings.verdict.for_impact());
+        let mut assessment = assessor.assess(joined, result, self.settings.verdict.for_impact());
         if self.settings.examples == Examples::None {
-            assessment.impact.drop_unknown_classes();
+            assessment.drop_unknown_classes();
         }
         assessment
     }
@@ -173,7 +169,7 @@ impl Monitor {
         progress: Progress,
     ) -> anyhow::Result<WindowResult> {
         let plan = self.plan(window);
-        let results = in_parallel(&plan.jobs(), progress, |&job| self.carry_out(window, job))?;
+        let results = in_stages(&plan.jobs(), progress, |&job| self.carry_out(window, job))?;
         Ok(self.conclude(window, plan, results))
     }
 
@@ -181,8 +177,8 @@ impl Monitor {
         self.vectors.start_window();
         let listed = self.words.iter().cloned().map(PlannedSubject::Listed);
         let subjects = [PlannedSubject::WholeMessage].into_iter().chain(listed).collect();
-        let mut plan =
-            Plan { subjects, has_themes: self.settings.themes.enabled, ..Plan::default() };
+        let (has_themes, has_segments) = (self.settings.themes.enabled, window.segments.is_some());
+        let mut plan = Plan { subjects, has_themes, has_segments, ..Plan::default() };
         let Some(messages) = window.own_messages() else { return plan };
         let (before, now) = (&self.vocabularies, &Vocabularies::of(messages));
         let (encoder, examples) = (self.vectors.encoder(), self.settings.examples);
@@ -205,6 +201,7 @@ impl Monitor {
         Ok(match job {
             Job::Themes => self.find_themes(window)?.into(),
             Job::Subject(subject) => self.measure(window, subject)?.into(),
+            Job::Segments => JobResult::Segments { by_segment: self.search_segments(window)? },
         })
     }
 
@@ -212,132 +209,48 @@ impl Monitor {
     /// ones. `None` if there are too few messages.
     pub fn find_themes(&self, window: &Window) -> anyhow::Result<Option<Vec<Theme>>> {
         let Some(messages) = window.own_messages() else { return Ok(None) };
-        let MonitorSettings { window, verdict, examples, .. } = &self.settings;
+        let segment_names = &self.segment_names(window);
+        let rules = Rules { segment_names, ..Rules::plain(self.settings.verdict.significance) };
+        self.search_themes([self.baseline.messages(), messages], rules)
+    }
+
+    /// Empty without a segment field.
+    pub(super) fn segment_names<'a>(&'a self, window: &'a Window) -> Vec<(SegmentId, &'a str)> {
+        let slices = Roster::of(window, &self.parts).into_iter().flat_map(|roster| roster.slices);
+        slices.map(|slice| (slice.id, slice.name)).collect()
+    }
+
+    /// For the whole or for a segment, with the floor and the examples that the settings ask for.
+    pub(super) fn search_themes(
+        &self,
+        sides: [Messages; 2],
+        rules: Rules,
+    ) -> anyhow::Result<Option<Vec<Theme>>> {
+        let MonitorSettings { window, examples, .. } = &self.settings;
         let quote = |text: &str| examples.excerpt(&theme_search::whole(text)).unwrap_or_default();
         let rules = Rules {
-            significance: verdict.significance,
             floor: self.floors.theme,
             quote: (*examples != Examples::None).then_some(&quote),
+            ..rules
         };
-        let sides = [self.baseline.messages(), messages].map(Side::of);
-        Ok(theme_search::search(sides, window.min_uses, rules, &self.vectors)?)
-    }
-
-    /// Everything but the q-value and the status, which depend on the other words.
-    pub fn measure(
-        &self,
-        window: &Window,
-        subject: &PlannedSubject,
-    ) -> anyhow::Result<Measurement> {
-        let (reference, current) = self.draws(window, subject);
-        let mut measurement = self.describe(window, subject, &reference, &current);
-        if reference.uses.len().min(current.uses.len()) < self.settings.window.min_uses {
-            return Ok(measurement);
-        }
-        let own_start = window.start.filter(|_| measurement.samples.since.is_some());
-        let (scores, own_uses_agree) = self.scores(subject, &reference, &current, own_start)?;
-        let could_drift = scores.p_value <= self.settings.verdict.significance
-            && scores.severity(measurement.floors) >= 1.0;
-        if could_drift && !own_uses_agree {
-            let own = current.uses.iter().filter(|kept| kept.time >= own_start);
-            (measurement.samples.current_uses, measurement.samples.since) = (own.count(), None);
-        } else {
-            measurement.scores = Some(scores);
-        }
-        Ok(measurement)
-    }
-
-    /// All that can be said without the model.
-    pub(crate) fn unscored(&self, window: &Window, job: Job) -> JobResult {
-        let Job::Subject(subject) = job else { return None.into() };
-        let (reference, current) = self.draws(window, subject);
-        self.describe(window, subject, &reference, &current).into()
-    }
-
-    fn describe(
-        &self,
-        window: &Window,
-        subject: &PlannedSubject,
-        reference: &Draw,
-        current: &Draw,
-    ) -> Measurement {
-        let since = match subject {
-            PlannedSubject::Discovered { .. } => None,
-            _ => window.subjects.get(&subject.id()).and_then(|observed| observed.since),
-        };
-        let samples = Samples {
-            reference_uses: reference.uses.len(),
-            current_uses: current.uses.len(),
-            since: since.map(Time::timestamp),
-            frequency: Frequency { reference_share: reference.share, current_share: current.share },
-        };
-        Measurement {
-            subject: subject.into(),
-            samples,
-            floors: self.floors.of(subject.word()),
-            scores: None,
-        }
-    }
-
-    fn draws<'a>(
-        &'a self,
-        window: &Window,
-        subject: &'a PlannedSubject,
-    ) -> (Cow<'a, Draw>, Cow<'a, Draw>) {
-        if let PlannedSubject::Discovered { reference, current, .. } = subject {
-            return (Cow::Borrowed(reference), Cow::Borrowed(current));
-        }
-        let reference = self.references.get(&subject.id()).map(Cow::Borrowed).unwrap_or_default();
-        let current = window.draw(subject.id(), self.settings.window.max_uses);
-        (reference, Cow::Owned(without_near_copies(current)))
-    }
-
-    /// With `own_start`, also whether the uses from then on agree with the earlier ones.
-    fn scores(
-        &self,
-        subject: &PlannedSubject,
-        reference: &Draw,
-        current: &Draw,
-        own_start: Option<Time>,
-    ) -> anyhow::Result<(Scores, bool)> {
-        let min_uses = self.settings.window.min_uses;
-        let like = LikeForLike::new(reference, current, subject.word().is_some(), min_uses);
-        let [reference, current] = [&reference.uses, &current.uses].map(|uses| by_key(uses));
-        let plain = compare(&self.vectors, &reference, &current)?;
-        let adjusted = like.is_adjusted.then(|| like.compare(&self.vectors)).transpose()?;
-        let decisive = adjusted.as_ref().unwrap_or(&plain);
-        let explanation = Explanation::new(&plain, &reference, &current, self.settings.examples);
-        let significance = self.settings.verdict.significance;
-        let is_searched = subject.word().is_some() && current.len() >= FEWEST_FOR_A_SMALL_SENSE;
-        let new_sense = is_searched.then(|| decisive.new_sense());
-        let (p_value, new_sense) =
-            verdict::with_new_sense(decisive.p_value(), new_sense, significance);
-        let scores = Scores {
-            shift: decisive.shift(),
-            novelty: decisive.novelty(),
-            new_sense,
-            p_value,
-            length_matched: like.is_length_matched,
-            distances: plain.distances(),
-            senses: explanation.senses(),
-            evidence: Some(explanation.evidence()),
-        };
-        Ok((scores, own_start.is_none() || own_uses_agree(&plain, &current, own_start)))
+        Ok(theme_search::search(sides.map(Side::of), window.min_uses, rules, &self.vectors)?)
     }
 
     /// Corrects across words and gives the verdicts. `results` are in the order of the jobs.
     pub fn conclude(&self, window: &Window, plan: Plan, results: Vec<JobResult>) -> WindowResult {
-        let (mut measurements, mut found) = (Vec::new(), None);
+        let (mut measurements, mut found, mut of_segments) = (Vec::new(), None, Vec::new());
         for result in results {
             match result {
                 JobResult::Subject(measurement) => measurements.push(*measurement),
                 JobResult::Themes { searched, themes } => found = searched.then_some(themes),
+                JobResult::Segments { by_segment } => of_segments = by_segment,
             }
         }
         let significance = self.settings.verdict.significance;
         let (messages, words) = verdict::judge(measurements, plan.screened_words, significance);
         let encoder = self.vectors.encoder();
-        WindowResult {
+        let roster = Roster::of(window, &self.parts);
+        let mut result = WindowResult {
             window: WindowInfo {
                 name: window.name.clone(),
                 start: window.start.map(Time::timestamp),
@@ -371,7 +284,11 @@ impl Monitor {
             screened_words: plan.screened_words,
             new_word_count: plan.new_word_count,
             new_words: plan.new_words,
-        }
+            segment_mix: roster.as_ref().map(|roster| roster.mix(window, &self.parts)),
+            segments: roster.map_or_else(Vec::new, |it| it.results(&self.parts, of_segments)),
+        };
+        result.rank_segments();
+        result
     }
 }
 

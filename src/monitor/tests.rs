@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::*;
 use crate::{
     baseline::{Baseline, BaselineBuilder},
+    details::Details,
     engine::Timeline,
     result::{Finding, FloorSource, Status, Subject, SubjectResult, WindowResult},
     testing::{SenseReader, SenseWriter, minute, model},
@@ -33,7 +34,7 @@ fn monitor_of(words: &[&str], texts: &[String], settings: MonitorSettings) -> Mo
 
 fn window_of(monitor: &Monitor, texts: &[String]) -> Window {
     let (mut sampler, mut pane) = (monitor.sampler(), Pane::default());
-    texts.iter().for_each(|text| _ = sampler.add_next(&mut pane, text, None));
+    texts.iter().for_each(|text| sampler.add_next(&mut pane, text, None, &Details::default()));
     Window::untimed("test".into(), pane)
 }
 

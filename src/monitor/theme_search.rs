@@ -24,8 +24,11 @@ impl<'a> Side<'a> {
 
     pub fn of_those(messages: Messages<'a>, is_wanted: impl Fn(&Use) -> bool) -> Self {
         let wanted = messages.openings().texts().filter(|(message, _)| is_wanted(message));
-        let sampled =
-            wanted.map(|(message, text)| Sampled { text, time: message.time.map(Time::timestamp) });
+        let sampled = wanted.map(|(message, text)| Sampled {
+            text,
+            time: message.time.map(Time::timestamp),
+            segment: message.segment,
+        });
         Self {
             messages: sampled.take(SAMPLE_SIZE).collect(),
             repetition: messages.sample.repetition(messages.total),

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     baseline::{Baseline, KEPT_PERIODS, LearnedFloor, LearnedFloors, Vectors},
     encoder::Embed,
-    result::{ThemeFloor, ThemeKind},
+    result::ThemeKind,
     text::{SubjectId, Word},
     themes::Rules,
     time::Time,
@@ -111,8 +111,7 @@ fn largest_new_theme(
     let rest = Side::of_those(baseline.messages(), |kept| {
         !(period.start..period.end).contains(&kept.time)
     });
-    let significance = VerdictSettings::default().significance;
-    let rules = Rules { significance, floor: ThemeFloor::default(), quote: None };
+    let rules = Rules::plain(VerdictSettings::default().significance);
     let Some(themes) = search([rest, Side::of(messages)], min_uses, rules, cache)? else {
         return Ok(None);
     };

@@ -44,7 +44,7 @@ pub(super) fn judge(
     )
 }
 
-fn judge_family(
+pub(super) fn judge_family(
     family: Vec<Measurement>,
     size: usize,
     significance: f64,
@@ -54,7 +54,8 @@ fn judge_family(
     family.into_iter().map(move |Measurement { subject, samples, floors, scores }| {
         let tested = scores.and_then(|scores| Some((scores, q_values.next()?)));
         let finding = tested.map_or(Finding::Insufficient, |(scores, q_value)| {
-            let verdict = match (q_value <= significance, scores.severity(floors) >= 1.0) {
+            let is_large = scores.severity(floors) >= 1.0 && scores.explained_by.is_none();
+            let verdict = match (q_value <= significance, is_large) {
                 (false, _) => Verdict::Stable,
                 (true, false) => Verdict::Minor,
                 (true, true) => Verdict::Drifted,

@@ -95,8 +95,7 @@ impl DeltaBuilder {
                 self.new_panes += 1;
             }
             let delta = self.panes.entry(index).or_default();
-            self.sampler.add_beyond(delta, known, &message.text, Moment::Time(time));
-            self.sampler.add_details(
+            self.sampler.add_beyond(
                 delta,
                 known,
                 &message.text,
@@ -132,7 +131,7 @@ impl DeltaBuilder {
             for &fault in outcome.faults.iter().filter(|fault| fault.1 != FieldFault::Missing) {
                 *report.bad_fields.entry(fault).or_default() += 1;
             }
-            let id = self.sampler.id_hash(outcome.id.as_deref().unwrap_or_default());
+            let id = self.sampler.id_of(outcome);
             let can_wait = |all: &Amendables| all.outcomes().has_room_for(id);
             match id <= turn.highest_indexed_id || turn.ledger.amendables().is_none_or(can_wait) {
                 true => self.outcomes.add(id, outcome, turn.now),

@@ -14,7 +14,7 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 
 use crate::{
-    monitor::{Job, Monitor, Plan, in_parallel},
+    monitor::{Job, Monitor, Plan, in_stages},
     requests::Joined,
     result::WindowResult,
     store::{Entry, ScoredWindow, Scores, Share},
@@ -65,8 +65,7 @@ impl ScoringJob {
         match order {
             Order::Score(order) => self.score_window(order),
             Order::Assess(AssessOrder { end, figures, joined, monitor, entries }) => {
-                let assessment =
-                    without_panic(|| Ok(monitor.assess(joined, &figures.themes).into()));
+                let assessment = without_panic(|| Ok(monitor.assess(joined, figures).into()));
                 let assessment = assessment.context("cannot judge late predictions")?;
                 entries.lock().push(Entry::Assessed { end: *end, assessment });
                 Ok(())
@@ -108,8 +107,7 @@ impl ScoringJob {
 
         let own = jobs.into_iter().enumerate().filter(|&(place, _)| share.scores(place));
         let missing = own.map(|(_, job)| job).filter(|job| !scores.contains_key(&job.id()));
-        let outcomes =
-            in_parallel(&missing.collect_vec(), &|_, _| {}, |&job| Ok(score(order, job)));
+        let outcomes = in_stages(&missing.collect_vec(), &|_, _| {}, |&job| Ok(score(order, job)));
         self.planned = Some((key, plan));
         outcomes?.into_iter().collect()
     }

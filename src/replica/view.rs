@@ -115,14 +115,12 @@ fn lag(ledger: &Ledger, look: &Look) -> i64 {
 
 /// Names only listed words: the others were taken from messages.
 fn log_result(result: &WindowResult, seconds: f64) {
-    result
-        .impact
-        .problems()
-        .for_each(|problem| tracing::warn!(window = result.window.name, "{problem}"));
+    result.problems().for_each(|problem| tracing::warn!(window = result.window.name, "{problem}"));
     let drifted = result.words.iter().filter(|word| word.status() == Status::Drifted);
     let (discovered, listed): (Vec<_>, Vec<_>) =
         drifted.partition(|word| word.subject.is_discovered());
     let themes = result.themes.iter().filter(|theme| theme.status == Status::Drifted);
+    let segments = result.segments.iter().filter(|segment| segment.status() == Status::Drifted);
     tracing::info!(
         window = result.window.name,
         messages = result.window.messages,
@@ -132,6 +130,7 @@ fn log_result(result: &WindowResult, seconds: f64) {
             listed.iter().take(MOST_WORDS_LOGGED).filter_map(|word| word.subject.word()).join(", "),
         discovered = discovered.len(),
         themes = result.themes_searched.then(|| themes.count()),
+        segments = result.segment_mix.map(|_| segments.count()),
         seconds = (seconds * 10.0).round() / 10.0,
         "scored a window"
     );

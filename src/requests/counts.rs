@@ -23,7 +23,7 @@ impl Default for ClassCounts {
 }
 
 impl ClassCounts {
-    pub(super) fn add(&mut self, class: Name, known: &Known) {
+    pub fn add(&mut self, class: Name, known: &Known) {
         self.total += 1;
         if let Some(count) = self.classes.entry(class, || 0) {
             *count += 1;

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use super::Name;
+use super::{Name, SegmentId};
 use crate::details::Details;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -12,6 +12,8 @@ pub(crate) struct Known {
     /// The bits of an `f32`, plus one. They order as the numbers do.
     pub(super) confidence: Option<NonZeroU32>,
     pub version: Option<Name>,
+    /// Only the message tells it.
+    pub segment: SegmentId,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +61,7 @@ impl Known {
                 .confidence
                 .and_then(|share| NonZeroU32::new((share as f32).abs().to_bits() + 1)),
             version: details.version.as_deref().map(Name::of),
+            segment: SegmentId::of(details.segment.as_deref()),
         }
     }
 
@@ -81,6 +84,7 @@ impl Known {
             label: self.label.and(other.label),
             confidence: self.confidence.max(other.confidence),
             version: self.version.max(other.version),
+            segment: self.segment.max(other.segment),
         }
     }
 

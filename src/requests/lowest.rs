@@ -19,6 +19,10 @@ impl<Key: Copy + Ord, Value> Lowest<Key, Value> {
         &self.kept
     }
 
+    pub fn get(&self, key: Key) -> Option<&Value> {
+        self.kept.get(&key)
+    }
+
     /// The highest key that can still get in; `None` while there is room for any.
     pub fn cut_off(&self) -> Option<Key> {
         let is_full = self.kept.len() >= self.capacity;

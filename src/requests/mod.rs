@@ -7,6 +7,7 @@ mod known;
 mod lowest;
 mod name;
 mod outcomes;
+mod segment;
 pub(crate) mod stored;
 mod stretch;
 #[cfg(test)]
@@ -17,4 +18,6 @@ pub(crate) use known::Known;
 pub(crate) use lowest::Lowest;
 pub(crate) use name::{Name, Spellings};
 pub(crate) use outcomes::{Fate, Fates, Joined, OutcomeBatch, Outcomes, id_hash};
+pub use segment::SegmentId;
+pub(crate) use segment::SegmentPlace;
 pub(crate) use stretch::{DEFAULT_INDEXED_IDS, RequestKey, Requests};

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Lowest;
 
 /// The same for `Refund` and `refund`, as labellers and models seldom agree on case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Name(pub(super) NonZeroU32);
 
 impl Name {

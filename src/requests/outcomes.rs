@@ -136,7 +136,9 @@ impl Outcomes {
     ) {
         self.spellings.merge(&batch.spellings);
         for &(id, new) in &batch.outcomes {
-            if let Some((held, _)) = self.matched.get_mut(&id).or(self.waiting.kept.get_mut(&id)) {
+            if let Some((held, _)) =
+                self.matched.get_mut(&id).or_else(|| self.waiting.kept.get_mut(&id))
+            {
                 if held.contradicts(&new) {
                     fates.add(Fate::Conflicting);
                 } else if held.and(new) == *held {

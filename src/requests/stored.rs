@@ -10,13 +10,16 @@ use crate::time::Time;
 /// Today's types.
 mod live {
     pub(super) use crate::requests::{
-        ClassCounts, Known, Lowest, Name, OutcomeBatch, Outcomes, RequestKey, Requests, Spellings,
+        ClassCounts, Known, Lowest, Name, OutcomeBatch, Outcomes, RequestKey, Requests, SegmentId,
+        SegmentPlace, Spellings,
     };
 }
 
 type Name = NonZeroU32;
 /// The hashes of the id and of the text.
 type RequestKey = (u64, u32);
+/// Its turn, and the hash of its value.
+pub(crate) type SegmentPlace = (u64, u32);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Lowest<Key, Value> {
@@ -37,6 +40,7 @@ pub(crate) struct Known {
     label: Claim,
     confidence: Option<NonZeroU32>,
     version: Option<Name>,
+    segment: u32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,6 +58,7 @@ pub(crate) struct Requests {
     texts: Lowest<RequestKey, Arc<str>>,
     counts: ClassCounts,
     by_version: Lowest<Name, ClassCounts>,
+    by_segment: Lowest<SegmentPlace, Lowest<RequestKey, (Arc<str>, Known)>>,
     classes: Spellings,
     versions: Spellings,
 }
@@ -166,6 +171,18 @@ impl Stored for live::Name {
     }
 }
 
+impl Stored for live::SegmentPlace {
+    type As = SegmentPlace;
+
+    fn store(&self) -> SegmentPlace {
+        (self.turn, self.id.0)
+    }
+
+    fn restore((turn, id): SegmentPlace) -> Self {
+        Self { turn, id: live::SegmentId(id) }
+    }
+}
+
 impl Stored for live::RequestKey {
     type As = RequestKey;
 
@@ -204,16 +221,18 @@ impl Stored for live::Known {
             label,
             confidence: self.confidence,
             version: self.version.map(|name| name.0),
+            segment: self.segment.0,
         }
     }
 
-    fn restore(Known { prediction, label, confidence, version }: Known) -> Self {
+    fn restore(Known { prediction, label, confidence, version, segment }: Known) -> Self {
         let [prediction, label] = [prediction, label].map(|claim| match claim {
             Claim::Unknown => LiveClaim::Unknown,
             Claim::Is(hash) => LiveClaim::Is(live::Name(hash)),
             Claim::Disputed => LiveClaim::Disputed,
         });
-        Self { prediction, label, confidence, version: version.map(live::Name) }
+        let (version, segment) = (version.map(live::Name), live::SegmentId(segment));
+        Self { prediction, label, confidence, version, segment }
     }
 }
 
@@ -242,6 +261,7 @@ impl Stored for Arc<live::Requests> {
             texts: self.texts.store(),
             counts: self.counts.store(),
             by_version: self.by_version.store(),
+            by_segment: self.by_segment.store(),
             classes: self.classes.0.store(),
             versions: self.versions.0.store(),
         }
@@ -253,6 +273,7 @@ impl Stored for Arc<live::Requests> {
             texts: Stored::restore(stored.texts),
             counts: Stored::restore(stored.counts),
             by_version: Stored::restore(stored.by_version),
+            by_segment: Stored::restore(stored.by_segment),
             classes: live::Spellings(Stored::restore(stored.classes)),
             versions: live::Spellings(Stored::restore(stored.versions)),
         })

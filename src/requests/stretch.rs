@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{ClassCounts, Known, Lowest, MOST_CLASSES, Name, Spellings};
+use super::{ClassCounts, Known, Lowest, MOST_CLASSES, Name, SegmentPlace, Spellings};
 use crate::details::Details;
 
 /// Requests whose text is kept. Unlike the sample of distinct messages, it counts every one.
 pub(crate) const TRAFFIC_SAMPLE: usize = 2000;
 pub(crate) const DEFAULT_INDEXED_IDS: usize = 2_000_000;
+/// The same for each tracked segment.
+const SEGMENT_SAMPLE: usize = 300;
 const MOST_VERSIONS: usize = 16;
 
 /// The order of sampling. One record's messages share its id, and so its outcome.
@@ -18,6 +20,8 @@ pub(crate) struct RequestKey {
     pub text: u32,
 }
 
+pub(super) type SegmentSample = Lowest<RequestKey, (Arc<str>, Known)>;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Requests {
     /// Holds no text. Its first keys are those of `texts`.
@@ -25,17 +29,20 @@ pub(crate) struct Requests {
     pub texts: Lowest<RequestKey, Arc<str>>,
     pub counts: ClassCounts,
     pub by_version: Lowest<Name, ClassCounts>,
+    /// Of the messages that bring their own prediction. Their labels join only through `index`.
+    pub by_segment: Lowest<SegmentPlace, SegmentSample>,
     pub classes: Spellings,
     pub versions: Spellings,
 }
 
 impl Requests {
-    pub fn new(indexed: usize) -> Self {
+    pub fn new(indexed: usize, most_segments: usize) -> Self {
         Self {
             index: Lowest::new(indexed.max(TRAFFIC_SAMPLE)),
             texts: Lowest::new(TRAFFIC_SAMPLE),
             counts: ClassCounts::default(),
             by_version: Lowest::new(MOST_VERSIONS),
+            by_segment: Lowest::new(most_segments),
             classes: Spellings::new(MOST_CLASSES + 1),
             versions: Spellings::new(MOST_VERSIONS),
         }
@@ -58,6 +65,27 @@ impl Requests {
         }
     }
 
+    /// Adds a request to its segment's sample, after [`Self::add`].
+    pub fn add_to_segment(
+        &mut self,
+        place: SegmentPlace,
+        key: RequestKey,
+        text: &str,
+        details: &Details,
+        earlier: Option<&Self>,
+    ) {
+        let would_be_kept = |Self { by_segment, .. }: &Self| {
+            by_segment.admits(place) && by_segment.get(place).is_none_or(|own| own.admits(key))
+        };
+        if details.prediction.is_some() && earlier.is_none_or(would_be_kept) && would_be_kept(self)
+        {
+            let new = (text.into(), Known::of(details));
+            let sample = self.by_segment.entry(place, || Lowest::new(SEGMENT_SAMPLE));
+            let held = sample.and_then(|sample| sample.entry(key, || new.clone()));
+            held.into_iter().for_each(|held| join_copies(held, &new));
+        }
+    }
+
     pub fn merged(held: Option<Arc<Self>>, more: Option<&Arc<Self>>) -> Option<Arc<Self>> {
         let Some(mut held) = held else { return more.cloned() };
         more.into_iter().for_each(|more| Arc::make_mut(&mut held).merge(more));
@@ -70,6 +98,7 @@ impl Requests {
         self.texts.merge(&other.texts, |held, text| *held = Arc::clone(text.min(held)));
         self.counts.merge(&other.counts);
         self.by_version.merge(&other.by_version, ClassCounts::merge);
+        self.by_segment.merge(&other.by_segment, |held, more| held.merge(more, join_copies));
         self.classes.merge(&other.classes);
         self.versions.merge(&other.versions);
     }
@@ -91,6 +120,7 @@ impl Requests {
 
     pub fn forget_texts(&mut self) {
         self.texts = Lowest::new(TRAFFIC_SAMPLE);
+        self.by_segment.kept.clear();
     }
 
     pub(super) fn count(&mut self, known: &Known, class: Option<&str>, version: Option<&str>) {
@@ -108,4 +138,8 @@ impl Requests {
             counts.add(prediction, known);
         }
     }
+}
+
+fn join_copies(held: &mut (Arc<str>, Known), (text, known): &(Arc<str>, Known)) {
+    *held = (Arc::clone(text.min(&held.0)), held.1.and(*known));
 }

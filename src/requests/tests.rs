@@ -20,7 +20,7 @@ fn details(prediction: Option<u8>, label: Option<u8>) -> Details {
 
 /// Ids, each with its prediction.
 fn requests_of(messages: &[(u64, Option<u8>)]) -> Arc<Requests> {
-    let mut requests = Requests::new(0);
+    let mut requests = Requests::new(0, 0);
     for &(id, prediction) in messages {
         requests.add(RequestKey { id, text: 0 }, "text", &details(prediction, None), None);
     }

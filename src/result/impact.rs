@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
-use super::Status;
+use super::{Carrier, Excuse, Status};
+use crate::requests::Name;
 
 /// Each part is `None` without the fields that it needs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,7 +23,6 @@ impl Impact {
         self.predictions.iter_mut().for_each(|predictions| predictions.classes.truncate(20));
     }
 
-    /// A class that the baseline does not know came from traffic, and may be anything.
     pub(crate) fn drop_unknown_classes(&mut self) {
         if let Some(predictions) = &mut self.predictions {
             predictions.classes.retain(|class| class.is_known);
@@ -37,10 +37,8 @@ impl Impact {
             return;
         };
         for version in now.versions.iter_mut().filter(|_| !before.versions.is_empty()) {
-            version.is_new = !before
-                .versions
-                .iter()
-                .any(|old| old.version.eq_ignore_ascii_case(&version.version));
+            let name = Name::of(&version.version);
+            version.is_new = !before.versions.iter().any(|old| Name::of(&old.version) == name);
         }
     }
 
@@ -106,6 +104,11 @@ pub struct Predictions {
     pub changed_classes: Vec<String>,
     /// The most used first. Empty without a version field.
     pub versions: Vec<Version>,
+    /// Those in which the answers changed too.
+    #[serde(default)]
+    pub segments: Vec<Carrier>,
+    #[serde(default)]
+    pub explained_by: Option<Excuse>,
     pub problem: Option<Problem>,
 }
 
@@ -162,7 +165,24 @@ pub struct Accuracy {
     pub estimate: Option<Figure>,
     pub measured: Option<Figure>,
     pub labelled: u64,
+    /// Those whose own accuracy fell, by the wrong answers that they add.
+    pub segments: Vec<Carrier>,
+    pub explained_by: Option<Excuse>,
     pub problem: Option<Problem>,
+}
+
+impl Accuracy {
+    /// The figure that gave the status, and the labels' if both or neither did. True for the labels'.
+    pub fn decisive(&self) -> Option<(Figure, bool)> {
+        let figures = [(self.measured, true), (self.estimate, false)].into_iter();
+        let figures = figures.filter_map(|(figure, is_measured)| Some((figure?, is_measured)));
+        figures.min_by_key(|(figure, _)| (figure.status != self.status, figure.status))
+    }
+
+    /// From the validation set's. Below zero for a rise.
+    pub fn fall(&self) -> Option<f64> {
+        Some(self.reference? - self.decisive()?.0.value)
+    }
 }
 
 /// An accuracy with its interval, and the status of its fall from the validation set's.
@@ -180,6 +200,9 @@ pub struct Concept {
     /// Those whose messages now get other labels, surest first.
     pub classes: Vec<String>,
     pub p_value: Option<f64>,
+    /// Those of the messages whose labels changed.
+    #[serde(default)]
+    pub segments: Vec<Carrier>,
 }
 
 /// As the JSON has it.
@@ -196,6 +219,9 @@ struct FlatAccuracy {
     measured_high: Option<f64>,
     measured_status: Option<Status>,
     labelled: u64,
+    #[serde(default)]
+    segments: Vec<Carrier>,
+    explained_by: Option<Excuse>,
     problem: Option<Problem>,
 }
 
@@ -214,7 +240,16 @@ fn figure((status, [value, low, high]): FlatFigure) -> Option<Figure> {
 
 impl From<Accuracy> for FlatAccuracy {
     fn from(
-        Accuracy { status, reference, estimate, measured, labelled, problem }: Accuracy,
+        Accuracy {
+            status,
+            reference,
+            estimate,
+            measured,
+            labelled,
+            segments,
+            explained_by,
+            problem,
+        }: Accuracy,
     ) -> Self {
         let (estimated_status, [estimated, low, high]) = flat(estimate);
         let (measured_status, [measured, measured_low, measured_high]) = flat(measured);
@@ -230,6 +265,8 @@ impl From<Accuracy> for FlatAccuracy {
             measured_high,
             measured_status,
             labelled,
+            segments,
+            explained_by,
             problem,
         }
     }
@@ -237,10 +274,11 @@ impl From<Accuracy> for FlatAccuracy {
 
 impl From<FlatAccuracy> for Accuracy {
     fn from(flat: FlatAccuracy) -> Self {
-        let FlatAccuracy { status, reference, labelled, problem, .. } = flat;
+        let FlatAccuracy { status, reference, labelled, explained_by, problem, .. } = flat;
         let estimate = figure((flat.estimated_status, [flat.estimated, flat.low, flat.high]));
         let measured =
             figure((flat.measured_status, [flat.measured, flat.measured_low, flat.measured_high]));
-        Self { status, reference, estimate, measured, labelled, problem }
+        let segments = flat.segments;
+        Self { status, reference, estimate, measured, labelled, segments, explained_by, problem }
     }
 }

@@ -2,13 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{subject::Measurement, theme::Theme};
+use super::{segment::SegmentText, subject::Measurement, theme::Theme};
 
 /// In JSON a measurement stands bare, as version 1 of the state has it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum JobResult {
-    Themes { searched: bool, themes: Vec<Theme> },
+    Themes {
+        searched: bool,
+        themes: Vec<Theme>,
+    },
+    /// By each segment's value.
+    Segments {
+        by_segment: Vec<(String, SegmentText)>,
+    },
     Subject(Box<Measurement>),
 }
 

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
 use super::{
+    carrier::{Carrier, Excuse},
     scores::{Distances, Effect, Evidence, Floors, Scores, Sense},
     subject::{Finding, Frequency, Measurement, Samples, Status, Subject, SubjectResult},
 };
@@ -32,6 +33,10 @@ struct Flat {
     p_value: Option<f64>,
     q_value: Option<f64>,
     length_matched: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    segments: Vec<Carrier>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    explained_by: Option<Excuse>,
     frequency: Frequency,
     distances: Option<Distances>,
     senses: Vec<Sense>,
@@ -66,6 +71,8 @@ impl Flat {
             p_value: scores.map(|scores| scores.p_value),
             q_value: None,
             length_matched: scores.is_some_and(|scores| scores.length_matched),
+            segments: scores.map(|scores| scores.segments.clone()).unwrap_or_default(),
+            explained_by: scores.and_then(|scores| scores.explained_by),
             frequency,
             distances: scores.map(|scores| scores.distances),
             senses: scores.map(|scores| scores.senses.clone()).unwrap_or_default(),
@@ -106,6 +113,8 @@ impl TryFrom<Flat> for Measurement {
                 new_sense: effect(flat.new_sense, flat.new_sense_error).unwrap_or_default(),
                 p_value: flat.p_value.ok_or(Missing("p_value"))?,
                 length_matched: flat.length_matched,
+                segments: flat.segments,
+                explained_by: flat.explained_by,
                 distances: flat.distances.ok_or(Missing("distances"))?,
                 senses: flat.senses,
                 evidence: flat.evidence,

@@ -1,22 +1,28 @@
 //! What scoring a window yields: plain data, as `compare --format json` and the API show it.
 
+mod carrier;
 mod example;
 mod impact;
 mod job;
 mod json;
+mod presence;
 mod scores;
+mod segment;
 mod subject;
 mod theme;
 mod window;
 
+pub use carrier::{Carrier, Excuse};
 pub use example::Example;
 pub use impact::{
     Accuracy, Basis, ClassShare, Concept, Confidence, Figure, Impact, Predictions, Problem, Version,
 };
 pub use job::JobResult;
+pub(crate) use presence::FEWEST_EXPECTED;
 pub use scores::{
     Distances, Effect, Evidence, FloorSource, Floors, MapPoint, SampledUse, Scores, Sense,
 };
+pub use segment::{Presence, Reference, SegmentMix, SegmentResult, SegmentText, ThemeSearch};
 pub use subject::{
     Finding, Frequency, Measurement, Samples, Status, Subject, SubjectResult, Verdict,
 };

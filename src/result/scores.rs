@@ -3,7 +3,10 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::example::Example;
+use super::{
+    carrier::{Carrier, Excuse},
+    example::Example,
+};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scores {
@@ -16,6 +19,9 @@ pub struct Scores {
     pub p_value: f64,
     /// Whether the verdict had to bring the two sides to like lengths.
     pub length_matched: bool,
+    /// The segments of the uses that grew.
+    pub segments: Vec<Carrier>,
+    pub explained_by: Option<Excuse>,
     pub distances: Distances,
     /// The groups that grew, most grown first, and then those that shrank.
     pub senses: Vec<Sense>,

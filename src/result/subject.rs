@@ -137,6 +137,7 @@ pub enum Verdict {
     Debug,
     PartialEq,
     Eq,
+    Hash,
     PartialOrd,
     Ord,
     Serialize,

@@ -3,7 +3,12 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{example::Example, scores::FloorSource, subject::Status};
+use super::{
+    carrier::{Carrier, Excuse},
+    example::Example,
+    scores::FloorSource,
+    subject::Status,
+};
 use crate::similarity::Signature;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +32,11 @@ pub struct Theme {
     /// What it takes off the estimated accuracy: 0.03 is three points.
     #[serde(default)]
     pub accuracy_cost: Option<f64>,
+    /// Those that its messages are of.
+    #[serde(default)]
+    pub segments: Vec<Carrier>,
+    #[serde(default)]
+    pub explained_by: Option<Excuse>,
     /// Most typical first.
     pub examples: Vec<Example>,
     /// Recognises its messages, and the same theme in another window. The public form lacks it.

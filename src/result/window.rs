@@ -8,10 +8,11 @@ use super::{
     example::Example,
     impact::Impact,
     scores::Sense,
+    segment::{SegmentMix, SegmentResult},
     subject::{Status, SubjectResult},
     theme::Theme,
 };
-use crate::similarity::Signature;
+use crate::{requests::SegmentId, similarity::Signature};
 
 /// The findings that can page someone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, VariantArray)]
@@ -22,6 +23,7 @@ pub enum DriftKind {
     Predictions,
     Accuracy,
     Concept,
+    Segments,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,6 +46,11 @@ pub struct WindowResult {
     pub themes_searched: bool,
     #[serde(flatten)]
     pub impact: Impact,
+    /// Worst first. Empty without a segment field.
+    #[serde(default)]
+    pub segments: Vec<SegmentResult>,
+    #[serde(default)]
+    pub segment_mix: Option<SegmentMix>,
     /// How many words discovery screened, and so corrects for.
     pub screened_words: usize,
     /// How many new words there are; `new_words` holds the most frequent.
@@ -56,8 +63,41 @@ impl WindowResult {
         [&self.messages].into_iter().chain(&self.words)
     }
 
-    pub fn subjects_mut(&mut self) -> impl Iterator<Item = &mut SubjectResult> {
-        [&mut self.messages].into_iter().chain(&mut self.words)
+    /// Those of the segments too.
+    pub(crate) fn all_subjects_mut(&mut self) -> impl Iterator<Item = &mut SubjectResult> {
+        let of_segments = self.segments.iter_mut().flat_map(|segment| &mut segment.text.words);
+        [&mut self.messages].into_iter().chain(&mut self.words).chain(of_segments)
+    }
+
+    /// Those of the whole, and then those of the segments.
+    pub fn all_themes(&self) -> impl Iterator<Item = &Theme> {
+        self.themes.iter().chain(self.segments.iter().flat_map(|segment| &segment.text.themes))
+    }
+
+    pub(crate) fn all_themes_mut(&mut self) -> impl Iterator<Item = &mut Theme> {
+        let of_segments = self.segments.iter_mut().flat_map(|segment| &mut segment.text.themes);
+        self.themes.iter_mut().chain(of_segments)
+    }
+
+    pub(crate) fn segment(&self, id: SegmentId) -> Option<&SegmentResult> {
+        self.segments.iter().find(|segment| segment.id() == id)
+    }
+
+    pub(crate) fn rank_segments(&mut self) {
+        self.segments.sort_by(SegmentResult::worst_first);
+    }
+
+    /// A class that the baseline does not know came from traffic, and may be anything.
+    pub(crate) fn drop_unknown_classes(&mut self) {
+        self.impact.drop_unknown_classes();
+        self.segments.iter_mut().for_each(|segment| segment.impact.drop_unknown_classes());
+    }
+
+    /// What keeps a part of it from being judged, for the log.
+    pub fn problems(&self) -> impl Iterator<Item = String> {
+        let is_useless = self.segment_mix.is_some_and(|mix| mix.too_many_values);
+        let of_segments = is_useless.then(|| SegmentMix::TOO_MANY_VALUES.to_owned());
+        self.impact.problems().map(|problem| problem.to_string()).chain(of_segments)
     }
 
     /// A window with no messages has no verdicts.
@@ -86,6 +126,7 @@ impl WindowResult {
             DriftKind::Predictions => self.impact.predictions.as_ref().map(|found| found.status),
             DriftKind::Accuracy => self.impact.accuracy.as_ref().map(|found| found.status),
             DriftKind::Concept => self.impact.concept.as_ref().map(|found| found.status),
+            DriftKind::Segments => self.segments.iter().map(SegmentResult::status).min(),
         };
         gravest.unwrap_or(Status::Insufficient)
     }
@@ -97,31 +138,31 @@ impl WindowResult {
     /// The public form: without the bulky samples behind the page's map and download, and the
     /// themes' signatures.
     pub fn without_evidence(mut self) -> Self {
-        self.subjects_mut().for_each(SubjectResult::drop_evidence);
-        self.themes.iter_mut().for_each(|theme| theme.signature = Signature::default());
+        self.all_subjects_mut().for_each(SubjectResult::drop_evidence);
+        self.all_themes_mut().for_each(|theme| theme.signature = Signature::default());
         self
     }
 
     /// Without anything quoted from messages: examples, keywords, new words and unknown classes.
     pub fn without_text(self) -> Self {
         let mut result = self.without_evidence();
-        let scored = result.subjects_mut().filter_map(SubjectResult::scores_mut);
+        let scored = result.all_subjects_mut().filter_map(SubjectResult::scores_mut);
         for sense in scored.flat_map(|scores| &mut scores.senses) {
             let (reference_share, current_share) = (sense.reference_share, sense.current_share);
             *sense = Sense { reference_share, current_share, ..Sense::default() };
         }
-        for theme in &mut result.themes {
+        for theme in result.all_themes_mut() {
             (theme.keywords, theme.examples) = Default::default();
         }
         result.new_words.clear();
-        result.impact.drop_unknown_classes();
+        result.drop_unknown_classes();
         result
     }
 
-    /// What amending it needs: neither words nor text, but the themes' signatures.
+    /// What amending it needs: the themes' signatures, but no text and no words of the whole.
     pub(crate) fn figures(&self) -> Self {
         let mut figures = Self { words: Vec::new(), ..self.clone() }.without_text();
-        for (theme, whole) in figures.themes.iter_mut().zip(&self.themes) {
+        for (theme, whole) in figures.all_themes_mut().zip(self.all_themes()) {
             theme.signature.clone_from(&whole.signature);
         }
         figures
@@ -130,9 +171,19 @@ impl WindowResult {
     /// Takes over all that late labels and predictions can change.
     pub(crate) fn amend_to(&mut self, amended: &Self) {
         self.impact.clone_from(&amended.impact);
-        for (theme, amended) in self.themes.iter_mut().zip(&amended.themes) {
-            theme.accuracy_cost = amended.accuracy_cost;
+        let take_costs = |themes: &mut [Theme], amended: &[Theme]| {
+            themes
+                .iter_mut()
+                .zip(amended)
+                .for_each(|(old, new)| old.accuracy_cost = new.accuracy_cost);
+        };
+        take_costs(&mut self.themes, &amended.themes);
+        for segment in &mut self.segments {
+            let Some(amended) = amended.segment(segment.id()) else { continue };
+            (segment.impact, segment.validation) = (amended.impact.clone(), amended.validation);
+            take_costs(&mut segment.text.themes, &amended.text.themes);
         }
+        self.rank_segments();
     }
 }
 

@@ -33,12 +33,11 @@ pub(super) fn record(history: &mut Vec<ScoredWindow>, newest: ScoredWindow, kept
                 subject.drop_senses();
             }
         });
-        let minor = Arc::make_mut(&mut old.result)
-            .themes
-            .iter_mut()
-            .filter(|theme| theme.status != Status::Drifted);
+        let result = Arc::make_mut(&mut old.result);
+        let minor = result.all_themes_mut().filter(|theme| theme.status != Status::Drifted);
         minor.for_each(|theme| (theme.signature, theme.examples) = Default::default());
-        Arc::make_mut(&mut old.result).impact.keep_most_moved_classes();
+        result.impact.keep_most_moved_classes();
+        result.segments.iter_mut().for_each(|it| it.text.words.retain(SubjectResult::has_changed));
     }
 }
 
@@ -59,6 +58,5 @@ pub(super) fn note_scored_words(last_scored: &mut BTreeMap<String, Time>, newest
 }
 
 fn thin(scored: &mut ScoredWindow, thin_subject: impl Fn(&mut SubjectResult)) {
-    let result = Arc::make_mut(&mut scored.result);
-    [&mut result.messages].into_iter().chain(&mut result.words).for_each(thin_subject);
+    Arc::make_mut(&mut scored.result).all_subjects_mut().for_each(thin_subject);
 }

@@ -12,7 +12,7 @@ use crate::{
     input::{PartitionId, TopicId},
     monitor::Fingerprint,
     requests::{Fates, Joined},
-    result::{Impact, JobResult},
+    result::{JobResult, WindowResult},
     source::Rejection,
     text::SubjectId,
     themes::ThemeIds,
@@ -233,8 +233,8 @@ impl Ledger {
                         outcome.unpublished += u64::from(self.would_drop_unpublished());
                         outcome.scored += 1;
                         let result = Arc::make_mut(&mut scored.result);
-                        self.theme_ids.assign(&mut result.themes);
-                        self.mark_versions(scored.end, &mut result.impact);
+                        self.theme_ids.assign_all(result);
+                        result.mark_changes_since(self.results_before(scored.end));
                         history::note_scored_words(&mut self.last_scored, &scored);
                         history::record(&mut self.history, scored, self.layout.results_kept);
                     }
@@ -329,7 +329,10 @@ impl Ledger {
     }
 
     fn assess(&mut self, end: Time, mut assessment: Assessment) {
-        self.mark_versions(end, &mut assessment.impact);
+        if let Some(previous) = self.results_before(end).rfind(|it| it.impact.predictions.is_some())
+        {
+            assessment.whole.impact.mark_versions_since(&previous.impact);
+        }
         let scored = self.history.iter().rfind(|scored| scored.end == end);
         if let Some(amendables) = &mut self.amendables {
             amendables.assess(end, assessment, scored.map(|scored| &*scored.result));
@@ -342,11 +345,8 @@ impl Ledger {
         }
     }
 
-    fn mark_versions(&self, end: Time, impact: &mut Impact) {
-        let mut earlier = self.history.iter().filter(|scored| scored.end < end);
-        if let Some(previous) = earlier.rfind(|scored| scored.result.impact.predictions.is_some()) {
-            impact.mark_versions_since(&previous.result.impact);
-        }
+    fn results_before(&self, end: Time) -> impl DoubleEndedIterator<Item = &WindowResult> + Clone {
+        self.history.iter().filter(move |scored| scored.end < end).map(|scored| &*scored.result)
     }
 
     fn would_drop_unpublished(&self) -> bool {

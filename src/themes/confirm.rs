@@ -15,13 +15,12 @@ use super::{
 };
 use crate::result::{ThemeFloor, ThemeKind};
 
-/// The most messages that one search has encoded. One that finds no candidate encodes none.
+/// The most messages that the search of a whole window has encoded.
 pub const MOST_ENCODINGS: usize = 3000;
 /// So many of a group's messages stand for it.
 const MEMBERS_ENCODED: usize = 40;
-/// Each step stops where it would take the encodings past this, and leaves the rest to the next.
-const UNTIL_SPLITTING: usize = MOST_ENCODINGS - MOST_CANDIDATES * MEMBERS_ENCODED;
-const UNTIL_REDRAWING: usize = UNTIL_SPLITTING - MOST_CANDIDATES * MEMBERS_ENCODED;
+/// Each step leaves this many encodings for each step after it.
+const KEPT_FOR_A_STEP: usize = MOST_CANDIDATES * MEMBERS_ENCODED;
 /// How often a member must be nearer to the other members than an ordinary message is.
 const COHERENT: f64 = 0.8;
 /// By [`Centre::likeness`]. Parts that are only distinct stay together if either is small.
@@ -38,6 +37,8 @@ pub(super) struct Confirmed {
     /// How many of the baseline's messages are of it.
     pub references: usize,
     pub kind: ThemeKind,
+    /// Whether it is only a larger share of its segments.
+    pub is_mix: bool,
     pub p_value: f64,
     centre: Centre,
 }
@@ -47,13 +48,14 @@ pub(super) fn confirm<E>(
     pool: &Pool,
     search: &Search,
     encode: Encode<E>,
+    most_encodings: usize,
 ) -> Result<Vec<Confirmed>, E> {
     let mut candidates = search.candidates();
     candidates.retain(|candidate| !is_one_template(&pool.texts(candidate.extent.members(pool))));
     if candidates.is_empty() {
         return Ok(Vec::new());
     }
-    let mut space = Space::new(pool, encode)?;
+    let mut space = Space::new(pool, encode, most_encodings)?;
     redraw_edges(pool, &mut candidates, &mut space)?;
     let mut themes: Vec<Confirmed> = Vec::new();
     for candidate in split(pool, search, candidates, &mut space)? {
@@ -69,6 +71,7 @@ pub(super) fn confirm<E>(
             {
                 theme.members.extend(piece.members);
                 theme.references += piece.references;
+                theme.is_mix &= piece.is_mix;
             }
             _ => themes.push(piece),
         }
@@ -91,7 +94,7 @@ fn redraw_edges<E>(
         extent.0.iter().for_each(|&item| is_taken[item] = false);
         let nearby = extent.nearby(pool, &is_taken);
         if nearby.items.len() <= MOST_LEARNED_FROM
-            && space.encodings() + nearby.items.len() <= UNTIL_REDRAWING
+            && space.has_room_for(nearby.items.len() + 2 * KEPT_FOR_A_STEP)
         {
             let ranked =
                 classifier::rank_with_model(&nearby.items, &space.directions(&nearby.items)?, pool);
@@ -114,7 +117,7 @@ fn split<E>(
     let (mut waiting, mut whole) = (VecDeque::from(candidates), Vec::new());
     while let Some(candidate) = waiting.pop_front() {
         let has_room = whole.len() + waiting.len() + 2 <= MOST_CANDIDATES
-            && space.encodings() + 2 * MEMBERS_ENCODED <= UNTIL_SPLITTING;
+            && space.has_room_for(2 * MEMBERS_ENCODED + KEPT_FOR_A_STEP);
         let parts = has_room.then(|| halves(&candidate.extent.0, pool)).flatten();
         match parts.map(|parts| parts.map(Extent)) {
             Some(parts) if are_two_things(pool, &parts, space)? => {
@@ -164,11 +167,13 @@ fn examine<E>(
     }
     // Of the members that the classifier is surest of, those that the model finds most central.
     let typical = (0..own.len().div_ceil(2)).sorted_by(|&a, &b| own[b].total_cmp(&own[a]));
+    let (kind, is_mix) = candidate.extent.kind_within_segments(pool);
     Ok(Some(Confirmed {
         typical: typical.map(|place| encoded[place]).collect(),
         references: candidate.extent.0.len() - members.len(),
         members,
-        kind: candidate.extent.kind(pool),
+        kind,
+        is_mix,
         p_value: candidate.p_value,
         centre,
     }))

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{
     classifier::{self, MOST_LEARNED_FROM},
+    mix::rise_within_segments,
     pool::{Pool, spread},
 };
 use crate::result::ThemeKind;
@@ -18,6 +19,8 @@ const NEARBY_A_MEMBER: usize = 3;
 const RELATED: f64 = 0.4;
 /// A theme is new if the odds of being current are this many times the usual in its core.
 const NEW_FROM_RISE: f64 = 8.0;
+/// Within its segments, a theme that has risen less is only their larger share.
+const STEADY_UNTIL_RISE: f64 = 2.5;
 /// The edge lies where such a rise in those odds fits best.
 const SHARP_EDGE_RISE: f64 = 6.0;
 const SOFT_EDGE_RISE: f64 = 3.0;
@@ -80,9 +83,21 @@ impl Extent {
         self.0.iter().copied().filter(|&item| pool.sides.is_current(item)).collect()
     }
 
+    /// Its kind within its segments, and whether their larger share is all that there is to it.
+    pub fn kind_within_segments(&self, pool: &Pool) -> (ThemeKind, bool) {
+        match rise_within_segments(self.core(), pool) {
+            Some(rise @ ..NEW_FROM_RISE) => (ThemeKind::Grown, rise < STEADY_UNTIL_RISE),
+            _ => (self.kind(pool), false),
+        }
+    }
+
     /// Neighbouring subjects crowd the edge of any theme, so the surer half decides.
-    pub fn kind(&self, pool: &Pool) -> ThemeKind {
-        let core = pool.sides.count(self.0[..self.0.len().div_ceil(2)].iter().copied());
+    fn core(&self) -> &[usize] {
+        &self.0[..self.0.len().div_ceil(2)]
+    }
+
+    fn kind(&self, pool: &Pool) -> ThemeKind {
+        let core = pool.sides.count(self.core().iter().copied());
         let odds = core.current as f64 / ((core.size - core.current) as f64 + 0.5);
         let usual_odds = core.expected / (core.size as f64 - core.expected);
         if odds >= NEW_FROM_RISE * usual_odds { ThemeKind::New } else { ThemeKind::Grown }

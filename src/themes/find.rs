@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{
-    confirm::{Confirmed, confirm},
+    confirm::{Confirmed, MOST_ENCODINGS, confirm},
     ids::ids_for,
     keywords::Keywords,
     pool::{Pool, Sampled, spread},
@@ -12,7 +12,8 @@ use super::{
     start::start,
 };
 use crate::{
-    result::{Example, Status, Theme, ThemeFloor, ThemeKind},
+    requests::SegmentId,
+    result::{Carrier, Example, Excuse, Status, Theme, ThemeFloor, ThemeKind},
     similarity::{Grams, Signature},
     text::Tokens,
 };
@@ -26,9 +27,29 @@ const OTHERS_READ: usize = 4000;
 pub struct Rules<'a> {
     /// Themes with a larger q-value are not reported.
     pub significance: f64,
+    /// How many searches share that chance of a false alarm.
+    pub searches: usize,
     pub floor: ThemeFloor,
+    /// At least 1,500. A search that finds no candidate encodes nothing.
+    pub most_encodings: usize,
+    /// What each segment is called, and the others if pooled. Empty without segments.
+    pub segment_names: &'a [(SegmentId, &'a str)],
     /// How a message is quoted. With none, themes have no examples and no keywords.
     pub quote: Option<&'a (dyn Fn(&str) -> Example + Sync)>,
+}
+
+impl Rules<'_> {
+    /// For one search, whose themes need no text.
+    pub fn plain(significance: f64) -> Self {
+        Self {
+            significance,
+            searches: 1,
+            floor: ThemeFloor::default(),
+            most_encodings: MOST_ENCODINGS,
+            segment_names: &[],
+            quote: None,
+        }
+    }
 }
 
 /// The themes of `current` that are new or have grown since `reference`, gravest first.
@@ -42,7 +63,8 @@ pub fn find<E>(
     encode: impl Fn(&[&str]) -> Result<Vec<Vec<f32>>, E>,
 ) -> Result<Vec<Theme>, E> {
     let pool = Pool::new(reference, current);
-    let confirmed = confirm(&pool, &Search::new(&pool, rules.significance), &encode)?;
+    let search = Search::new(&pool, rules.significance / rules.searches as f64);
+    let confirmed = confirm(&pool, &search, &encode, rules.most_encodings)?;
     let themes = confirmed.iter().map(|theme| describe(&pool, theme, rules));
     Ok(themes.sorted_by_key(|theme| (theme.status, std::cmp::Reverse(theme.messages))).collect())
 }
@@ -76,9 +98,14 @@ fn describe(pool: &Pool, theme: &Confirmed, rules: Rules) -> Theme {
         current_share,
         messages: members.len(),
         floor: rules.floor,
-        q_value: theme.p_value,
+        q_value: theme.p_value * rules.searches as f64,
         since: start(times),
         accuracy_cost: None,
+        segments: Carrier::among(
+            members.iter().map(|&item| pool.messages[item].segment),
+            rules.segment_names,
+        ),
+        explained_by: theme.is_mix.then_some(Excuse::Mix),
         examples: rules
             .quote
             .map(|quote| typical.into_iter().map(quote).collect())

@@ -3,7 +3,10 @@
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use crate::{result::Theme, similarity::Signature};
+use crate::{
+    result::{Theme, WindowResult},
+    similarity::Signature,
+};
 
 /// Those not seen for longest are forgotten first.
 const REMEMBERED: usize = 64;
@@ -26,7 +29,37 @@ pub(crate) struct KnownTheme {
     pub since: Option<Timestamp>,
 }
 
+impl KnownTheme {
+    fn of(Theme { id, signature, since, .. }: &Theme) -> Self {
+        Self { id: id.clone(), signature: signature.clone(), since: *since }
+    }
+}
+
 impl ThemeIds {
+    /// As [`Self::assign`], and then for each segment, where a theme has the id that it has elsewhere.
+    pub fn assign_all(&mut self, result: &mut WindowResult) {
+        let before = self.clone();
+        self.assign(&mut result.themes);
+        for themes in result.segments.iter_mut().map(|segment| &mut segment.text.themes) {
+            let matches = self.matches(themes);
+            let mut new = Vec::new();
+            for (theme, known) in themes.iter_mut().zip(matches) {
+                let id = known.map(|known| self.known[known].id.clone());
+                theme.id = id.unwrap_or_else(|| self.free_id(theme, &new));
+                let earlier = before.known.iter().find(|known| known.id == theme.id);
+                theme.since = earlier.and_then(|earlier| earlier.since).or(theme.since);
+                match known.map(|known| &mut self.known[known]) {
+                    Some(known) => known.since = known.since.or(theme.since),
+                    None => new.push(KnownTheme::of(theme)),
+                }
+            }
+            self.known.splice(..0, new);
+        }
+        let is_absent = |known: &KnownTheme| result.all_themes().all(|theme| theme.id != known.id);
+        self.known.sort_by_key(is_absent);
+        self.known.truncate(REMEMBERED);
+    }
+
     /// Call once for each window, in order, even if it has no themes.
     ///
     /// A theme that was seen before gets the id that it had, and if that was in the last window
@@ -39,18 +72,21 @@ impl ThemeIds {
                 theme.id.clone_from(&known.id);
                 theme.since = known.since.or(theme.since);
             } else {
-                let is_free =
-                    |id: &String| self.known.iter().chain(&seen).all(|known| known.id != *id);
-                theme.id = ids_for(&theme.signature).find(is_free).unwrap_or_default();
+                theme.id = self.free_id(theme, &seen);
             }
-            let Theme { id, signature, since, .. } = theme.clone();
-            seen.push(KnownTheme { id, signature, since });
+            seen.push(KnownTheme::of(theme));
         }
         let absent =
             self.known.drain(..).enumerate().filter(|(known, _)| !matches.contains(&Some(*known)));
         seen.extend(absent.map(|(_, known)| KnownTheme { since: None, ..known }));
         seen.truncate(REMEMBERED);
         self.known = seen;
+    }
+
+    fn free_id(&self, theme: &Theme, also_taken: &[KnownTheme]) -> String {
+        let is_free =
+            |id: &String| self.known.iter().chain(also_taken).all(|known| known.id != *id);
+        ids_for(&theme.signature).find(is_free).unwrap_or_default()
     }
 
     /// For each theme, the known one that it is. The likest pairs are settled first.

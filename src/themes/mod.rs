@@ -8,6 +8,7 @@ mod extent;
 mod find;
 mod ids;
 mod keywords;
+mod mix;
 mod parts;
 mod pool;
 mod search;

@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::templates;
 use crate::{
     drift::Sides,
+    requests::SegmentId,
     similarity::{Index, SparseVector, Tfidf},
     text::Tokens,
 };
@@ -24,6 +25,7 @@ const LENGTH_BANDS: usize = 5;
 pub struct Sampled<'a> {
     pub text: &'a str,
     pub time: Option<Timestamp>,
+    pub segment: SegmentId,
 }
 
 pub(super) struct Pool<'a> {

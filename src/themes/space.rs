@@ -13,6 +13,7 @@ pub(super) type Encode<'a, E> = &'a dyn Fn(&[&str]) -> Result<Vec<Vec<f32>>, E>;
 pub(super) struct Space<'a, E> {
     pool: &'a Pool<'a>,
     encode: Encode<'a, E>,
+    most_encodings: usize,
     mean: Vec<f32>,
     /// By item.
     encoded: FxHashMap<usize, Vec<f32>>,
@@ -20,16 +21,20 @@ pub(super) struct Space<'a, E> {
 }
 
 impl<'a, E> Space<'a, E> {
-    pub fn new(pool: &'a Pool<'a>, encode: Encode<'a, E>) -> Result<Self, E> {
+    pub fn new(
+        pool: &'a Pool<'a>,
+        encode: Encode<'a, E>,
+        most_encodings: usize,
+    ) -> Result<Self, E> {
         let vectors = encode(&pool.texts(pool.reference().take(BACKGROUND)))?;
         let vectors = vectors.into_iter().map(unit).collect_vec();
         let mean = sum(&vectors).iter().map(|sum| sum / vectors.len() as f32).collect_vec();
         let background = vectors.into_iter().map(|vector| away_from(&mean, vector)).collect();
-        Ok(Self { pool, encode, mean, encoded: FxHashMap::default(), background })
+        Ok(Self { pool, encode, most_encodings, mean, encoded: FxHashMap::default(), background })
     }
 
-    pub fn encodings(&self) -> usize {
-        self.background.len() + self.encoded.len()
+    pub fn has_room_for(&self, encodings: usize) -> bool {
+        self.background.len() + self.encoded.len() + encodings <= self.most_encodings
     }
 
     /// A unit vector for each of the pool's `items`.

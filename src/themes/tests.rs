@@ -24,16 +24,16 @@ fn usual(writer: &mut SubjectWriter, count: usize) -> Vec<String> {
 fn sampled(texts: &[String]) -> Vec<Sampled<'_>> {
     let timed = texts.iter().zip(0..);
     timed
-        .map(|(text, second)| Sampled { text, time: Some(Timestamp::constant(second, 0)) })
+        .map(|(text, second)| Sampled {
+            text,
+            time: Some(Timestamp::constant(second, 0)),
+            segment: <_>::default(),
+        })
         .collect()
 }
 
 fn rules() -> Rules<'static> {
-    Rules {
-        significance: 0.01,
-        floor: ThemeFloor::default(),
-        quote: Some(&|text| Example::new(text, None)),
-    }
+    Rules { quote: Some(&|text| Example::new(text, None)), ..Rules::plain(0.01) }
 }
 
 fn find_with(rules: Rules, reference: &[String], current: &[String]) -> (Vec<Theme>, usize) {

@@ -30,6 +30,14 @@ impl Draw {
         }
         picker.into_draw(share, tally.sample.repetition(tally.messages))
     }
+
+    /// These uses and then `more`, each once, up to `limit`.
+    pub fn and<'a>(mut self, more: impl IntoIterator<Item = &'a Use>, limit: usize) -> Self {
+        let mut keys: FxHashSet<u64> = self.uses.iter().map(|kept| kept.key).collect();
+        let room = limit.saturating_sub(self.uses.len());
+        self.uses.extend(more.into_iter().filter(|kept| keys.insert(kept.key)).take(room).cloned());
+        self
+    }
 }
 
 /// Takes the first uses on offer, as a sample of that size would: a key once, a pattern a few times.
@@ -87,6 +95,10 @@ pub struct Messages<'a> {
 }
 
 impl<'a> Messages<'a> {
+    pub fn of(sample: &'a Sample, total: u64) -> Self {
+        Self { sample, total, openings_only: false, from: None }
+    }
+
     pub fn openings(self) -> Self {
         Self { openings_only: true, ..self }
     }
@@ -103,7 +115,7 @@ impl<'a> Messages<'a> {
     pub fn draw_whole(self, limit: usize) -> Draw {
         let (mut picker, mut tokens) = (Picker::new(limit), Tokens::default());
         for (message, _) in self.texts() {
-            let opening = || Use::new(message.rank, message.key, &message.text, None, message.time);
+            let opening = || message.part(message.key, &message.text, None);
             picker.offer(message.key, || opening().pattern(&mut tokens), opening);
         }
         picker.into_draw((self.total > 0).then_some(1.0), self.sample.repetition(self.total))
@@ -139,7 +151,7 @@ impl<'a> Messages<'a> {
                 picker.offer(
                     hit.key,
                     || tokens.pattern_around(tokens.within(&hit.span)),
-                    || Use::new(message.rank, hit.key, text, Some(hit.span.clone()), message.time),
+                    || message.part(hit.key, text, Some(hit.span.clone())),
                 );
             }
         }

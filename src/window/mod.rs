@@ -1,5 +1,6 @@
 //! Samples, panes and event time. No I/O and no clock.
 
+mod census;
 mod draw;
 mod grid;
 mod near_copies;
@@ -8,10 +9,12 @@ mod occurrence;
 mod pane;
 mod sample;
 mod sampler;
+mod segments;
 mod settings;
 mod span;
 pub(crate) mod stored;
 
+pub(crate) use census::Census;
 pub(crate) use draw::{Draw, Messages, share};
 pub use grid::Grid;
 pub(crate) use grid::PaneIndex;
@@ -24,6 +27,7 @@ pub(crate) use pane::Tally;
 pub(crate) use sample::Sample;
 pub(crate) use sampler::{DEFAULT_SEED, rank};
 pub use sampler::{Moment, Sampler};
+pub(crate) use segments::{Segments, Tracked, Tracking};
 pub(crate) use settings::WindowError;
 pub use settings::{MAX_USES, WindowSettings};
 pub use span::Span;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Draw, Messages, Pane, Tally, share};
+use super::{Draw, Messages, Pane, Segments, Tally, share};
 use crate::{requests::Requests, text::SubjectId, time::Time};
 
 /// One subject's part of a window.
@@ -27,8 +27,9 @@ pub struct Window {
     /// The length of all messages together.
     pub words: u64,
     pub(crate) subjects: FxHashMap<SubjectId, Observed>,
-    /// Only ever its own, however few.
+    /// These two are only ever its own, however few.
     pub(crate) requests: Option<Arc<Requests>>,
+    pub(crate) segments: Option<Arc<Segments>>,
 }
 
 impl Window {
@@ -41,7 +42,8 @@ impl Window {
             (id, Observed { found: tally.messages, tally, searched: messages, since: None })
         };
         let subjects = watched.into_iter().map(observe).collect();
-        Self { name, start: None, end: None, messages, words, subjects, requests: pane.requests }
+        let Pane { requests, segments, .. } = pane;
+        Self { name, start: None, end: None, messages, words, subjects, requests, segments }
     }
 
     /// The sample of whole messages, if there were any.

@@ -3,6 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use crate::{
+    requests::SegmentId,
     text::{Pattern, Tokens},
     time::Time,
 };
@@ -20,6 +21,7 @@ pub struct Use {
     pub text: Arc<str>,
     pub(super) span: Option<(u32, u32)>,
     pub time: Option<Time>,
+    pub segment: SegmentId,
 }
 
 impl Use {
@@ -39,7 +41,7 @@ impl Use {
         };
         let within = |offset: usize| (offset.min(kept.end) - kept.start) as u32;
         let span = span.map(|span| (within(span.start), within(span.end)));
-        Self { rank, key, text: message[kept].into(), span, time }
+        Self { rank, key, text: message[kept].into(), span, time, segment: SegmentId::MISSING }
     }
 
     /// Keeps up to `bytes` of a whole message.
@@ -50,7 +52,17 @@ impl Use {
         bytes: usize,
         time: Option<Time>,
     ) -> Self {
-        Self { rank, key, text: message[..cut_after(message, 0, bytes)].into(), span: None, time }
+        let text = message[..cut_after(message, 0, bytes)].into();
+        Self { rank, key, text, span: None, time, segment: SegmentId::MISSING }
+    }
+
+    pub fn in_segment(self, segment: SegmentId) -> Self {
+        Self { segment, ..self }
+    }
+
+    /// The use of a word in this message, or with no `span` as much of the message as a pane keeps.
+    pub(super) fn part(&self, key: u64, text: &str, span: Option<Range<usize>>) -> Self {
+        Self::new(self.rank, key, text, span, self.time).in_segment(self.segment)
     }
 
     /// As much of a whole message as a pane keeps.

@@ -7,7 +7,7 @@ use std::{
 
 use rustc_hash::FxHashMap;
 
-use super::Sample;
+use super::{Sample, Segments};
 use crate::{requests::Requests, text::SubjectId};
 
 /// How many messages held a subject, and a sample of them.
@@ -38,6 +38,8 @@ pub struct Pane {
     pub(super) watched: Option<Arc<BTreeSet<SubjectId>>>,
     /// `None` until a message has an id, a prediction or a label.
     pub(crate) requests: Option<Arc<Requests>>,
+    /// `None` without a segment field.
+    pub(crate) segments: Option<Arc<Segments>>,
 }
 
 impl Pane {
@@ -72,6 +74,7 @@ impl Pane {
         self.messages += other.messages;
         self.words += other.words;
         self.requests = Requests::merged(self.requests.take(), other.requests.as_ref());
+        self.segments = Segments::merged(self.segments.take(), other.segments.as_ref());
         if let Some(watched) = &other.watched {
             self.watch_only(watched);
         }
@@ -83,14 +86,14 @@ impl Pane {
         }
     }
 
-    /// Frees the requests and the samples that `needed` refuses, and cuts the others to `capacity`.
+    /// Frees the requests, the segments and the samples that `needed` refuses, and cuts the others to `capacity`.
     pub(crate) fn thin(&mut self, capacity: usize, mut needed: impl FnMut(SubjectId) -> bool) {
         self.tallies.retain(|&subject, tally| {
             tally.sample.limit_to(capacity);
             needed(subject)
         });
         self.tallies.shrink_to_fit();
-        self.requests = None;
+        (self.requests, self.segments) = (None, None);
     }
 
     /// Begins the subject's tally if need be. `None` if the pane does not watch it.

@@ -63,6 +63,21 @@ impl Sample {
         Self { highest_rank, ..sample }
     }
 
+    /// Some of the whole messages of samples that had refused every rank above `highest_rank`.
+    pub(crate) fn of_messages<'a>(
+        capacity: usize,
+        highest_rank: u64,
+        messages: impl IntoIterator<Item = &'a Use>,
+    ) -> Self {
+        let mut sample = Self::new(capacity);
+        for message in messages {
+            if sample.admits(message.rank, message.key) {
+                sample.insert(message.clone(), None);
+            }
+        }
+        Self { highest_rank: sample.highest_rank.min(highest_rank), ..sample }
+    }
+
     pub fn len(&self) -> usize {
         self.by_place.len()
     }

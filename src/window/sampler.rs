@@ -1,20 +1,25 @@
 //! The path of every message: find the words, hash, and count.
 
-use std::{collections::BTreeSet, ops::Range, sync::Arc};
+use std::{cell::OnceCell, collections::BTreeSet, ops::Range, sync::Arc};
 
 use itertools::Itertools;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Pane, Use, opening_of};
+use super::{Pane, Sample, Segments, Tracking, Use, opening_of};
 use crate::{
     details::Details,
-    requests::{DEFAULT_INDEXED_IDS, RequestKey, Requests, id_hash},
+    requests::{DEFAULT_INDEXED_IDS, RequestKey, Requests, SegmentId, id_hash},
     text::{Finder, Found, SubjectId, Tokens, Word},
     time::Time,
 };
 
 /// Whole messages kept for each pane, for discovery and new words.
 const MESSAGE_SAMPLE: usize = 20_000;
+/// The same for each tracked segment: enough for a theme that is a tenth of it.
+const SEGMENT_MESSAGES: usize = 500;
+/// A segment's words share this many uses. With too few for each, they are found in its messages.
+const SEGMENT_USES: usize = 1200;
+const SEGMENT_USES_A_WORD: Range<usize> = 20..100;
 pub const DEFAULT_SEED: u64 = u64::from_be_bytes(*b"lexdrift");
 
 /// What tells one occurrence of a text from the next.
@@ -26,6 +31,11 @@ pub enum Moment {
 }
 
 impl Moment {
+    /// That of a corpus's next message.
+    pub(crate) fn next_in(pane: &Pane, time: Option<Time>) -> Self {
+        time.map_or(Self::Position(pane.messages()), Self::Time)
+    }
+
     fn time(self) -> Option<Time> {
         match self {
             Self::Time(time) => Some(time),
@@ -51,6 +61,7 @@ pub struct Sampler {
     max_uses: usize,
     max_messages: usize,
     indexed_ids: usize,
+    tracking: Option<Tracking>,
     seed: u64,
     tokens: Tokens,
     found: Vec<Found>,
@@ -66,6 +77,7 @@ impl Sampler {
             max_uses,
             max_messages: MESSAGE_SAMPLE,
             indexed_ids: DEFAULT_INDEXED_IDS,
+            tracking: None,
             seed,
             tokens: Tokens::default(),
             found: Vec::new(),
@@ -82,29 +94,46 @@ impl Sampler {
         Self { indexed_ids, ..self }
     }
 
-    pub(crate) fn id_hash(&self, id: &str) -> u64 {
-        id_hash(id, self.seed)
+    pub(crate) fn tracking(self, tracking: Option<Tracking>) -> Self {
+        Self { tracking, ..self }
     }
 
+    /// The hash by which an outcome finds its request.
+    pub(crate) fn id_of(&self, outcome: &Details) -> u64 {
+        id_hash(outcome.id.as_deref().unwrap_or_default(), self.seed)
+    }
+
+    /// Adds a message that is only text.
     pub fn add(&mut self, pane: &mut Pane, text: &str, moment: Moment) {
-        self.add_beyond(pane, None, text, moment);
+        self.add_text(pane, None, text, moment, None);
     }
 
     /// Adds a message of a corpus, which may have no times.
-    pub fn add_next(&mut self, pane: &mut Pane, text: &str, time: Option<Time>) -> Moment {
-        let moment = time.map_or(Moment::Position(pane.messages()), Moment::Time);
-        self.add(pane, text, moment);
-        moment
+    pub fn add_next(&mut self, pane: &mut Pane, text: &str, time: Option<Time>, details: &Details) {
+        self.add_beyond(pane, None, text, Moment::next_in(pane, time), details);
     }
 
     /// Adds to a `delta` that will be merged into `known`, leaving out the uses that `known`
     /// would refuse. The merge gives the same pane, and deltas shrink as samples fill.
-    pub(crate) fn add_beyond(
+    pub fn add_beyond(
         &mut self,
         delta: &mut Pane,
         known: Option<&Pane>,
         text: &str,
         moment: Moment,
+        details: &Details,
+    ) {
+        self.add_text(delta, known, text, moment, details.segment.as_deref());
+        self.add_details(delta, known, text, moment, details);
+    }
+
+    pub(crate) fn add_text(
+        &mut self,
+        delta: &mut Pane,
+        known: Option<&Pane>,
+        text: &str,
+        moment: Moment,
+        value: Option<&str>,
     ) {
         self.tokens.read(text);
         self.finder.find(text, &self.tokens, &mut self.found);
@@ -112,28 +141,47 @@ impl Sampler {
         delta.messages += 1;
         delta.words += self.tokens.len() as u64;
 
-        let mut offer = |subject, capacity, key, span: Option<Range<usize>>| {
+        let (segment, message_key) = (SegmentId::of(value), self.tokens.message_key());
+        let mut segments = delta.segments.take();
+        let known_segments = known.and_then(|pane| pane.segments.as_deref());
+        let mut tracked = self.tracking.as_ref().and_then(|tracking| {
+            let all = segments.get_or_insert_with(|| Segments::new(tracking.most).into());
+            let (all, value) = (Arc::make_mut(all), value.unwrap_or(SegmentId::MISSING_NAME));
+            let rank = rank(message_key, moment, self.seed);
+            all.census.add(rank, segment, value, known_segments.map(|known| &known.census));
+            let place = tracking.place_of(segment, self.seed)?;
+            let earlier = known_segments.map(|known| &known.tracked);
+            let own = earlier
+                .is_none_or(|earlier| earlier.admits(place))
+                .then(|| all.count(place, value))??;
+            Some((own, earlier.and_then(|earlier| earlier.get(place))))
+        });
+
+        let mut offer = |subject, [capacity, segment_capacity]: [usize; 2], key, span| {
             let Some(tally) = delta.tally_mut(subject, capacity) else { return };
             tally.messages += 1;
-            let rank = rank(key, moment, self.seed);
-            let known = known.and_then(|pane| pane.tally(subject)).map(|known| &known.sample);
-            let samples = || known.into_iter().chain([&tally.sample]);
-            if !samples().all(|sample| sample.admits(rank, key)) {
-                return;
-            }
-            // Whole messages have no pattern: their sample is large, and its shares must be true.
-            let pattern =
-                span.as_ref().map(|span| self.tokens.pattern_around(self.tokens.within(span)));
-            if pattern
-                .is_none_or(|pattern| samples().all(|held| held.admits_pattern(rank, pattern)))
-            {
-                tally.sample.insert(Use::new(rank, key, text, span, moment.time()), pattern);
+            let (rank, kept, tokens) =
+                (rank(key, moment, self.seed), OnceCell::new(), &self.tokens);
+            let occurrence = Occurrence { rank, key, span, text, tokens, moment, segment, kept };
+            let earlier = known.and_then(|pane| pane.tally(subject));
+            occurrence.offer_to(&mut tally.sample, earlier.map(|earlier| &earlier.sample));
+            if let Some((own, earlier)) = tracked.as_mut().filter(|_| segment_capacity > 0) {
+                let sample =
+                    own.samples.entry(subject).or_insert_with(|| Sample::new(segment_capacity));
+                occurrence.offer_to(sample, earlier.and_then(|own| own.samples.get(&subject)));
             }
         };
-        offer(SubjectId::MESSAGES, self.max_messages, self.tokens.message_key(), None);
+        offer(SubjectId::MESSAGES, [self.max_messages, SEGMENT_MESSAGES], message_key, None);
+        let capacities = [self.max_uses, self.segment_uses_a_word()];
         for found in &self.found {
-            offer(self.ids[found.word], self.max_uses, found.key, Some(found.span.clone()));
+            offer(self.ids[found.word], capacities, found.key, Some(found.span.clone()));
         }
+        delta.segments = segments;
+    }
+
+    fn segment_uses_a_word(&self) -> usize {
+        let each = (SEGMENT_USES / self.ids.len().max(1)).min(SEGMENT_USES_A_WORD.end);
+        if each < SEGMENT_USES_A_WORD.start { 0 } else { each }
     }
 
     /// Adds what the message says beside its text. `known` is as in [`Self::add_beyond`].
@@ -159,19 +207,54 @@ impl Sampler {
                     self.seed,
                 )
             },
-            |id| self.id_hash(id),
+            |id| id_hash(id, self.seed),
         );
-        let requests = delta.requests.get_or_insert_with(|| Requests::new(self.indexed_ids).into());
-        let (key, earlier) = (
-            RequestKey { id, text: text_hash as u32 },
-            known.and_then(|pane| pane.requests.as_deref()),
-        );
-        Arc::make_mut(requests).add(key, opening_of(text), details, earlier);
+        let most_segments = self.tracking.as_ref().map_or(0, |tracking| tracking.most);
+        let new = || Requests::new(self.indexed_ids, most_segments).into();
+        let requests = Arc::make_mut(delta.requests.get_or_insert_with(new));
+        let (key, text) = (RequestKey { id, text: text_hash as u32 }, opening_of(text));
+        let earlier = known.and_then(|pane| pane.requests.as_deref());
+        requests.add(key, text, details, earlier);
+        if let Some(tracking) = &self.tracking
+            && let Some(place) =
+                tracking.place_of(SegmentId::of(details.segment.as_deref()), self.seed)
+        {
+            requests.add_to_segment(place, key, text, details, earlier);
+        }
     }
 
     /// The tokens of the message last added.
     pub(crate) fn tokens(&self) -> &Tokens {
         &self.tokens
+    }
+}
+
+/// A subject in the message at hand. Its text is copied once, and only if a sample takes it.
+struct Occurrence<'a> {
+    rank: u64,
+    key: u64,
+    span: Option<Range<usize>>,
+    text: &'a str,
+    tokens: &'a Tokens,
+    moment: Moment,
+    segment: SegmentId,
+    kept: OnceCell<Use>,
+}
+
+impl Occurrence<'_> {
+    #[inline]
+    fn offer_to(&self, sample: &mut Sample, earlier: Option<&Sample>) {
+        let Self { rank, key, ref span, text, tokens, moment, segment, ref kept } = *self;
+        let samples = || earlier.into_iter().chain([&*sample]);
+        if !samples().all(|held| held.admits(rank, key)) {
+            return;
+        }
+        // Whole messages have no pattern: their sample is large, and its shares must be true.
+        let pattern = span.as_ref().map(|span| tokens.pattern_around(tokens.within(span)));
+        if pattern.is_none_or(|pattern| samples().all(|held| held.admits_pattern(rank, pattern))) {
+            let new = || Use::new(rank, key, text, span.clone(), moment.time()).in_segment(segment);
+            sample.insert(kept.get_or_init(new).clone(), pattern);
+        }
     }
 }
 
@@ -182,7 +265,7 @@ mod tests {
     use super::*;
     use crate::{text::Watchlist, window::stored::v2};
 
-    type Traffic = Vec<(String, i64)>;
+    type Traffic = Vec<(String, i64, Details)>;
 
     fn at(millis: i64) -> Moment {
         Moment::Time(Time::from_millis(millis))
@@ -192,9 +275,18 @@ mod tests {
         Sampler::new(&Watchlist::parse(words).unwrap(), max_uses, DEFAULT_SEED).without_discovery()
     }
 
-    fn pane_of(traffic: &[(String, i64)]) -> Pane {
-        let (mut sampler, mut pane) = (sampler(&["a", "b c", "d*"], 4), Pane::default());
-        traffic.iter().for_each(|(text, time)| sampler.add(&mut pane, text, at(*time)));
+    fn pane_of(traffic: &[(String, i64, Details)]) -> Pane {
+        delta_beyond(None, traffic)
+    }
+
+    /// Three segments are tracked, and `z` is always one of them.
+    fn delta_beyond(known: Option<&Pane>, traffic: &[(String, i64, Details)]) -> Pane {
+        let tracking = Tracking { named: [SegmentId::named("z")].into_iter().collect(), most: 3 };
+        let mut sampler = sampler(&["a", "b c", "d*"], 4).tracking(Some(tracking));
+        let mut pane = Pane::default();
+        for (text, time, details) in traffic {
+            sampler.add_beyond(&mut pane, known, text, at(*time), details);
+        }
         pane
     }
 
@@ -205,7 +297,10 @@ mod tests {
 
     /// A tiny alphabet, so that keys, ranks and texts collide often.
     fn traffic() -> impl Strategy<Value = Traffic> {
-        prop::collection::vec(("([aAbcd1][ ,]){1,3}", 0..4i64), 0..60)
+        let details = (prop::option::of("[uUvwxz]"), prop::option::of("[pq]")).prop_map(
+            |(segment, prediction)| Details { segment, prediction, ..Details::default() },
+        );
+        prop::collection::vec(("([aAbcd1][ ,]){1,3}", 0..4i64, details), 0..60)
     }
 
     fn id(entry: &str) -> SubjectId {
@@ -231,6 +326,18 @@ mod tests {
         assert!(!pane.watches(id("new")) && pane.tally(id("new")).is_none());
     }
 
+    #[test]
+    fn a_new_value_in_every_message_takes_no_more_places_and_no_named_segments() {
+        let of = |segment: String| {
+            ("a".into(), 0, Details { segment: Some(segment), ..Details::default() })
+        };
+        let values = (0..5000).map(|serial| serial.to_string()).chain(["Z".into(), "z".into()]);
+        let segments = pane_of(&values.map(of).collect_vec()).segments.unwrap();
+        let tracked = segments.tracked.kept().values().collect_vec();
+        assert_eq!((tracked.len(), segments.census.messages()), (3, 2000));
+        assert_eq!((&*tracked[0].value, tracked[0].messages), ("Z", 2));
+    }
+
     proptest! {
         #![proptest_config(crate::testing::seeded())]
 
@@ -252,10 +359,7 @@ mod tests {
         #[test]
         fn a_delta_beyond_a_known_pane_merges_to_the_same_pane(early in traffic(), late in traffic()) {
             let known = pane_of(&early);
-            let (mut sampler, mut delta) = (sampler(&["a", "b c", "d*"], 4), Pane::default());
-            for (text, time) in &late {
-                sampler.add_beyond(&mut delta, Some(&known), text, at(*time));
-            }
+            let delta = delta_beyond(Some(&known), &late);
             prop_assert_eq!(merged(known, &delta), pane_of(&[early, late].concat()));
         }
 

@@ -104,6 +104,8 @@ pub fn theme(id: &str, status: Status, kind: ThemeKind) -> Theme {
         q_value: 0.0001,
         since: Timestamp::from_second(DAY + 600).ok(),
         accuracy_cost: None,
+        segments: Vec::new(),
+        explained_by: None,
         examples: vec![Example::new("why was my direct debit taken twice", None); 5],
         signature: Default::default(),
     }

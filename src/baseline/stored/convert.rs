@@ -6,6 +6,7 @@ use crate::{
         Answered, Answers, Baseline, LearnedFloor, LearnedFloors, Vectors, contents::About,
     },
     encoder::ModelIdentity,
+    requests::SegmentId,
     text::{SubjectId, Watchlist},
 };
 
@@ -18,17 +19,14 @@ pub(super) fn to_stored(baseline: &Baseline) -> v2::Baseline {
     };
     let [trained, validated] =
         [&baseline.answers.trained, &baseline.answers.validated].map(|all| {
-            let stored = |Answered { text, label, prediction, confidence, version }| v2::Answered {
-                text,
-                label,
-                prediction,
-                confidence,
-                version,
+            let stored = |Answered { text, label, prediction, confidence, version, segment }| {
+                v2::Answered { text, label, prediction, confidence, version, segment: segment.0 }
             };
             all.iter().cloned().map(stored).collect()
         });
     v2::Baseline {
         answers: v2::Answers { trained, validated },
+        segments: baseline.segments.clone(),
         about: v2::About {
             id: id.clone(),
             model: v2::Model {
@@ -72,17 +70,14 @@ pub(super) fn from_stored(stored: v2::Baseline, vectors: Vectors) -> Option<Base
         None => None,
     };
     let [trained, validated] = [stored.answers.trained, stored.answers.validated].map(|all| {
-        let live = |v2::Answered { text, label, prediction, confidence, version }| Answered {
-            text,
-            label,
-            prediction,
-            confidence,
-            version,
+        let live = |v2::Answered { text, label, prediction, confidence, version, segment }| {
+            Answered { text, label, prediction, confidence, version, segment: SegmentId(segment) }
         };
         all.into_iter().map(live).collect()
     });
     Some(Baseline {
         answers: Answers { trained, validated },
+        segments: stored.segments,
         about: About { id, model, words: Watchlist::parse(words).ok()?, messages, length_in_words },
         text: stored.text.into(),
         repeats: stored.repeats,

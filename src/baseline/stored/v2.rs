@@ -15,6 +15,7 @@ pub(super) struct Baseline {
     pub samples: Vec<(u64, Tally)>,
     pub floors: Option<Floors>,
     pub answers: Answers,
+    pub segments: Vec<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -30,6 +31,8 @@ pub(super) struct Answered {
     pub prediction: Option<String>,
     pub confidence: Option<f64>,
     pub version: Option<String>,
+    /// The hash of its value.
+    pub segment: u32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,6 +48,7 @@ impl From<v1::Baseline> for Baseline {
         let samples = samples.into_iter().map(|(id, tally)| (id, tally.into())).collect();
         let floors =
             floors.map(|v1::Floors { window, subjects }| Floors { window, subjects, theme: None });
-        Self { about, text: text.into(), repeats, samples, floors, answers: Answers::default() }
+        let (answers, segments) = Default::default();
+        Self { about, text: text.into(), repeats, samples, floors, answers, segments }
     }
 }

@@ -74,8 +74,7 @@ fn each_window_is_that_of_a_clean_run(run: &Run, messages: &[Message], monitor: 
     let grid = clean.grid();
     for Message { text, time, details } in messages {
         let time = time.unwrap();
-        sampler.add(clean.pane_mut(grid.pane_of(time)), text, Moment::Time(time));
-        sampler.add_details(
+        sampler.add_beyond(
             clean.pane_mut(grid.pane_of(time)),
             None,
             text,
@@ -100,13 +99,15 @@ fn each_window_is_that_of_a_clean_run(run: &Run, messages: &[Message], monitor: 
 
 fn each_result_is_wholly_one_monitors(run: &Run, monitors: &[Arc<Monitor>]) {
     let outcomes = all_outcomes(run, &monitors[0]);
-    for scored in run.ledger().history() {
+    let history = run.ledger().history();
+    for (place, scored) in history.iter().enumerate() {
         let gives_it = |monitor: &Arc<Monitor>| {
             let window = &run.closed[&scored.end];
             let mut clean = monitor.score(window).unwrap();
             if let Some(requests) = &window.requests {
                 monitor.add_impact(&outcomes.join(requests), &mut clean);
             }
+            clean.mark_changes_since(history[..place].iter().map(|earlier| &*earlier.result));
             clean == *scored.result
         };
         assert!(monitors.iter().any(gives_it), "no monitor gives {:#?}", scored.result);
@@ -118,7 +119,7 @@ fn all_outcomes(run: &Run, monitor: &Monitor) -> Outcomes {
     let (mut batch, sampler) = (OutcomeBatch::default(), monitor.sampler());
     for record in run.world.borrow().partitions.iter().flat_map(|partition| &partition.records) {
         if let Content::Outcome(outcome) = record {
-            batch.add(sampler.id_hash(outcome.id.as_ref().unwrap()), outcome, Time::MIN);
+            batch.add(sampler.id_of(outcome), outcome, Time::MIN);
         }
     }
     let mut outcomes = Outcomes::new(0);

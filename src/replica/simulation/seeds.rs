@@ -19,7 +19,7 @@ use super::{
     world::World,
 };
 use crate::{
-    monitor::{Monitor, MonitorSettings},
+    monitor::{Monitor, MonitorSettings, SegmentSettings},
     testing::SenseReader,
 };
 
@@ -29,8 +29,11 @@ const WINDOW_SIZES: [&str; 2] = ["1m", "2m"];
 /// The usual monitor, and one whose floors differ.
 fn monitors(window_size: &str) -> [Arc<Monitor>; 2] {
     [None, Some(0.5)].map(|shift_floor| {
-        let mut settings =
-            MonitorSettings { window: window_settings(window_size), ..MonitorSettings::default() };
+        let mut settings = MonitorSettings {
+            window: window_settings(window_size),
+            segments: Some(SegmentSettings { max: 3, values: vec!["b".into()] }),
+            ..MonitorSettings::default()
+        };
         settings.verdict.shift_floor = shift_floor;
         monitor(settings, 1, SenseReader::default())
     })

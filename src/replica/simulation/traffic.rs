@@ -55,6 +55,8 @@ pub(super) fn send(world: &mut World) {
     if world.has_outcomes {
         sound.details = answer(world);
     }
+    sound.details.segment =
+        ["a", "a", "A", "b", "c", "d"].get(world.random.gen_range(0..7)).map(|&it| it.into());
     let sound = Content::Message(sound);
     let unsound = match world.random.gen_range(0..30) {
         0 => Some(Content::Bad(Rejection::NotJson)),

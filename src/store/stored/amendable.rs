@@ -7,8 +7,12 @@ use super::{
     v2,
 };
 use crate::{
-    impact::Assessment,
-    requests::stored::{Outcomes, Stored},
+    impact::{Assessed, Assessment},
+    requests::{
+        SegmentId,
+        stored::{Outcomes, Stored},
+    },
+    result::Reference,
     store::{
         Amendables, Damage, OutcomeLimits,
         amendable::{Amendable, Judged, Need},
@@ -77,11 +81,28 @@ impl TryFrom<v2::Judged> for Judged {
     }
 }
 
+impl From<&Assessed> for v2::Assessed {
+    fn from(Assessed { impact, theme_costs }: &Assessed) -> Self {
+        Self { impact: to_json(impact), theme_costs: theme_costs.clone() }
+    }
+}
+
+impl TryFrom<v2::Assessed> for Assessed {
+    type Error = Damage;
+
+    fn try_from(v2::Assessed { impact, theme_costs }: v2::Assessed) -> Result<Self, Damage> {
+        Ok(Self { impact: from_json(&impact)?, theme_costs })
+    }
+}
+
 impl From<&Assessment> for v2::Assessment {
-    fn from(Assessment { impact, theme_costs, guide, late_answers }: &Assessment) -> Self {
+    fn from(Assessment { whole, segments, guide, late_answers }: &Assessment) -> Self {
+        let segments = segments.iter().map(|(id, (assessed, validation))| {
+            (id.0, assessed.into(), validation.map(|it| it == Reference::Own))
+        });
         Self {
-            impact: to_json(impact),
-            theme_costs: theme_costs.clone(),
+            whole: whole.into(),
+            segments: segments.collect(),
             guide: guide.store(),
             late_answers: *late_answers,
         }
@@ -92,11 +113,15 @@ impl TryFrom<v2::Assessment> for Assessment {
     type Error = Damage;
 
     fn try_from(
-        v2::Assessment { impact, theme_costs, guide, late_answers }: v2::Assessment,
+        v2::Assessment { whole, segments, guide, late_answers }: v2::Assessment,
     ) -> Result<Self, Damage> {
+        let segments = segments.into_iter().map(|(id, assessed, is_own)| {
+            let validation = is_own.map(|it| if it { Reference::Own } else { Reference::Whole });
+            Ok((SegmentId(id), (assessed.try_into()?, validation)))
+        });
         Ok(Self {
-            impact: from_json(&impact)?,
-            theme_costs,
+            whole: whole.try_into()?,
+            segments: segments.try_collect::<_, _, Damage>()?,
             guide: Stored::restore(guide),
             late_answers,
         })

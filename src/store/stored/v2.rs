@@ -50,9 +50,16 @@ pub(super) struct OutcomeLimits {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Assessment {
+pub(super) struct Assessed {
     pub impact: Json,
     pub theme_costs: Vec<Option<f64>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Assessment {
+    pub whole: Assessed,
+    /// By the hash of the value, and with whether its validation set is its own.
+    pub segments: Vec<(u32, Assessed, Option<bool>)>,
     pub guide: Option<Guide>,
     pub late_answers: u64,
 }
