@@ -38,7 +38,7 @@ pub fn cost_of_reading() -> bool {
         desk.configure(&topic, &format!("{source}, window: {{idle: 1h}}, state: {{dir: {state}}}"));
         let daemon = news::start(&desk, "run");
         daemon.await_metric("messages_total", count as f64);
-        count as f64 / processor_seconds(&daemon)
+        count as f64 / processor_seconds(daemon.pid())
     };
     let both = |round| {
         (rate(news::SOURCE, format!("text-{round}")), rate(EVERY_FIELD, format!("all-{round}")))
@@ -141,8 +141,8 @@ fn label(serial: usize) -> String {
     format!("intent_number_{}", serial % CLASSES)
 }
 
-fn processor_seconds(daemon: &Daemon) -> f64 {
-    let stat = std::fs::read_to_string(format!("/proc/{}/stat", daemon.pid())).unwrap();
+pub fn processor_seconds(process: u32) -> f64 {
+    let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
     let user_and_system = stat.split(' ').skip(13).take(2);
     user_and_system.map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
 }

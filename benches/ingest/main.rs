@@ -5,6 +5,7 @@
 mod fields;
 mod memory;
 mod news;
+mod otlp;
 mod rate;
 mod replicas;
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -16,9 +17,10 @@ use std::process::ExitCode;
 /// Each prints its figures, and returns whether it met its target.
 type Benchmark = fn() -> bool;
 
-const BENCHMARKS: [(&str, Benchmark); 9] = [
+const BENCHMARKS: [(&str, Benchmark); 10] = [
     ("rate", rate::run),
     ("fields", fields::cost_of_reading),
+    ("otlp", otlp::run),
     ("labels", fields::memory_and_state),
     ("replicas", replicas::run),
     ("traffic", memory::by_traffic),

@@ -13,6 +13,7 @@ use jiff::{
 };
 use regex::Regex;
 use serde::Deserialize;
+use unicode_normalization::UnicodeNormalization;
 
 use super::Rejection;
 use crate::time::Time;
@@ -43,7 +44,9 @@ pub fn parse_time(text: &str) -> anyhow::Result<Time> {
 }
 
 pub(super) fn from_text(text: &str, order: Option<DateOrder>) -> Result<Time, Rejection> {
-    let text = text.trim();
+    // Browsers put a narrow space before PM, and some keyboards have wide digits.
+    let plain = (!text.is_ascii()).then(|| text.nfkc().collect::<String>());
+    let text = plain.as_deref().unwrap_or(text).trim();
     if let Ok(number) = text.parse() {
         return from_integer(number);
     }
@@ -55,8 +58,6 @@ pub(super) fn from_text(text: &str, order: Option<DateOrder>) -> Result<Time, Re
     if let Some(time) = iso_8601(text) {
         return Ok(time);
     }
-    // Browsers and Java put a narrow space before PM.
-    let text = &text.replace(['\u{a0}', '\u{202f}'], " ");
     numeric_date(text, order)?
         .or_else(|| named_date(text))
         .and_then(|(date, rest)| at_clock_time(date, rest))
@@ -236,6 +237,7 @@ mod tests {
             "04-Mar-20",
             "March 4, 2020",
             "Mar 4 2020",
+            "２０２０／０３／０４",
             "Wed Mar 04 2020",
             "43894",
         ] {

@@ -70,6 +70,7 @@ fn a_confidence_is_read_as_spreadsheets_write_it() {
     {
         assert_eq!(with(Field::Confidence, json).confidence, Some(0.85), "{json}");
     }
+    assert_eq!(with(Field::Confidence, "\"８５％\"").confidence, Some(0.85));
     assert_eq!(with(Field::Confidence, "1.0000001").confidence, Some(1.0));
 }
 

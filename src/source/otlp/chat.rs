@@ -6,6 +6,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::{attributes::lossy, last_first::LastFirst};
 use crate::source::{Rejection, python_json};
 
 /// `Ok(None)` if the chat has no new text from the user.
@@ -59,21 +60,29 @@ fn bytes_of<'a>(name: Option<&'a Name>) -> &'a [u8] {
 }
 
 /// Reads a list of turns. After a tool's result, the user's turn is one that was read before.
-pub(super) fn newest_in_turns(json: &str) -> Newest {
-    let read = |json: &str| {
-        let turns: Vec<Piece> = serde_json::from_str(json).ok()?;
-        let role = |turn: &Piece| Role::of(bytes_of(turn.role.as_ref().or(turn.kind.as_ref())));
-        let newest = turns.iter().rfind(|turn| role(turn) != Role::Other);
-        let newest = newest.filter(|turn| role(turn) == Role::User);
-        match newest.and_then(|turn| turn.parts.or(turn.content)) {
-            Some(content) if content.get().starts_with('"') => {
-                serde_json::from_str(content.get()).ok()
-            }
-            Some(parts) => text_of_parts(parts.get()),
-            None => Some(None),
+pub(super) fn newest_in_turns(json: &[u8]) -> Newest {
+    let mut turns = LastFirst::of(json)?;
+    while let Some(turn) = turns.next_object()? {
+        let turn = lossy(turn);
+        let read = read_turn(&turn).or_else(|| read_turn(&python_json::mended(&turn)?));
+        match read.ok_or(Rejection::CutChat)? {
+            (Role::Other, _) => {}
+            (_, text) => return Ok(text),
         }
+    }
+    Ok(None)
+}
+
+/// Whose turn it is, and the text of a user's.
+fn read_turn(json: &str) -> Option<(Role, Option<String>)> {
+    let Piece { role, kind, parts, content, .. } = serde_json::from_str(json).ok()?;
+    let role = Role::of(bytes_of(role.as_ref().or(kind.as_ref())));
+    let text = match parts.or(content).filter(|_| role == Role::User).map(RawValue::get) {
+        Some(text) if text.starts_with('"') => serde_json::from_str(text).ok()?,
+        Some(parts) => text_of_parts(parts)?,
+        None => None,
     };
-    read(json).or_else(|| read(&python_json::mended(json)?)).ok_or(Rejection::CutChat)
+    Some((role, text))
 }
 
 /// Reads one turn's content: a text, or a list of parts in JSON.
@@ -85,7 +94,7 @@ pub(super) fn newest_in_content(content: &str) -> Option<String> {
 /// Reads all that a step was given: a text, turns, or an object that holds either.
 pub(super) fn newest_in_input(input: &str) -> Newest {
     if input.starts_with("[{") {
-        return newest_in_turns(input);
+        return newest_in_turns(input.as_bytes());
     }
     if !input.starts_with("{\"") {
         return Ok(Some(input.to_owned()));
@@ -94,7 +103,7 @@ pub(super) fn newest_in_input(input: &str) -> Newest {
     let held = ["messages"].iter().chain(&PROMPT_KEYS).find_map(|key| object.get(key));
     match held {
         Some(serde_json::Value::String(text)) => Ok(Some(text.clone())),
-        Some(turns) if turns[0].is_object() => newest_in_turns(&turns.to_string()),
+        Some(turns) if turns[0].is_object() => newest_in_turns(turns.to_string().as_bytes()),
         _ => Ok(None),
     }
 }

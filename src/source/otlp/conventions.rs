@@ -56,7 +56,10 @@ fn is_model_call(entry: &Entry) -> Option<bool> {
 
 fn newest_turn(entry: &Entry) -> Option<Newest> {
     if let Some(turns) = entry.find("gen_ai.input.messages") {
-        return Some(chat::newest_in_turns(&turns.to_text()));
+        return Some(match &turns.string_value {
+            Some(json) => chat::newest_in_turns(json),
+            None => chat::newest_in_turns(turns.to_text().as_bytes()),
+        });
     }
     numbered_turn(entry).map(Ok).or_else(|| {
         let input = ["gen_ai.prompt", "input.value"].iter().find_map(|key| entry.find(key))?;
@@ -141,7 +144,9 @@ fn event_content(entry: &Entry) -> Newest {
     }
     let body = entry.find("gen_ai.event.content").or(entry.body);
     match body.filter(|body| body.string_value.is_some()).map(AnyValue::to_text) {
-        Some(json) if json.starts_with('{') => chat::newest_in_turns(&format!("[{json}]")),
+        Some(json) if json.starts_with('{') => {
+            chat::newest_in_turns(format!("[{json}]").as_bytes())
+        }
         text => Ok(text.map(Into::into)),
     }
 }

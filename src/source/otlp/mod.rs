@@ -5,6 +5,7 @@ mod batch;
 mod chat;
 mod conventions;
 mod entries;
+mod last_first;
 mod reader;
 mod repeats;
 mod request;

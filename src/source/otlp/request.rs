@@ -1,6 +1,6 @@
 //! A span or log record as a record of the named fields, which are then read like any other's.
 
-use itertools::{Itertools, chain};
+use itertools::chain;
 use serde_json::{Map, Value};
 
 use super::{attributes::lossy, entries::Entry};
@@ -58,7 +58,6 @@ fn time_of(entry: &Entry) -> Option<Time> {
 /// What the fields' paths lead into. An entry's own attribute hides its span's and its resource's.
 pub(super) fn named_values(entry: &Entry, fields: &Fields) -> Map<String, Value> {
     let is_named = |key: &[u8]| fields.paths().any(|path| path.starts_with_ascii(key));
-    let hex = |id: &[u8]| (!id.is_empty()).then(|| format!("{:02x}", id.iter().format(""))).into();
     let built_in: [(&str, &dyn Fn() -> Value); 5] = [
         ("trace_id", &|| hex(entry.trace_id)),
         ("span_id", &|| hex(entry.span_id)),
@@ -74,4 +73,9 @@ pub(super) fn named_values(entry: &Entry, fields: &Fields) -> Map<String, Value>
         attributes.map(|it| (lossy(&it.key).into_owned(), it.value.to_json()))
     );
     values.filter(|(_, value)| !value.is_null()).collect()
+}
+
+fn hex(id: &[u8]) -> Value {
+    let number = id.iter().fold(0, |number, &byte| number << 8 | u128::from(byte));
+    (!id.is_empty()).then(|| format!("{number:0digits$x}", digits = 2 * id.len().min(16))).into()
 }

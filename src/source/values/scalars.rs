@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::details::FieldFault;
 
@@ -46,10 +47,11 @@ pub(super) fn class(text: &str) -> Result<&str, FieldFault> {
         .unwrap_or(class))
 }
 
-/// Takes a decimal comma, and a percentage that has its sign.
+/// Takes a decimal comma, full-width digits, and a percentage that has its sign.
 pub(super) fn confidence(text: &str) -> Result<f64, FieldFault> {
     let text = text.trim();
     let as_spreadsheets_write = || {
+        let text: &str = &text.nfkc().collect::<String>();
         let percentage = text.strip_suffix('%').map(|number| format!("{}e-2", number.trim_end()));
         percentage.as_deref().unwrap_or(text).replace(',', ".").parse()
     };
