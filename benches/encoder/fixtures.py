@@ -1,20 +1,24 @@
 """Writes tests/encoder/fixtures: tiny models with random weights, and the vectors to expect.
 
-Run: benches/python benches/encoder/fixtures.py
+Run: benches/python benches/encoder/fixtures.py [NAME..]
 """
 
 import json
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import onnx
+import peft
 import torch
 import transformers as hf
 from huggingface_hub import hf_hub_download
 from onnxruntime.quantization import quantize_dynamic
 from reference import Vector, crop, export, onnx_vectors, plain_tokenizer, torch_vectors
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 
 FIXTURES = Path(__file__).parents[2] / "tests/encoder/fixtures"
@@ -96,17 +100,21 @@ def random_model(model_class: Any, tokenizer: Tokenizer, **options: Any) -> Any:
         **options,
     )
     torch.manual_seed(0)
-    model = model_class(config).eval()
+    return shaken(model_class(config))
+
+
+def shaken(model: Any) -> Any:
     with torch.no_grad():
         for parameter in model.parameters():
-            parameter.add_(0.2 * torch.randn_like(parameter))
-    return model
+            if parameter.requires_grad:
+                parameter.add_(0.2 * torch.randn_like(parameter))
+    return model.eval()
 
 
-def write_expected(path: Path, by_layer: dict[int, list[Vector]]) -> None:
+def write_expected(path: Path, cases: dict[Any, list[Vector]]) -> None:
     rounded = {
-        layer: [[round(value, 5) for value in vector] for vector in vectors]
-        for layer, vectors in by_layer.items()
+        case: [[round(value, 5) for value in vector] for vector in vectors]
+        for case, vectors in cases.items()
     }
     path.write_text(json.dumps(rounded, separators=(",", ":")) + "\n")
 
@@ -188,6 +196,92 @@ def write_altered() -> None:
     (folder / "config.json").unlink()
 
 
+SMALL = {"hidden_size": 24, "intermediate_size": 40, "num_attention_heads": 2}
+
+
+def write_mpnet() -> None:
+    tokenizer = byte_pairs()
+    model = random_model(hf.MPNetModel, tokenizer, **SMALL)
+    export(model, save("mpnet", model, tokenizer) / "model.onnx", opset=17)
+
+
+def write_modernbert() -> None:
+    tokenizer = byte_pairs()
+    ids = {f"{name}_token_id": 1 for name in ("pad", "bos", "eos", "cls", "sep")}
+    model = random_model(hf.ModernBertForMaskedLM, tokenizer, local_attention=12, **ids, **SMALL)
+    save("modernbert", model, tokenizer)
+
+
+def write_deberta() -> None:
+    """One as v3 is, and one with v2's convolution and every other setting turned round."""
+    tokenizer = unigram()
+    v3 = {
+        "pos_att_type": "p2c|c2p",
+        "position_buckets": 16,
+        "max_relative_positions": 64,
+        "share_att_key": True,
+        "norm_rel_ebd": "layer_norm",
+        "position_biased_input": False,
+    }
+    v2 = {
+        "pos_att_type": ["c2p", "p2c"],
+        "max_relative_positions": 20,
+        "type_vocab_size": 2,
+        "conv_kernel_size": 3,
+        "conv_act": "gelu",
+    }
+    for name, options in (("deberta-v3", v3), ("deberta-v2", v2)):
+        head = hf.DebertaV2ForSequenceClassification
+        model = random_model(head, tokenizer, relative_attention=True, **options, **SMALL)
+        save(name, model, tokenizer)
+
+
+def write_lora() -> None:
+    """A classifier trained onto `distilbert`, with the vectors of PEFT's own forward pass."""
+    base = FIXTURES / "distilbert"
+    torch.manual_seed(0)
+    config = peft.LoraConfig(
+        task_type="SEQ_CLS",
+        r=4,
+        lora_alpha=6,
+        use_rslora=True,
+        target_modules=["q_lin", "v_lin", "lin1", "word_embeddings"],
+        rank_pattern={"lin1": 2},
+        alpha_pattern={"layer.1.attention.v_lin": 1},
+        modules_to_save=["sa_layer_norm"],
+    )
+    model = hf.AutoModelForSequenceClassification.from_pretrained(base)
+    model = shaken(peft.get_peft_model(model, config))
+    model.peft_config["default"].base_model_name_or_path = "../distilbert"
+    folder = FIXTURES / "lora"
+    model.save_pretrained(folder, save_embedding_layers=False)
+    (folder / "README.md").unlink()
+    tokenizer = Tokenizer.from_file(str(base / "tokenizer.json"))
+    sequences = [crop(tokenizer, passage) for passage in PASSAGES]
+    expected = {layer: torch_vectors(model, sequences, layer) for layer in LAYERS}
+    write_expected(folder / "expected.json", expected)
+
+
+def write_sentence() -> None:
+    """What sentence-transformers saves beside `bert`, and its vectors of the whole messages."""
+    texts = [text for text, word in USES if word is None]
+    prompts = {"prompts": {"query": "the river: "}, "default_prompt_name": "query"}
+    expected = {}
+    for mode in Pooling.POOLING_MODES:
+        for pools_prompt in (False, True):
+            transformer = Transformer(str(FIXTURES / "bert"), max_seq_length=130)
+            modules = [transformer, Pooling(32, mode, include_prompt=pools_prompt)]
+            model = SentenceTransformer(modules=modules, device="cpu", **prompts)
+            expected[f"{mode} {json.dumps(pools_prompt)}"] = model.encode(texts).tolist()
+    folder = FIXTURES / "sentence"
+    (folder / "1_Pooling").mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as saved:
+        model.save(saved, create_model_card=False)
+        for name in ("modules.json", "config_sentence_transformers.json", "1_Pooling/config.json"):
+            shutil.copy(Path(saved) / name, folder / name)
+    write_expected(folder / "expected.json", expected)
+
+
 def write_minilm() -> None:
     tokenizer = plain_tokenizer(hf.AutoTokenizer.from_pretrained(MINILM))
     sequences = [crop(tokenizer, passage) for passage in PASSAGES]
@@ -201,18 +295,30 @@ def write_minilm() -> None:
     write_expected(FIXTURES / "minilm.json", expected)
 
 
-def main() -> None:
-    shutil.rmtree(FIXTURES, ignore_errors=True)
-    FIXTURES.mkdir()
+WRITERS = {
+    "bert": write_bert,
+    "distilbert": write_distilbert,
+    "roberta": write_roberta,
+    "xlm-roberta": write_xlm_roberta,
+    "altered": write_altered,
+    "mpnet": write_mpnet,
+    "modernbert": write_modernbert,
+    "deberta": write_deberta,
+    "lora": write_lora,
+    "sentence": write_sentence,
+    "minilm": write_minilm,
+}
+
+
+def main(names: list[str]) -> None:
+    if not names:
+        shutil.rmtree(FIXTURES, ignore_errors=True)
+        FIXTURES.mkdir()
     lines = json.dumps(PASSAGES, ensure_ascii=False, indent=1)
     (FIXTURES / "passages.json").write_text(lines + "\n")
-    write_bert()
-    write_distilbert()
-    write_roberta()
-    write_xlm_roberta()
-    write_altered()
-    write_minilm()
+    for name in names or WRITERS:
+        WRITERS[name]()
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

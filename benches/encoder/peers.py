@@ -1,11 +1,10 @@
 """Times PyTorch and ONNX Runtime for `cargo bench --bench encoder`, which starts this script.
 
-Arguments: MODEL LAYER PASSAGES.json. Each input line `ENGINE THREADS` runs one pass and prints one
+Arguments: MODEL LAYER. Each input line `ENGINE THREADS PASSAGES.json` runs one pass and prints one
 line of JSON. The peers are favoured: their inputs are tokenized, sorted by length and padded before
 the clock starts, and each gets the batch size that it is fastest with.
 """
 
-import copy
 import json
 import sys
 import tempfile
@@ -22,7 +21,7 @@ import transformers as hf
 from onnxruntime.quantization import quantize_dynamic
 from reference import Sequence, crop, export, plain_tokenizer
 
-BATCH_SIZES = (8, 16, 32, 64)
+BATCH_SIZES = (1, 4, 8, 16, 32)
 
 Batch = tuple[Any, Any]
 Engine = Callable[[Any, Any], Any]
@@ -42,11 +41,12 @@ def batches(sequences: list[Sequence], size: int) -> list[Batch]:
     return result
 
 
-def seconds(engine: Engine, work: list[Batch]) -> float:
-    start = time.perf_counter()
+def seconds(engine: Engine, work: list[Batch], threads: int) -> float:
+    clock = time.process_time if threads == 1 else time.perf_counter
+    start = clock()
     for ids, mask in work:
         engine(ids, mask)
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def torch_engine(model: Any, threads: int) -> Engine:
@@ -67,38 +67,39 @@ def onnx_engine(path: Path, threads: int) -> Engine:
     return lambda ids, mask: session.run(None, {"input_ids": ids, "attention_mask": mask})[0]
 
 
-def serve(name: str, layer: int, passages: Path, folder: Path) -> None:
+def serve(name: str, layer: int, folder: Path) -> None:
     tokenizer = plain_tokenizer(hf.AutoTokenizer.from_pretrained(name))
-    sequences = [crop(tokenizer, passage) for passage in json.loads(passages.read_text())]
-    sequences.sort(key=lambda sequence: len(sequence.ids))
     model = hf.AutoModel.from_pretrained(name, num_hidden_layers=layer, add_pooling_layer=False)
     export(model, folder / "fp32.onnx", opset=17)
     quantize_dynamic(folder / "fp32.onnx", folder / "int8.onnx", per_channel=True)
 
     @cache
+    def sequences(path: str) -> list[Sequence]:
+        cropped = [crop(tokenizer, passage) for passage in json.loads(Path(path).read_text())]
+        return sorted(cropped, key=lambda sequence: len(sequence.ids))
+
+    @cache
     def engine(kind: str, threads: int) -> Engine:
-        if kind == "torch-bf16":
-            return torch_engine(copy.deepcopy(model).to(torch.bfloat16), threads)
         if kind == "torch-fp32":
             return torch_engine(model, threads)
         return onnx_engine(folder / f"{kind.removeprefix('onnx-')}.onnx", threads)
 
     @cache
-    def best_size(kind: str) -> int:
+    def best_size(kind: str, path: str) -> int:
         def trial(size: int) -> float:
-            work = batches(sequences[-max(BATCH_SIZES) :], size)
-            return min(seconds(engine(kind, 1), work) for _ in range(2))
+            work = batches(sequences(path), size)
+            engine(kind, 1)(*work[-1])
+            return seconds(engine(kind, 1), work, 1)
 
         return min(BATCH_SIZES, key=trial)
 
     for line in sys.stdin:
-        kind, threads = line.split()
-        work = batches(sequences, best_size(kind))
+        kind, threads, path = line.rstrip("\n").split(" ", 2)
+        work = batches(sequences(path), best_size(kind, path))
         result = {
-            "seconds": seconds(engine(kind, int(threads)), work),
-            "batch": best_size(kind),
-            "pieces": sum(len(sequence.ids) for sequence in sequences),
-            "padded_pieces": sum(ids.size for ids, _ in work),
+            "seconds": seconds(engine(kind, int(threads)), work, int(threads)),
+            "batch": best_size(kind, path),
+            "pieces": sum(len(sequence.ids) for sequence in sequences(path)),
             "version": (torch if kind.startswith("torch") else onnxruntime).__version__,
         }
         print(json.dumps(result), flush=True)
@@ -107,4 +108,4 @@ def serve(name: str, layer: int, passages: Path, folder: Path) -> None:
 if __name__ == "__main__":
     hf.logging.set_verbosity_error()
     with tempfile.TemporaryDirectory() as scratch:
-        serve(sys.argv[1], int(sys.argv[2]), Path(sys.argv[3]), Path(scratch))
+        serve(sys.argv[1], int(sys.argv[2]), Path(scratch))

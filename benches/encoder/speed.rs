@@ -1,102 +1,125 @@
-//! Uses a second. Engines take turns, so a noisy spell hits them all, and the median round counts.
+//! Texts a second. Engines take turns, so a noisy spell hits them all, and the median round counts.
+//!
+//! One thread is timed by the processor's clock, which other work on the machine hardly disturbs.
+//! Two are timed by the wall's, and need two idle cores.
 
-use std::{
-    io::{BufRead, BufReader, Write},
-    path::Path,
-    process::{Child, ChildStdout, Stdio},
-    time::Instant,
-};
+use std::{collections::BTreeMap, time::Instant};
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
+use itertools::{Itertools, iproduct};
 use lexdrift::encoder::{
-    DEFAULT_MODEL, Embed, Encoder, ModelSettings, Passage, Precision, has_bf16,
+    DEFAULT_MODEL, Embed, Encoder, Instructions, ModelSettings, Passage, Precision,
 };
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use serde::Deserialize;
 
-use crate::uses;
+use crate::{
+    peers::Peers,
+    uses::{self, Use},
+};
 
-const USES: usize = 192;
-const ROUNDS: usize = 3;
-/// Two threads must gain this much over one, unless the peers gain less too.
-const LEAST_GAIN: f64 = 1.7;
+const MODELS: [&str; 2] = [DEFAULT_MODEL, "sentence-transformers/all-MiniLM-L6-v2"];
+const SHORT_TEXTS: usize = 96;
+const LONG_TEXTS: usize = 16;
+const ROUNDS: usize = 5;
 
-/// An engine's times in seconds, on one thread and on two.
-#[derive(Clone, Default)]
-struct Row {
-    name: String,
-    note: String,
-    seconds: [Vec<f64>; 2],
+const OURS: [(&str, Precision, Instructions); 5] = [
+    ("int8", Precision::Int8, Instructions::All),
+    ("bf16", Precision::Bf16, Instructions::All),
+    ("fp32", Precision::Fp32, Instructions::All),
+    ("int8 on AVX2", Precision::Int8, Instructions::Avx2),
+    ("fp32 on AVX2", Precision::Fp32, Instructions::Avx2),
+];
+const PEERS: [&str; 3] = ["onnx-int8", "onnx-fp32", "torch-fp32"];
+
+/// Each engine's rate, on one thread and on two.
+type Rates = BTreeMap<&'static str, [f64; 2]>;
+
+pub fn beside_peers(models: &[String]) -> anyhow::Result<()> {
+    let models = if models.is_empty() { &MODELS.map(String::from)[..] } else { models };
+    let texts =
+        [("short", uses::from_news(SHORT_TEXTS)?), ("long", uses::long_messages(LONG_TEXTS)?)];
+    let mut misses = Vec::new();
+    for model in models {
+        let load = |(name, precision, instructions)| {
+            let settings =
+                ModelSettings { name: Some(model.clone()), precision, ..ModelSettings::default() };
+            let encoder = Encoder::load_with(&settings, instructions);
+            Some((
+                name,
+                encoder.inspect_err(|error| println!("{name} is NOT timed: {error}")).ok()?,
+            ))
+        };
+        let ours = OURS.into_iter().filter_map(load).collect_vec();
+        ensure!(ours.iter().any(|(name, _)| *name == "int8"), "{model} does not run in int8");
+        let layer = ours[0].1.identity().layer;
+        let mut peers = Peers::start(model, layer)?;
+        for (kind, uses) in &texts {
+            println!("\n{model}, layer {layer}, {} {kind} texts", uses.len());
+            let rates = race(&ours, &mut peers, uses)?;
+            misses
+                .extend(missed(&rates).into_iter().map(|miss| format!("{model}, {kind}: {miss}")));
+        }
+        peers.stop()?;
+    }
+    ensure!(misses.is_empty(), "too slow:\n{}", misses.join("\n"));
+    Ok(())
 }
 
-impl Row {
-    fn rate(&self, threads: usize) -> f64 {
-        USES as f64 / median(self.seconds[threads - 1].clone())
-    }
-
-    fn gain(&self) -> f64 {
-        self.rate(2) / self.rate(1)
-    }
-
-    fn print(&self) {
-        let (one, two) = (self.rate(1), self.rate(2));
-        println!("{:<22} {one:>9.1} {two:>10.1} {:>5.2}  {}", self.name, self.gain(), self.note);
-    }
-}
-
-pub fn beside_peers() -> anyhow::Result<()> {
-    let uses = uses::from_news(USES)?;
-    let passages = uses::passages(&uses);
-    let load = |precision| Encoder::load(&ModelSettings { precision, ..ModelSettings::default() });
-    // Each of ours stands at the position of the peer that it must beat.
-    let mut encoders = vec![load(Precision::Fp32)?];
-    let mut engines = [
-        ("onnx-fp32", "ONNX Runtime fp32"),
-        ("torch-fp32", "PyTorch fp32"),
-        ("onnx-int8", "ONNX Runtime int8"),
-    ];
-    if has_bf16() {
-        encoders.push(load(Precision::Bf16)?);
-        engines[1] = ("torch-bf16", "PyTorch bf16");
-    } else {
-        println!("This CPU lacks bf16, so that comparison is NOT run.");
-    }
-    let lengths = passages.iter().map(|passage| encoders[0].sequence(passage).map(|s| s.ids.len()));
+fn race(
+    ours: &[(&'static str, Encoder)],
+    peers: &mut Peers,
+    uses: &[Use],
+) -> anyhow::Result<Rates> {
+    let passages = uses::passages(uses);
+    let lengths = passages.iter().map(|passage| ours[0].1.sequence(passage).map(|it| it.ids.len()));
     let pieces = lengths.sum::<Result<usize, _>>()?;
+    let (file, pools) = (uses::write(uses)?, [pool(1)?, pool(2)?]);
 
-    let file = uses::write(&uses)?;
-    let mut peers = Peers::start(encoders[0].identity().layer, file.path())?;
-    let pools = [pool(1)?, pool(2)?];
-    let mut ours = vec![Row::default(); encoders.len()];
-    let mut theirs = vec![Row::default(); engines.len()];
-    for round in 1..=ROUNDS {
-        eprintln!("round {round} of {ROUNDS}");
-        for (index, pool) in pools.iter().enumerate() {
-            for (row, (engine, name)) in theirs.iter_mut().zip(engines) {
-                let pass = peers.time(engine, index + 1)?;
-                ensure!(pass.pieces == pieces, "the peers read other pieces than lexdrift");
-                let padding = 100.0 * (1.0 - pieces as f64 / pass.padded_pieces as f64);
-                row.name = name.to_owned();
-                row.note = format!("{}, batch {}, {padding:.1}% padding", pass.version, pass.batch);
-                row.seconds[index].push(pass.seconds);
-            }
-            for (row, encoder) in ours.iter_mut().zip(&encoders) {
-                row.name = format!("lexdrift {}", encoder.precision());
-                row.seconds[index].push(time(encoder, &passages, pool)?);
-            }
+    let (mut seconds, mut notes) = (BTreeMap::<_, [Vec<f64>; 2]>::new(), BTreeMap::new());
+    for (_, (index, pool)) in iproduct!(0..ROUNDS, pools.iter().enumerate()) {
+        for (name, encoder) in ours {
+            seconds.entry(*name).or_default()[index].push(time(encoder, &passages, pool)?);
+        }
+        for name in PEERS {
+            let pass = peers.time(name, index + 1, file.path())?;
+            ensure!(pass.pieces == pieces, "the peers read other pieces than lexdrift");
+            notes.insert(name, format!("{}, batch {}", pass.version, pass.batch));
+            seconds.entry(name).or_default()[index].push(pass.seconds);
         }
     }
-    peers.stop()?;
+    let rate = |seconds| uses.len() as f64 / median(seconds);
+    let rates: Rates =
+        seconds.into_iter().map(|(name, seconds)| (name, seconds.map(rate))).collect();
 
-    println!("{DEFAULT_MODEL}, {USES} uses of {:.1} pieces", pieces as f64 / USES as f64);
-    print_table(ours.iter().chain(&theirs));
-    for (ours, theirs) in ours.iter().zip(&theirs) {
-        println!("{} is {:.2} times {}", ours.name, ours.rate(1) / theirs.rate(1), theirs.name);
-        ensure!(ours.rate(1) > theirs.rate(1), "{} is behind", ours.name);
-        let least = LEAST_GAIN.min(theirs.gain());
-        ensure!(ours.gain() >= least, "{} gains under {least:.2} from two threads", ours.name);
+    println!(
+        "{:.1} pieces each. Texts a second, and times onnx-fp32:",
+        pieces as f64 / uses.len() as f64
+    );
+    println!("{:<14} {:>14} {:>14}", "", "1 thread", "2 threads");
+    for name in ours.iter().map(|(name, _)| *name).chain(PEERS) {
+        let [one, two] = [0, 1].map(|i| {
+            format!("{:>8.1} {:>5.2}", rates[name][i], rates[name][i] / rates["onnx-fp32"][i])
+        });
+        println!("{name:<14} {one} {two}  {}", notes.get(name).map_or("", String::as_str));
     }
-    Ok(())
+    Ok(rates)
+}
+
+fn missed(rates: &Rates) -> Vec<String> {
+    let has_vnni = std::fs::read_to_string("/proc/cpuinfo").is_ok_and(|cpu| cpu.contains("_vnni"));
+    let targets = [
+        ("int8", if has_vnni { 3.0 } else { 2.0 }, "onnx-fp32"),
+        ("int8", 1.0, "onnx-int8"),
+        ("int8 on AVX2", 1.7, "fp32 on AVX2"),
+        ("fp32", 1.0, "onnx-fp32"),
+    ];
+    let miss = |((ours, least, other), index): ((&str, f64, &str), usize)| {
+        let times = rates.get(ours).map_or(0.0, |rate| rate[index]) / rates[other][index];
+        (times < least).then(|| {
+            format!("{ours} is {times:.2} times {other}, not {least}, on {} threads", index + 1)
+        })
+    };
+    iproduct!(targets, 0..2).filter_map(miss).collect()
 }
 
 /// The rate is the one that `lexdrift check` reports: uses with a full context.
@@ -122,56 +145,23 @@ fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
-fn print_table<'a>(rows: impl IntoIterator<Item = &'a Row>) {
-    println!("{:<22} {:>9} {:>10} {:>5}", "uses a second", "1 thread", "2 threads", "gain");
-    rows.into_iter().for_each(Row::print);
-}
-
 fn pool(threads: usize) -> anyhow::Result<ThreadPool> {
     Ok(ThreadPoolBuilder::new().num_threads(threads).build()?)
 }
 
 /// From raw text to vectors, tokenizing included.
 fn time(encoder: &Encoder, passages: &[Passage], pool: &ThreadPool) -> anyhow::Result<f64> {
-    let start = Instant::now();
+    let (wall, processor) = (Instant::now(), processor_seconds());
     std::hint::black_box(pool.install(|| encoder.embed(passages))?);
-    Ok(start.elapsed().as_secs_f64())
+    Ok(match pool.current_num_threads() {
+        1 => processor_seconds() - processor,
+        _ => wall.elapsed().as_secs_f64(),
+    })
 }
 
-/// `peers.py`, waiting for its turns.
-struct Peers {
-    process: Child,
-    answers: BufReader<ChildStdout>,
-}
-
-#[derive(Deserialize)]
-struct Pass {
-    seconds: f64,
-    batch: usize,
-    pieces: usize,
-    padded_pieces: usize,
-    version: String,
-}
-
-impl Peers {
-    fn start(layer: usize, uses: &Path) -> anyhow::Result<Self> {
-        let mut command = crate::python("peers.py");
-        command.args([DEFAULT_MODEL, &layer.to_string()]).arg(uses);
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let answers = BufReader::new(process.stdout.take().context("no pipe from the peers")?);
-        Ok(Self { process, answers })
-    }
-
-    fn time(&mut self, engine: &str, threads: usize) -> anyhow::Result<Pass> {
-        let requests = self.process.stdin.as_mut().context("no pipe to the peers")?;
-        writeln!(requests, "{engine} {threads}")?;
-        let mut answer = String::new();
-        self.answers.read_line(&mut answer)?;
-        serde_json::from_str(&answer).context("peers.py failed; see its output above")
-    }
-
-    fn stop(mut self) -> anyhow::Result<()> {
-        ensure!(self.process.wait()?.success(), "peers.py failed; see its output above");
-        Ok(())
-    }
+fn processor_seconds() -> f64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` outlives the call.
+    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
+    time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
 }

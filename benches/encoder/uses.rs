@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
+use itertools::Itertools;
 use lexdrift::encoder::Passage;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
@@ -21,15 +22,33 @@ pub struct Use {
 }
 
 pub fn news(year: u32) -> anyhow::Result<PathBuf> {
+    data(&format!("news/{year}.jsonl"))
+}
+
+fn data(file: &str) -> anyhow::Result<PathBuf> {
     let data = env::var("LEXDRIFT_DATA").context("set LEXDRIFT_DATA to the evaluation data")?;
-    Ok(Path::new(&data).join(format!("news/{year}.jsonl")))
+    Ok(Path::new(&data).join(file))
 }
 
 /// The first `count` uses of some common words in the news of 2019.
 pub fn from_news(count: usize) -> anyhow::Result<Vec<Use>> {
-    let path = news(2019)?;
-    let file = File::open(&path).with_context(|| format!("cannot open {}", path.display()))?;
-    let words = Regex::new(r"(?i)\b(music|story|film|city|police|remote|positive|spread)\b")?;
+    of_words(&news(2019)?, "music|story|film|city|police|remote|positive|spread", count)
+}
+
+/// The same in the comments, which are messier.
+pub fn from_comments(count: usize) -> anyhow::Result<Vec<Use>> {
+    of_words(&data("comments/comments.jsonl")?, "people|think|stupid|american|hate|edit", count)
+}
+
+/// Whole messages of over 128 pieces, each of several abstracts.
+pub fn long_messages(count: usize) -> anyhow::Result<Vec<Use>> {
+    let join = |some: &[Use]| Use { text: some.iter().map(|it| &it.text).join(" "), span: None };
+    Ok(from_news(10 * count)?.chunks(10).map(join).collect())
+}
+
+fn of_words(path: &Path, words: &str, count: usize) -> anyhow::Result<Vec<Use>> {
+    let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
+    let words = Regex::new(&format!(r"(?i)\b({words})\b"))?;
 
     let mut uses = Vec::new();
     for line in BufReader::new(file).lines() {

@@ -1,4 +1,4 @@
-//! Whether windows encoded in bf16 show drift that fp32 does not, against a baseline in fp32.
+//! Whether int8 shows drift that fp32 does not, and whether the baseline's own precision matters.
 
 use std::{
     fs,
@@ -8,10 +8,7 @@ use std::{
 
 use anyhow::{Context, ensure};
 use itertools::{Either, Itertools};
-use lexdrift::{
-    encoder::has_bf16,
-    result::{Scores, Status, WindowResult},
-};
+use lexdrift::result::{Scores, Status, WindowResult};
 
 use crate::uses;
 
@@ -24,18 +21,24 @@ pub fn run() -> anyhow::Result<()> {
     let folder = folder.path();
     write_corpora(folder)?;
     let words = WORDS.split_whitespace().map(|word| format!("--word {word}")).join(" ");
-    lexdrift(folder, &format!("baseline reference.jsonl -o baseline --precision fp32 {words}"))?;
-
-    let compare = |precision: &str| -> anyhow::Result<Vec<WindowResult>> {
+    for precision in ["fp32", "int8"] {
+        let options = format!("-o {precision} --precision {precision} {words}");
+        lexdrift(folder, &format!("baseline reference.jsonl {options}"))?;
+    }
+    let compare = |baseline: &str, precision: &str| -> anyhow::Result<Vec<WindowResult>> {
         let windows = "held-out.jsonl 2019-spring.jsonl 2020-spring.jsonl";
-        let command = format!("compare baseline {windows} --format json --precision {precision}");
-        let lines = lexdrift(folder, &command)?;
+        let options = format!("--format json --precision {precision}");
+        let lines = lexdrift(folder, &format!("compare {baseline} {windows} {options}"))?;
         Ok(lines.lines().map(serde_json::from_str).collect::<Result<_, _>>()?)
     };
-    let fast = if has_bf16() { "bf16" } else { "emulated-bf16" };
-    let (exact, rounded) = (compare("fp32")?, compare(fast)?);
+    let (exact, rounded) = (compare("fp32", "fp32")?, compare("int8", "int8")?);
+    let mixed = compare("fp32", "int8")?;
+    let pairs = rounded.iter().zip_eq(&mixed).flat_map(|(a, b)| a.subjects().zip_eq(b.subjects()));
+    let differing = pairs.filter(|(a, b)| a != b).count();
+    println!("In int8, {differing} results differ between a baseline in fp32 and one in int8");
+    ensure!(differing == 0, "the baseline's precision matters");
 
-    println!("fp32 beside {fast}");
+    println!("fp32 beside int8");
     println!(
         "| Window | Scored | Drifted | Minor | Raised | Lowered | Largest gap: shift | novelty |"
     );
@@ -43,11 +46,11 @@ pub fn run() -> anyhow::Result<()> {
     for (exact, rounded) in exact.iter().zip_eq(&rounded) {
         raised += print_row(exact, rounded);
     }
-    ensure!(raised == 0, "{fast} raised {raised} verdicts");
+    ensure!(raised == 0, "int8 raised {raised} verdicts");
     Ok(())
 }
 
-/// Returns how many verdicts are graver in bf16.
+/// Returns how many verdicts are graver in int8.
 fn print_row(exact: &WindowResult, rounded: &WindowResult) -> usize {
     let pairs = exact.subjects().zip_eq(rounded.subjects()).collect_vec();
     let count = |status| {

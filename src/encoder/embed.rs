@@ -8,7 +8,7 @@ use super::{error::EncoderError, settings::ModelIdentity};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Passage<'a> {
     pub text: &'a str,
-    /// The bytes of the word. `None` is the whole message: the mean of its first 128 pieces.
+    /// The bytes of the word. `None` is the whole message, up to its first 128 pieces.
     pub span: Option<Range<usize>>,
 }
 
@@ -24,7 +24,7 @@ pub struct PieceCount {
 pub trait Embed: Send + Sync {
     fn identity(&self) -> &ModelIdentity;
 
-    /// `"fp32"`, `"bf16"` or `"emulated-bf16"`.
+    /// `"fp32"`, `"int8"`, `"bf16"` or `"emulated-bf16"`.
     fn precision(&self) -> &'static str;
 
     /// One finite, un-normalised vector a passage, in order.

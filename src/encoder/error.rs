@@ -10,6 +10,8 @@ use std::{
 
 use reqwest::StatusCode;
 
+use super::settings::Precision;
+
 /// A fault, and the model that has it.
 #[derive(Debug, thiserror::Error)]
 #[error("model {model}: {fault}")]
@@ -47,8 +49,21 @@ pub(super) enum Fault {
     )]
     Download { file: String, cause: Arc<HubError> },
 
-    #[error("unsupported architecture: {0}; use a BERT, DistilBERT, RoBERTa or XLM-R model")]
+    #[error(
+        "unsupported architecture: {0}; use a BERT, DistilBERT, RoBERTa, XLM-R, MPNet, ModernBERT \
+         or DeBERTa-v2 or v3 checkpoint"
+    )]
     Unsupported(String),
+    #[error(
+        "cannot merge the adapter: {0:#}; merge it with PEFT's merge_and_unload, and give the \
+         model that is saved from that"
+    )]
+    Adapter(anyhow::Error),
+    #[error(
+        "it is an adapter, and base_model_name_or_path in its adapter_config.json is {name:?}: \
+         {fault}"
+    )]
+    Base { name: String, fault: Box<Fault> },
     #[error(
         "the graph uses ONNX Runtime's private operators ({0}); give the export from before \
          ONNX Runtime optimised it, or the safetensors checkpoint"
@@ -70,8 +85,8 @@ pub(super) enum Fault {
     LayerOutOfRange { layer: usize, layers: usize },
     #[error("a context of {context} pieces a side does not fit its input; choose at most {most}")]
     ContextTooWide { context: usize, most: usize },
-    #[error("bf16 is not available: {0}; set the precision to auto or fp32")]
-    NoBf16(String),
+    #[error("{precision} is not available: {cause:#}; set the precision to auto or fp32")]
+    NoPrecision { precision: Precision, cause: anyhow::Error },
 
     #[error(
         "the baseline was made with another model: {part} from {made_with}; use that model, or \

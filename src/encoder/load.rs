@@ -1,15 +1,17 @@
 //! Reads a model's files, and checks that they fit each other and the baseline.
 
+use tokenizers::Tokenizer;
+
 use super::{
-    checkpoint::Checkpoint,
-    config::Config,
     error::Fault,
-    files::{self, ModelFiles},
-    network::{CutModel, StoredModel},
-    onnx::Export,
+    files::ModelFiles,
+    network::{Cut, CutModel, Pooling, TrialPiece},
     pieces::Splitter,
-    settings::{ModelIdentity, ModelSettings},
+    sentence::MessageStyle,
+    settings::{Instructions, ModelIdentity, ModelSettings},
     tokenizer,
+    transformer::TRIAL_TEXTS,
+    weights_source,
 };
 
 const DEFAULT_CONTEXT: usize = 16;
@@ -19,23 +21,29 @@ const MOST_SPARE_ROWS: usize = 1024;
 pub fn parts(
     settings: &ModelSettings,
     pinned: Option<&ModelIdentity>,
+    instructions: Instructions,
 ) -> Result<(ModelIdentity, Splitter, CutModel), Fault> {
     let files = ModelFiles::locate(settings.model(), settings.revision.as_deref())?;
-    let config = Config::find(&files)?;
-    let classifier = config.as_ref().is_some_and(Config::is_classifier);
-    let stored = open_weights(&files, config)?;
-    let (tokenizer, tokenizer_hash) =
-        tokenizer::load(&files, pinned.map(|pinned| &*pinned.tokenizer_hash))?;
+    let (stored, tokenizer_files) =
+        weights_source::open(&files, pinned.map(|pinned| &*pinned.weights_hash))?;
+    let pinned_tokenizer = pinned.map(|pinned| &*pinned.tokenizer_hash);
+    let (tokenizer, mut hasher) = tokenizer::load(&tokenizer_files, pinned_tokenizer)?;
+    // A baseline that was made without the folder's pooling and prompt goes on without them.
+    let is_plain = pinned_tokenizer == Some(&hasher.finalize().to_hex());
+    let style = if is_plain { None } else { MessageStyle::find(&files)? };
+    style.iter().for_each(|style| style.hash_into(&mut hasher));
 
     let layers = stored.layers();
+    let reads_one_piece =
+        style.as_ref().is_some_and(|it| matches!(it.pooling, Pooling::First | Pooling::Last));
     let mut identity = ModelIdentity {
         name: files.name(),
         revision: files.revision(),
         weights_hash: stored.hash(),
-        tokenizer_hash,
+        tokenizer_hash: hasher.finalize().to_string(),
         layer: settings
             .layer
-            .unwrap_or(default_layer(layers, classifier || stored.has_classifier())),
+            .unwrap_or(default_layer(layers, reads_one_piece || stored.has_classifier())),
         context: settings.context.unwrap_or(DEFAULT_CONTEXT),
         dimensions: 0,
     };
@@ -46,27 +54,37 @@ pub fn parts(
         return Err(Fault::LayerOutOfRange { layer: identity.layer, layers });
     }
 
-    let model = stored.cut(identity.layer, settings.precision)?;
+    let vocabulary = tokenizer::id_count(&tokenizer);
+    let trial = TRIAL_TEXTS
+        .iter()
+        .filter_map(|text| trial_pieces(&tokenizer, text, reads_one_piece))
+        .collect();
+    let model = stored.cut(&Cut {
+        layer: identity.layer,
+        precision: settings.precision,
+        instructions,
+        trial,
+    })?;
     identity.dimensions = model.dimensions;
-    check_fit(tokenizer::id_count(&tokenizer), model.vocabulary)?;
-    let splitter = Splitter::new(tokenizer, identity.context, model.longest)?;
+    check_fit(vocabulary, model.vocabulary)?;
+    let splitter = Splitter::new(tokenizer, style, identity.context, model.longest)?;
     Ok((identity, splitter, model))
 }
 
-fn open_weights(files: &ModelFiles, config: Option<Config>) -> Result<Box<dyn StoredModel>, Fault> {
-    let path = files.weights()?;
-    if files::has_extension(&path, "onnx") {
-        return Ok(Box::new(Export::open(files, &path)?));
-    }
-    let config =
-        config.ok_or_else(|| files.missing("config.json", "copy it beside the weights"))?;
-    Ok(Box::new(Checkpoint::open(files, &path, config)?))
+fn trial_pieces(tokenizer: &Tokenizer, text: &str, judges_ends: bool) -> Option<Vec<TrialPiece>> {
+    let encoding = tokenizer.encode(text, true).ok()?;
+    let piece = |(&id, &(start, end)): (&u32, &(usize, usize))| {
+        let is_word = text.get(start..end).is_some_and(|it| it.contains(char::is_alphanumeric));
+        TrialPiece { id, is_judged: is_word || (judges_ends && start == end) }
+    };
+    Some(encoding.get_ids().iter().zip(encoding.get_offsets()).map(piece).collect())
 }
 
-/// A classifier's last layer is what its decisions rest on. In other models word senses are
-/// clearest a little before the middle: layer 5 of 12, or 3 of 6.
-fn default_layer(layers: usize, classifier: bool) -> usize {
-    if classifier { layers } else { layers.saturating_mul(5).div_ceil(12) }
+/// A classifier's last layer is what its decisions rest on, and only there does one piece stand for
+/// a whole message. In other models word senses are clearest a little before the middle: layer 5 of
+/// 12, or 3 of 6.
+fn default_layer(layers: usize, needs_last: bool) -> usize {
+    if needs_last { layers } else { layers.saturating_mul(5).div_ceil(12) }
 }
 
 fn check_same(found: &ModelIdentity, pinned: &ModelIdentity) -> Result<(), Fault> {

@@ -16,16 +16,19 @@ mod model;
 mod network;
 mod onnx;
 mod pieces;
+mod sentence;
 mod settings;
 mod tokenizer;
 mod tokenizer_config;
 mod transformer;
+mod weights_source;
+mod word_pieces;
 
+pub(crate) use self::transformer::relative_distance;
 pub use self::{
     embed::{Embed, Passage, PieceCount},
     error::EncoderError,
     model::Encoder,
-    network::Sequence,
-    settings::{DEFAULT_MODEL, ModelIdentity, ModelSettings, Precision, SMALL_MODEL},
-    transformer::has_bf16,
+    network::{Pooling, Sequence},
+    settings::{DEFAULT_MODEL, Instructions, ModelIdentity, ModelSettings, Precision, SMALL_MODEL},
 };

@@ -10,11 +10,12 @@ use super::{
     load,
     network::{Network, Sequence},
     pieces::Splitter,
-    settings::{ModelIdentity, ModelSettings},
+    settings::{Instructions, ModelIdentity, ModelSettings},
 };
 
 /// Pieces in a batch: enough to repay reading the weights, few enough to stay in the L2 cache.
-const BATCH_PIECES: usize = 256;
+/// Two of the longest messages fit.
+const BATCH_PIECES: usize = 264;
 
 /// A tokenizer and a model, cut after the chosen layer.
 pub struct Encoder {
@@ -27,7 +28,15 @@ pub struct Encoder {
 impl Encoder {
     /// Loads a model from the hub, a folder or a file.
     pub fn load(settings: &ModelSettings) -> Result<Self, EncoderError> {
-        Self::assemble(settings, None).map_err(|fault| fault.of(settings.model()))
+        Self::load_with(settings, Instructions::All)
+    }
+
+    /// The same, held to some of the CPU's instructions.
+    pub fn load_with(
+        settings: &ModelSettings,
+        instructions: Instructions,
+    ) -> Result<Self, EncoderError> {
+        Self::assemble(settings, None, instructions).map_err(|fault| fault.of(settings.model()))
     }
 
     /// Loads the model that made a baseline.
@@ -39,7 +48,8 @@ impl Encoder {
         settings: &ModelSettings,
     ) -> Result<Self, EncoderError> {
         let settings = settings.or_pinned(identity);
-        Self::assemble(&settings, Some(identity)).map_err(|fault| fault.of(settings.model()))
+        Self::assemble(&settings, Some(identity), Instructions::All)
+            .map_err(|fault| fault.of(settings.model()))
     }
 
     /// The pieces that the model sees for a passage.
@@ -64,8 +74,12 @@ impl Encoder {
         Ok(uses as f64 / start.elapsed().as_secs_f64())
     }
 
-    fn assemble(settings: &ModelSettings, pinned: Option<&ModelIdentity>) -> Result<Self, Fault> {
-        let (identity, splitter, model) = load::parts(settings, pinned)?;
+    fn assemble(
+        settings: &ModelSettings,
+        pinned: Option<&ModelIdentity>,
+        instructions: Instructions,
+    ) -> Result<Self, Fault> {
+        let (identity, splitter, model) = load::parts(settings, pinned, instructions)?;
         let encoder =
             Self { identity, precision: model.precision, splitter, network: model.network };
 

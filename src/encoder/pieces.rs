@@ -2,13 +2,16 @@
 
 use std::ops::Range;
 
-use tokenizers::{Encoding, Tokenizer};
+use itertools::Itertools;
+use tokenizers::Tokenizer;
 
 use super::{
     embed::{Passage, PieceCount},
     error::Fault,
     network::Sequence,
+    sentence::MessageStyle,
     tokenizer,
+    word_pieces::{Piece, PieceFinder},
 };
 
 /// The most pieces averaged into one vector, for a word or a whole message.
@@ -20,9 +23,14 @@ const MOST_SPAN_BYTES: usize = 2048;
 /// Only the text near a word is tokenized. These are the bytes read for each piece wanted, tried
 /// in turn until they yield enough pieces.
 const BYTES_A_PIECE: [usize; 3] = [8, 32, 128];
+/// No more of a whole message is ever read.
+const MOST_MESSAGE_BYTES: usize = 2 * MOST_FOCUS_PIECES * BYTES_A_PIECE[2];
 
 pub struct Splitter {
-    tokenizer: Tokenizer,
+    finder: PieceFinder,
+    style: Option<MessageStyle>,
+    /// How many pieces at the start of a styled message are not pooled.
+    unpooled: usize,
     opening: Vec<u32>,
     closing: Vec<u32>,
     unknown: Option<u32>,
@@ -32,7 +40,12 @@ pub struct Splitter {
 }
 
 impl Splitter {
-    pub(super) fn new(tokenizer: Tokenizer, context: usize, longest: usize) -> Result<Self, Fault> {
+    pub(super) fn new(
+        tokenizer: Tokenizer,
+        style: Option<MessageStyle>,
+        context: usize,
+        longest: usize,
+    ) -> Result<Self, Fault> {
         let sample = tokenizer.encode("a", true).map_err(|_| Fault::Tokenizing)?;
         let (ids, special) = (sample.get_ids(), sample.get_special_tokens_mask());
         let opening = ids[..special.iter().take_while(|&&flag| flag == 1).count()].to_vec();
@@ -45,7 +58,23 @@ impl Splitter {
             return Err(Fault::ContextTooWide { context, most });
         }
         let unknown = tokenizer::unknown_id(&tokenizer);
-        Ok(Self { tokenizer, opening, closing, unknown, context, room })
+        let unpooled = match style.as_ref().filter(|it| !it.pools_prompt && !it.prompt.is_empty()) {
+            Some(style) => {
+                let prompt = tokenizer.encode_fast(&*style.prompt, false);
+                opening.len() + prompt.map_err(|_| Fault::Tokenizing)?.len()
+            }
+            None => 0,
+        };
+        Ok(Self {
+            finder: PieceFinder::new(tokenizer),
+            style,
+            unpooled,
+            opening,
+            closing,
+            unknown,
+            context,
+            room,
+        })
     }
 
     pub(super) fn sequence(&self, passage: &Passage) -> Result<Sequence, Fault> {
@@ -56,33 +85,38 @@ impl Splitter {
     }
 
     pub fn count(&self, text: &str) -> PieceCount {
-        let Ok(encoding) = self.tokenizer.encode_fast(text, false) else {
+        let Ok(pieces) = self.finder.pieces(text) else {
             // A tokenizer fails only on what it has no piece for.
             return PieceCount { total: 1, unknown: 1 };
         };
-        let ids = encoding.get_ids();
-        let unknown = ids.iter().filter(|&&id| Some(id) == self.unknown).count();
-        PieceCount { total: ids.len(), unknown }
+        let unknown = pieces.iter().filter(|piece| Some(piece.id) == self.unknown).count();
+        PieceCount { total: pieces.len(), unknown }
     }
 
     fn message(&self, text: &str) -> Result<Sequence, Fault> {
+        let Some(style) = &self.style else { return self.opening_of(text) };
+        let text = &text[..text.floor_char_boundary(MOST_MESSAGE_BYTES)];
+        let ids = self.opening_of(&format!("{}{text}", style.prompt))?.ids;
+        let focus = self.unpooled.min(ids.len() - 1)..ids.len();
+        Ok(Sequence::pooled(ids, focus, style.pooling))
+    }
+
+    fn opening_of(&self, text: &str) -> Result<Sequence, Fault> {
         let wanted = MOST_FOCUS_PIECES.min(self.room);
-        let excerpt = self.excerpt(text, &(0..0), wanted)?;
-        let ids = excerpt.encoding.get_ids();
-        let kept = wanted.min(ids.len());
-        Ok(self.frame(&ids[..kept], 0..kept))
+        let pieces = self.excerpt(text, &(0..0), wanted)?.pieces;
+        let kept = wanted.min(pieces.len());
+        Ok(self.frame(&pieces[..kept], 0..kept))
     }
 
     fn word(&self, text: &str, span: &Range<usize>) -> Result<Sequence, Fault> {
         let start = text.floor_char_boundary(span.start);
         let end = text.ceil_char_boundary(span.end.clamp(start, start + MOST_SPAN_BYTES));
-        let Excerpt { encoding, word } = self.excerpt(text, &(start..end), self.context)?;
+        let Excerpt { pieces, word } = self.excerpt(text, &(start..end), self.context)?;
 
-        let ids = encoding.get_ids();
         let length = word.len().min(MOST_FOCUS_PIECES).min(self.room - 2 * self.context);
         let before = word.start.min(self.context);
-        let end = ids.len().min(word.start + length + self.context);
-        Ok(self.frame(&ids[word.start - before..end], before..before + length))
+        let end = pieces.len().min(word.start + length + self.context);
+        Ok(self.frame(&pieces[word.start - before..end], before..before + length))
     }
 
     /// Tokenizes enough text around `span` to have `wanted` pieces on each side of it.
@@ -92,9 +126,8 @@ impl Splitter {
             let reach = (wanted + 4) * bytes_a_piece;
             let start = text.floor_char_boundary(span.start.saturating_sub(reach));
             let end = text.ceil_char_boundary(span.end + reach);
-            let encoding =
-                self.tokenizer.encode(&text[start..end], false).map_err(|_| Fault::Tokenizing)?;
-            excerpt = Excerpt::new(encoding, span.start - start..span.end - start);
+            let pieces = self.finder.pieces(&text[start..end]).map_err(|_| Fault::Tokenizing)?;
+            excerpt = Excerpt::new(pieces, span.start - start..span.end - start);
 
             let (before, after) = excerpt.sure_pieces();
             if (start == 0 || before > wanted) && (end == text.len() || after > wanted) {
@@ -106,40 +139,43 @@ impl Splitter {
 
     /// Adds the opening and closing tokens. A word with no pieces, such as a control character,
     /// is stood for by the whole sequence.
-    fn frame(&self, pieces: &[u32], focus: Range<usize>) -> Sequence {
-        let mut ids = [&self.opening, pieces, &self.closing].concat();
+    fn frame(&self, pieces: &[Piece], focus: Range<usize>) -> Sequence {
+        let ids =
+            self.opening.iter().chain(pieces.iter().map(|piece| &piece.id)).chain(&self.closing);
+        let mut ids = ids.copied().collect_vec();
         if ids.is_empty() {
             ids.push(self.unknown.unwrap_or(0));
         }
         let shift = self.opening.len();
         let focus =
             if focus.is_empty() { 0..ids.len() } else { focus.start + shift..focus.end + shift };
-        Sequence { ids, focus }
+        Sequence::mean_of(ids, focus)
     }
 }
 
 /// The pieces of a stretch of text.
 #[derive(Default)]
 struct Excerpt {
-    encoding: Encoding,
+    pieces: Vec<Piece>,
     /// The pieces that overlap the word.
     word: Range<usize>,
 }
 
 impl Excerpt {
-    fn new(encoding: Encoding, span: Range<usize>) -> Self {
-        let offsets = encoding.get_offsets();
-        let start = offsets.iter().take_while(|(_, end)| *end <= span.start).count();
-        let length = offsets[start..].iter().take_while(|(start, _)| *start < span.end).count();
-        Self { word: start..start + length, encoding }
+    fn new(pieces: Vec<Piece>, span: Range<usize>) -> Self {
+        let start = pieces.iter().take_while(|piece| piece.bytes.end <= span.start).count();
+        let length =
+            pieces[start..].iter().take_while(|piece| piece.bytes.start < span.end).count();
+        Self { word: start..start + length, pieces }
     }
 
     /// The pieces before and after the word, less those of the outermost words: the excerpt may
     /// have cut those in two, and half a word splits differently.
     fn sure_pieces(&self) -> (usize, usize) {
-        let words = self.encoding.get_word_ids();
-        let before = words[..self.word.start].iter().filter(|&word| Some(word) != words.first());
-        let after = words[self.word.end..].iter().filter(|&word| Some(word) != words.last());
+        let [first, last] =
+            [self.pieces.first(), self.pieces.last()].map(|piece| Some(piece?.word));
+        let before = self.pieces[..self.word.start].iter().filter(|it| Some(it.word) != first);
+        let after = self.pieces[self.word.end..].iter().filter(|it| Some(it.word) != last);
         (before.count(), after.count())
     }
 }

@@ -53,19 +53,33 @@ impl ModelSettings {
     }
 }
 
-/// The arithmetic of the matrix products. Sums and everything else are always fp32.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+/// The arithmetic of the matrix products. Everything else is always fp32.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum, strum::Display,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Precision {
-    /// bf16 where the CPU has it and it matches fp32 on a trial, otherwise fp32
+    /// The first of int8, bf16 and fp32 that the CPU has and that matches fp32 on a trial
     #[default]
     Auto,
     /// Runs on any CPU
     Fp32,
+    /// Needs AVX2, and uses VNNI if present
+    Int8,
     /// Needs AVX512-BF16, and uses AMX if present
     Bf16,
     /// Rounds as bf16 does on any CPU, at fp32's speed: for checking a model before it is served
     EmulatedBf16,
+}
+
+/// Which of the CPU's instructions the forward pass may use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Instructions {
+    #[default]
+    All,
+    /// No more than AVX2, so that a newer CPU can test and time the kernels of an older one.
+    Avx2,
 }
 
 /// Everything that decides a vector, as a baseline records it.

@@ -21,11 +21,14 @@ const REBUILT_CLASSES: [&str; 3] = ["BertTokenizer", "DistilBertTokenizer", "Rob
 const SAVE_IT: &str = "copy the tokenizer's files beside the weights; \
                        AutoTokenizer's save_pretrained writes tokenizer.json";
 
-/// The tokenizer, and a hash of all that decides how it splits a text.
+/// The tokenizer, and a hasher that has read all that decides how it splits a text.
 ///
 /// A baseline that pins the hash of `tokenizer.json` alone gets that file alone, since its vectors
 /// were made so.
-pub fn load(files: &ModelFiles, pinned_hash: Option<&str>) -> Result<(Tokenizer, String), Fault> {
+pub fn load(
+    files: &ModelFiles,
+    pinned_hash: Option<&str>,
+) -> Result<(Tokenizer, blake3::Hasher), Fault> {
     let mut hasher = blake3::Hasher::new();
     let options = Options::find(files);
     let mut tokenizer = match files.find("tokenizer.json") {
@@ -49,7 +52,7 @@ pub fn load(files: &ModelFiles, pinned_hash: Option<&str>) -> Result<(Tokenizer,
     };
     // A "[SEP]" in a message is text, not a separator.
     tokenizer.set_encode_special_tokens(true);
-    Ok((tokenizer, hasher.finalize().to_string()))
+    Ok((tokenizer, hasher))
 }
 
 /// How many embedding rows the tokenizer's ids need.

@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use anyhow::Context;
 
-use super::{Monitor, MonitorSettings};
+use super::{Monitor, MonitorSettings, vector_cache::drop_vectors_of_other_rounding};
 use crate::{
     baseline::Baseline,
     encoder::{Embed, Encoder, ModelIdentity, ModelSettings},
@@ -61,9 +61,10 @@ impl MonitorRecipe {
 
     pub fn assemble(
         self,
-        baseline: Baseline,
+        mut baseline: Baseline,
         encoder: Arc<Encoder>,
     ) -> anyhow::Result<LoadedMonitor> {
+        drop_vectors_of_other_rounding(&mut baseline, &*encoder)?;
         let Self { words, model, settings, is_cut_by_time } = self;
         let words = words.unwrap_or_else(|| baseline.words().clone());
         let (size, loaded_for) =

@@ -9,15 +9,19 @@ use std::{
 };
 
 use half::{f16, slice::HalfFloatSliceExt};
-use itertools::Itertools;
 use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{
     baseline::{Baseline, Vector, Vectors},
-    encoder::{Embed, EncoderError, Passage},
+    encoder::{Embed, EncoderError, Passage, relative_distance},
     window::Use,
 };
+
+const MESSAGES_SEARCHED: usize = 300;
+const PROBES: usize = 4;
+/// As a share of a vector's length. Two fp32 kernels are nearer than this, and bf16 is farther.
+const SAME_ROUNDING: f32 = 2e-4;
 
 /// Holds what this window and the one before it used, so its size follows the samples' and not
 /// the traffic's.
@@ -59,7 +63,7 @@ impl VectorCache {
     }
 
     pub fn entries(&self, uses: &[Use]) -> Result<Vec<(u64, Vector)>, EncoderError> {
-        let passages = uses.iter().map(|kept| Passage { text: &kept.text, span: kept.span() });
+        let passages = uses.iter().map(passage_of);
         let (mut entries, mut missing, mut places) = (Vec::new(), Vec::new(), Vec::new());
         for (place, passage) in passages.enumerate() {
             let key = key_of(&passage);
@@ -74,12 +78,7 @@ impl VectorCache {
         let mut recent = self.recent.lock();
         for (place, vector) in places.into_iter().zip(encoded) {
             let (key, slot) = &mut entries[place];
-            let limit = f16::MAX.to_f32();
-            *slot = vector
-                .iter()
-                .map(|value| f16::from_f32(value.clamp(-limit, limit)))
-                .collect_vec()
-                .into();
+            *slot = rounded(&vector);
             recent.this_window.insert(*key, Arc::clone(slot));
         }
         Ok(entries)
@@ -96,9 +95,76 @@ impl VectorCache {
     }
 }
 
+/// Empties the baseline's cache unless this encoder would give the same vectors. Rounding that one
+/// side has and the other lacks is a difference, and a large sample can show it.
+///
+/// A few are encoded again to find out, which also tells the kernels of one precision apart.
+pub(super) fn drop_vectors_of_other_rounding(
+    baseline: &mut Baseline,
+    encoder: &dyn Embed,
+) -> Result<(), EncoderError> {
+    let messages = baseline.messages().draw_whole(MESSAGES_SEARCHED).uses;
+    let with_stored =
+        |passage| Some((baseline.vectors.get(&key_of(&passage))?.to_f32_vec(), passage));
+    let probes = messages.iter().map(passage_of).filter_map(with_stored).take(PROBES);
+    let (stored, passages): (Vec<_>, Vec<_>) = probes.unzip();
+    let fresh = rounded(&encoder.embed(&passages)?.concat()).to_f32_vec();
+    let is_same = !fresh.is_empty() && relative_distance(&fresh, &stored.concat()) <= SAME_ROUNDING;
+    if !is_same && !baseline.vectors.is_empty() {
+        tracing::info!(
+            "the baseline's vectors were not made in this CPU's {}, so they are encoded again as \
+             they are needed; a baseline that is built here saves that time",
+            encoder.precision()
+        );
+        baseline.vectors = Vectors::default();
+    }
+    Ok(())
+}
+
+fn passage_of(kept: &Use) -> Passage<'_> {
+    Passage { text: &kept.text, span: kept.span() }
+}
+
+fn rounded(vector: &[f32]) -> Vector {
+    let limit = f16::MAX.to_f32();
+    vector.iter().map(|value| f16::from_f32(value.clamp(-limit, limit))).collect()
+}
+
 /// Baseline files store these keys.
 fn key_of(passage: &Passage) -> u64 {
     let span =
         passage.span.as_ref().map_or(u64::MAX, |span| (span.start as u64) << 32 | span.end as u64);
     xxh3_64_with_seed(passage.text.as_bytes(), span)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        baseline::BaselineBuilder,
+        monitor::train,
+        testing::{SenseReader, SenseWriter, model},
+        text::Watchlist,
+        window::WindowSettings,
+    };
+
+    #[test]
+    fn a_baselines_vectors_are_kept_only_if_the_encoder_would_round_them_alike() {
+        let mut builder = BaselineBuilder::new(Watchlist::parse(["mask"]).unwrap(), 30);
+        SenseWriter::new(1).messages("mask", 0, 30).iter().for_each(|text| builder.add(text, None));
+        let (encoder, settings) = (Arc::new(SenseReader::default()), WindowSettings::default());
+        let mut baseline =
+            train(builder.finish(model()), &[], encoder.clone(), &settings, &|_, _| {}).unwrap();
+        drop_vectors_of_other_rounding(&mut baseline, &*encoder).unwrap();
+        assert_eq!(baseline.vectors.len(), 60);
+
+        for vector in baseline.vectors.values_mut() {
+            *vector = vector
+                .iter()
+                .map(|value| f16::from_f32(half::bf16::from_f32(value.to_f32()).to_f32()))
+                .collect();
+        }
+        drop_vectors_of_other_rounding(&mut baseline, &*encoder).unwrap();
+        assert!(baseline.vectors.is_empty());
+    }
 }

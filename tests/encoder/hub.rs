@@ -26,6 +26,7 @@ use crate::support::{assert_mentions, fixture};
 
 const FIRST_COMMIT: &str = "1111111111111111111111111111111111111111";
 const SECOND_COMMIT: &str = "2222222222222222222222222222222222222222";
+const ADAPTER_COMMIT: &str = "3333333333333333333333333333333333333333";
 const LOAD: &str = "vectors eval --model acme/tiny pairs.txt";
 const BASELINE: &str = "baseline texts.txt --word bank --model acme/tiny -o baseline.lexdrift";
 
@@ -108,11 +109,19 @@ async fn serve(
     let (commit, model) = match (&*revision, behaviour.has_moved) {
         ("main", false) | (FIRST_COMMIT, _) => (FIRST_COMMIT, "bert"),
         ("main", true) | (SECOND_COMMIT, _) => (SECOND_COMMIT, "distilbert"),
+        ("adapter", _) | (ADAPTER_COMMIT, _) => (ADAPTER_COMMIT, "lora"),
         _ => return StatusCode::NOT_FOUND.into_response(),
     };
     let commit = [("x-repo-commit", commit)];
     let storage = behaviour.storage.as_ref().filter(|_| file == "model.safetensors");
-    match fs::read(fixture(model).join(file)) {
+    let mut content = fs::read(fixture(model).join(&file));
+    if let (Ok(bytes), "adapter_config.json") = (&mut content, &*file) {
+        let mut config: serde_json::Value = serde_json::from_slice(bytes).unwrap();
+        (config["base_model_name_or_path"], config["revision"]) =
+            ("acme/tiny".into(), SECOND_COMMIT.into());
+        *bytes = config.to_string().into_bytes();
+    }
+    match content {
         Ok(bytes) if let Some(storage) = storage => {
             let hash = blake3::hash(&bytes);
             let headers = [
@@ -285,6 +294,14 @@ fn a_baseline_keeps_its_commit_when_the_branch_moves() {
     assert!(hub.has_cached_weights(FIRST_COMMIT) && !hub.has_cached_weights(SECOND_COMMIT));
     let refusal = hub.ends_with(2, &format!("{compare} --revision main"), &[]);
     assert_mentions(refusal, &["weights differ", FIRST_COMMIT]);
+}
+
+#[test]
+fn an_adapter_on_the_hub_brings_its_base_model_and_both_then_load_offline() {
+    let hub = Hub::start();
+    hub.ends_with(0, &format!("{BASELINE} --revision adapter"), &[]);
+    assert!(hub.has_cached_weights(SECOND_COMMIT));
+    hub.ends_with(0, "compare baseline.lexdrift texts.txt", &[("HF_HUB_OFFLINE", "1")]);
 }
 
 #[test]

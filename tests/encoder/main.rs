@@ -2,6 +2,7 @@
 //!
 //! `benches/encoder/fixtures.py` made the tiny models and every expected vector.
 
+mod folders;
 mod hub;
 mod parity;
 mod passages;

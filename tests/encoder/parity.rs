@@ -3,28 +3,20 @@
 use std::fs;
 
 use half::f16;
-use lexdrift::encoder::{Embed, Encoder, ModelSettings, Precision, SMALL_MODEL};
+use lexdrift::encoder::{Embed, Encoder, Instructions, ModelSettings, Precision, SMALL_MODEL};
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 
-use crate::support::{MINILM, copy_of, expected, fixture, load, named, passages};
+use crate::support::{
+    MINILM, assert_near, copy_of, expected, fixture, load, named, passages, set_config,
+};
 
 const FAMILIES: [&str; 4] = ["bert", "distilbert", "roberta", "xlm-roberta"];
+const NEWER_FAMILIES: [&str; 4] = ["mpnet", "modernbert", "deberta-v2", "deberta-v3"];
 const PRECISIONS: [Precision; 3] = [Precision::Fp32, Precision::Auto, Precision::EmulatedBf16];
 
-/// Checks each vector's distance from the expected one, as a share of its length. That bounds the
-/// cosine, and also catches a wrong scale: 0.01 means a cosine above 0.99995, and 0.04 above 0.999.
 #[track_caller]
 fn assert_within(limit: f32, encoder: &Encoder, expected: &[Vec<f32>]) {
-    let found = encoder.embed(&passages()).unwrap();
-    assert_eq!(found.len(), expected.len());
-    for (index, (found, expected)) in found.iter().zip(expected).enumerate() {
-        assert_eq!(found.len(), expected.len());
-        assert_eq!(found.len(), encoder.identity().dimensions);
-        let error: f32 = found.iter().zip(expected).map(|(a, b)| (a - b).powi(2)).sum();
-        let length: f32 = expected.iter().map(|value| value.powi(2)).sum();
-        let share = (error / length).sqrt();
-        assert!(share <= limit, "passage {index} is off by {share}: {encoder:?}");
-    }
+    assert_near(limit, encoder, &passages(), expected);
 }
 
 #[track_caller]
@@ -47,9 +39,41 @@ fn minilm_matches_onnx_runtime_at_a_middle_layer_and_the_last() {
 
 #[test]
 fn checkpoints_of_each_family_match_pytorch() {
-    for family in FAMILIES {
+    for family in FAMILIES.into_iter().chain(NEWER_FAMILIES) {
         assert_matches(&named(fixture(family)), &format!("{family}/expected.json"), &PRECISIONS);
     }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn minilm_runs_in_int8_and_matches_onnx_runtime_on_each_set_of_instructions() {
+    for instructions in [Instructions::All, Instructions::Avx2] {
+        for (precision, name, limit) in
+            [(Precision::Auto, "int8", 0.04), (Precision::Fp32, "fp32", 1e-4)]
+        {
+            let settings = ModelSettings { precision, ..named(SMALL_MODEL) };
+            let encoder = Encoder::load_with(&settings, instructions).unwrap();
+            assert_eq!(encoder.precision(), name);
+            assert_within(limit, &encoder, &expected("minilm.json")[&3]);
+        }
+    }
+}
+
+#[test]
+fn modernbert_as_transformers_4_saves_it_matches_pytorch() {
+    let folder = copy_of("modernbert");
+    for key in ["layer_types", "rope_parameters"] {
+        set_config(&folder, key, serde_json::Value::Null);
+    }
+    set_config(&folder, "global_attn_every_n_layers", 3);
+    set_config(&folder, "global_rope_theta", 160_000.0);
+    set_config(&folder, "local_rope_theta", 10_000.0);
+    assert_matches(&named(&folder), "modernbert/expected.json", &[Precision::Fp32]);
+}
+
+#[test]
+fn an_onnx_export_of_mpnet_runs_as_it_is() {
+    assert_matches(&named(fixture("mpnet/model.onnx")), "mpnet/expected.json", &[Precision::Auto]);
 }
 
 /// Between them: both of torch.onnx's exporters, opsets 14 to 20, classifiers with only logits,

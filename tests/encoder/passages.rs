@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use lexdrift::encoder::{Embed, Encoder, ModelSettings, Passage, PieceCount, Precision};
+use lexdrift::encoder::{
+    Embed, Encoder, Instructions, ModelSettings, Passage, PieceCount, Precision, SMALL_MODEL,
+};
 use proptest::{prelude::*, test_runner::RngSeed};
 use rayon::{ThreadPoolBuilder, prelude::*};
 
@@ -26,7 +28,15 @@ fn focus_ids(passage: &Passage) -> Vec<u32> {
 #[test]
 fn a_vector_is_the_same_alone_and_in_any_batch_on_any_number_of_threads() {
     let mut others = Vec::new();
-    for name in ["bert", "distilbert", "bert/quantised.onnx", "altered"] {
+    for name in [
+        "bert",
+        "distilbert",
+        "mpnet",
+        "modernbert",
+        "deberta-v2",
+        "bert/quantised.onnx",
+        "altered",
+    ] {
         for precision in [Precision::Fp32, Precision::Auto] {
             others.push(load(&ModelSettings { precision, layer: Some(2), ..named(fixture(name)) }));
         }
@@ -35,6 +45,7 @@ fn a_vector_is_the_same_alone_and_in_any_batch_on_any_number_of_threads() {
         precision: Precision::EmulatedBf16,
         ..named(fixture("bert"))
     }));
+    others.push(Encoder::load_with(&named(SMALL_MODEL), Instructions::Avx2).unwrap());
     for encoder in others.iter().chain([&*MINILM]) {
         let alone: Vec<_> = passages().iter().map(|passage| vector(encoder, passage)).collect();
         for threads in [1, 3] {

@@ -55,10 +55,27 @@ fn one_changed_bit_in_the_weights_is_refused() {
 
 #[test]
 fn a_config_that_changes_the_vectors_is_refused() {
-    let folder = copy_of("bert");
-    let pinned = identity_of(&named(&folder));
-    set_config(&folder, "num_attention_heads", 4);
-    assert_mentions(refusal(&pinned, &ModelSettings::default()), &["weights differ"]);
+    for (family, key) in [
+        ("bert", "num_attention_heads"),
+        ("modernbert", "local_attention"),
+        ("deberta-v3", "position_buckets"),
+    ] {
+        let folder = copy_of(family);
+        let pinned = identity_of(&named(&folder));
+        set_config(&folder, key, 4);
+        assert_mentions(refusal(&pinned, &ModelSettings::default()), &["weights differ"]);
+    }
+}
+
+#[test]
+fn saving_over_a_local_model_does_not_disturb_the_loaded_one() {
+    for file in ["model.safetensors", "model.onnx"] {
+        let folder = copy_of("bert");
+        let encoder = load(&named(folder.path().join(file)));
+        let before = encoder.embed(&passages()).unwrap();
+        fs::write(folder.path().join(file), "").unwrap();
+        assert_eq!(encoder.embed(&passages()).unwrap(), before);
+    }
 }
 
 #[test]

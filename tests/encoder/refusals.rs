@@ -2,18 +2,11 @@
 
 use std::{fs, path::Path};
 
-use lexdrift::encoder::{Encoder, ModelSettings, Precision};
+use lexdrift::encoder::{ModelSettings, Precision};
 use prost::Message;
 use tract_onnx::pb::{GraphProto, ModelProto};
 
-use crate::support::{assert_mentions, copy_of, edit, fixture, named, set_config};
-
-#[track_caller]
-fn assert_refused(settings: &ModelSettings, parts: &[&str]) {
-    let error = Encoder::load(settings).unwrap_err();
-    assert_mentions(&error, &[settings.name.as_ref().unwrap()]);
-    assert_mentions(&error, parts);
-}
+use crate::support::{assert_refused, copy_of, edit, fixture, named, set_config};
 
 fn edit_graph(path: &Path, change: impl FnOnce(&mut GraphProto)) {
     edit(path, |bytes| {
@@ -33,6 +26,21 @@ fn an_unsupported_architecture_is_named_beside_the_supported_ones() {
         let folder = copy_of("bert");
         set_config(&folder, key, value);
         assert_refused(&named(&folder), &["unsupported architecture", value, "XLM-R"]);
+    }
+}
+
+#[test]
+fn a_variant_of_a_newer_family_that_cannot_be_run_is_named() {
+    let scaled = serde_json::json!({"full_attention": {"rope_type": "yarn"}});
+    for (family, key, value, named_part) in [
+        ("modernbert", "rope_parameters", scaled, "rotary positions are scaled"),
+        ("deberta-v2", "conv_groups", 2.into(), "convolution is grouped"),
+        ("deberta-v3", "position_buckets", 64.into(), "do not fit"),
+        ("mpnet", "num_attention_heads", 4.into(), "do not fit"),
+    ] {
+        let folder = copy_of(family);
+        set_config(&folder, key, value);
+        assert_refused(&named(&folder), &[named_part]);
     }
 }
 
@@ -174,9 +182,11 @@ fn weights_that_are_not_numbers_are_refused_at_load() {
 }
 
 #[test]
-fn bf16_is_refused_for_a_graph_that_must_run_as_it_is() {
-    let settings = ModelSettings { precision: Precision::Bf16, ..named(fixture("altered")) };
-    assert_refused(&settings, &["bf16 is not available", "auto or fp32"]);
+fn a_quicker_precision_is_refused_for_a_graph_that_must_run_as_it_is() {
+    for (precision, name) in [(Precision::Bf16, "bf16"), (Precision::Int8, "int8")] {
+        let settings = ModelSettings { precision, ..named(fixture("altered")) };
+        assert_refused(&settings, &[&format!("{name} is not available"), "auto or fp32"]);
+    }
 }
 
 #[test]

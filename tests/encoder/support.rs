@@ -9,6 +9,7 @@ use lexdrift::encoder::{Embed, Encoder, ModelSettings, Passage, SMALL_MODEL};
 use serde::Deserialize;
 use serde_json::Value;
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 /// MiniLM at its default layer and this CPU's best precision.
 pub static MINILM: LazyLock<Encoder> = LazyLock::new(|| load(&named(SMALL_MODEL)));
@@ -28,10 +29,18 @@ pub fn load(settings: &ModelSettings) -> Encoder {
 /// A copy of a fixture's folder that a test may damage.
 pub fn copy_of(name: &str) -> TempDir {
     let copy = TempDir::new().unwrap();
-    for entry in fs::read_dir(fixture(name)).unwrap().map(Result::unwrap) {
-        fs::copy(entry.path(), copy.path().join(entry.file_name())).unwrap();
-    }
+    copy_into(copy.path(), name);
     copy
+}
+
+pub fn copy_into(folder: &Path, name: &str) {
+    for entry in WalkDir::new(fixture(name)).into_iter().map(Result::unwrap) {
+        let target = folder.join(entry.path().strip_prefix(fixture(name)).unwrap());
+        match entry.file_type().is_dir() {
+            true => fs::create_dir_all(target).unwrap(),
+            false => drop(fs::copy(entry.path(), target).unwrap()),
+        }
+    }
 }
 
 pub fn edit(path: impl AsRef<Path>, change: impl FnOnce(&mut Vec<u8>)) {
@@ -41,7 +50,11 @@ pub fn edit(path: impl AsRef<Path>, change: impl FnOnce(&mut Vec<u8>)) {
 }
 
 pub fn set_config(folder: &TempDir, key: &str, value: impl Into<Value>) {
-    edit(folder.path().join("config.json"), |bytes| {
+    set_key(folder.path().join("config.json"), key, value);
+}
+
+pub fn set_key(file: impl AsRef<Path>, key: &str, value: impl Into<Value>) {
+    edit(file, |bytes| {
         let mut config: Value = serde_json::from_slice(bytes).unwrap();
         config[key] = value.into();
         *bytes = config.to_string().into_bytes();
@@ -72,6 +85,29 @@ pub fn word<'a>(text: &'a str, word: &str) -> Passage<'a> {
 
 pub fn vector(encoder: &Encoder, passage: &Passage) -> Vec<f32> {
     encoder.embed(std::slice::from_ref(passage)).unwrap().remove(0)
+}
+
+/// Checks each vector's distance from the expected one, as a share of its length. That bounds the
+/// cosine, and also catches a wrong scale: 0.01 means a cosine above 0.99995, and 0.04 above 0.999.
+#[track_caller]
+pub fn assert_near(limit: f32, encoder: &Encoder, passages: &[Passage], expected: &[Vec<f32>]) {
+    let found = encoder.embed(passages).unwrap();
+    assert_eq!(found.len(), expected.len());
+    for (index, (found, expected)) in found.iter().zip(expected).enumerate() {
+        assert_eq!(found.len(), expected.len());
+        assert_eq!(found.len(), encoder.identity().dimensions);
+        let error: f32 = found.iter().zip(expected).map(|(a, b)| (a - b).powi(2)).sum();
+        let length: f32 = expected.iter().map(|value| value.powi(2)).sum();
+        let share = (error / length).sqrt();
+        assert!(share <= limit, "passage {index} is off by {share}: {encoder:?}");
+    }
+}
+
+#[track_caller]
+pub fn assert_refused(settings: &ModelSettings, parts: &[&str]) {
+    let error = Encoder::load(settings).unwrap_err();
+    assert_mentions(&error, &[settings.name.as_ref().unwrap()]);
+    assert_mentions(&error, parts);
 }
 
 #[track_caller]

@@ -10,8 +10,6 @@ use super::{
 };
 use crate::encoder::error::{Fault, HubError};
 
-/// Every model has this file, so it stands for the repository when a branch is looked up.
-const CONFIG: &str = "config.json";
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(800)];
 
 /// One commit of a model on the hub.
@@ -32,24 +30,25 @@ enum Unreachable {
 
 impl Repository {
     /// Finds the commit that a revision names: the hub's if it answers, otherwise the cache's.
-    pub fn open(name: &str, revision: Option<&str>) -> Result<Self, Fault> {
+    /// The first of the `markers` that it has stands for the repository.
+    pub fn open(name: &str, revision: Option<&str>, markers: &[&str]) -> Result<Self, Fault> {
         let revision = revision.unwrap_or("main").to_owned();
         let cache = Cache::new(&environment::cache(), name);
         let commit = cache.commit(&revision);
-        let is_cached = cache.find(&commit, CONFIG).is_some();
+        let is_cached = markers.iter().any(|file| cache.find(&commit, file).is_some());
         let offline = environment::is_offline();
         let unreachable = if offline { Unreachable::Offline.into() } else { OnceCell::new() };
         let model = Self { name: name.to_owned(), revision, commit, cache, unreachable };
         if is_cached && (offline || model.commit == model.revision) {
             return Ok(model);
         }
-        match model.ask(|client| model.latest_commit(client)) {
+        match model.ask(|client| model.latest_commit(client, markers)) {
             Some(commit) => Ok(Self { commit, ..model }),
             None if is_cached => {
                 tracing::warn!(model = name, "cannot ask the hub; using the cached model");
                 Ok(model)
             }
-            None => Err(model.why_unreachable(CONFIG).unwrap_or_else(|| model.not_on_hub())),
+            None => Err(model.why_unreachable(markers[0]).unwrap_or_else(|| model.not_on_hub())),
         }
     }
 
@@ -91,15 +90,16 @@ impl Repository {
         Fault::NotOnHub { revision: self.revision.clone() }
     }
 
-    fn latest_commit(&self, client: &Client) -> Result<Option<String>, HubError> {
-        let Entry::Present(config) = client.look_up(&self.revision, CONFIG)? else {
-            return Ok(None);
-        };
-        if self.cache.find(&config.commit, CONFIG).is_none() {
-            self.download(client, CONFIG, &config)?;
+    fn latest_commit(&self, client: &Client, markers: &[&str]) -> Result<Option<String>, HubError> {
+        for file in markers {
+            let Entry::Present(about) = client.look_up(&self.revision, file)? else { continue };
+            if self.cache.find(&about.commit, file).is_none() {
+                self.download(client, file, &about)?;
+            }
+            self.cache.set_commit(&self.revision, &about.commit)?;
+            return Ok(Some(about.commit));
         }
-        self.cache.set_commit(&self.revision, &config.commit)?;
-        Ok(Some(config.commit))
+        Ok(None)
     }
 
     fn download(&self, client: &Client, file: &str, about: &Metadata) -> Result<PathBuf, HubError> {

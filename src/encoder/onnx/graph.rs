@@ -2,19 +2,24 @@
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use tract_onnx::{
-    data_resolver::FopenDataResolver,
     pb::{
-        AttributeProto, GraphProto, NodeProto, TensorProto, ValueInfoProto,
-        tensor_shape_proto::dimension, type_proto,
+        AttributeProto, GraphProto, ModelProto, NodeProto, TensorProto, ValueInfoProto,
+        tensor_proto::DataType, tensor_shape_proto::dimension, type_proto,
     },
-    prelude::Tensor,
     tensor::load_tensor,
+};
+
+use super::storage::Storage;
+use crate::encoder::{
+    mapped::{Float, MappedValues},
+    transformer::Matrix,
 };
 
 pub struct Graph<'a> {
     pub proto: &'a GraphProto,
+    storage: &'a Storage,
     initializers: HashMap<&'a str, &'a TensorProto>,
     producers: HashMap<&'a str, usize>,
     consumers: HashMap<&'a str, Vec<usize>>,
@@ -23,7 +28,8 @@ pub struct Graph<'a> {
 impl<'a> Graph<'a> {
     /// Indexes a graph, and checks that every value is made once, before it is used. Walks towards
     /// the inputs therefore end.
-    pub fn new(proto: &'a GraphProto) -> anyhow::Result<Self> {
+    pub fn new(model: &'a ModelProto, storage: &'a Storage) -> anyhow::Result<Self> {
+        let proto = model.graph.as_ref().context("it has no graph")?;
         let initializers: HashMap<_, _> =
             proto.initializer.iter().map(|tensor| (&*tensor.name, tensor)).collect();
         let inputs = proto.input.iter().map(|input| &*input.name);
@@ -39,7 +45,7 @@ impl<'a> Graph<'a> {
                 producers.insert(&**output, index);
             }
         }
-        Ok(Self { proto, initializers, producers, consumers })
+        Ok(Self { proto, storage, initializers, producers, consumers })
     }
 
     pub fn node(&self, index: usize) -> &'a NodeProto {
@@ -108,20 +114,30 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// A constant's values in fp32, transposed if the graph does that first.
-    pub fn floats(&self, value: &'a str) -> anyhow::Result<Tensor> {
+    /// A constant's values in fp32.
+    pub fn floats(&self, value: &'a str) -> anyhow::Result<Vec<f32>> {
+        let proto = self.constant(value).with_context(|| format!("{value:?} is not constant"))?;
+        let tensor = load_tensor(self.storage, proto, Some(""))?;
+        Ok(tensor.cast_to::<f32>()?.view().as_slice::<f32>()?.to_vec())
+    }
+
+    /// A constant matrix, transposed if the graph does that first. A large one stays in its file.
+    pub fn matrix(&self, value: &'a str) -> anyhow::Result<Matrix> {
         let transposer = self.producer(value).filter(|&node| self.is(node, "Transpose"));
-        let source = transposer.map_or(value, |node| self.input(node, 0));
-        let proto = self.constant(source).with_context(|| format!("{value:?} is not constant"))?;
-        let mut tensor = load_tensor(&FopenDataResolver, proto, None)?;
-        if tensor.datum_type() != tract_onnx::prelude::DatumType::F32 {
-            tensor = tensor.cast_to::<f32>()?.into_owned();
-        }
-        match transposer {
-            None => Ok(tensor),
-            Some(_) if tensor.rank() == 2 => tensor.permute_axes(&[1, 0]),
-            Some(_) => bail!("{value:?} is not a matrix"),
-        }
+        let value = transposer.map_or(value, |node| self.input(node, 0));
+        let proto = self.constant(value).with_context(|| format!("{value:?} is not constant"))?;
+        let shape: Vec<usize> = proto.dims.iter().map(|&side| side as usize).collect();
+        let float = match DataType::try_from(proto.data_type)? {
+            DataType::Float => Some(Float::F32),
+            DataType::Float16 => Some(Float::F16),
+            DataType::Bfloat16 => Some(Float::Bf16),
+            _ => None,
+        };
+        let matrix = match self.storage.bytes_of(proto).cloned().zip(float) {
+            Some((bytes, float)) => Matrix::mapped(&shape, MappedValues { bytes, float })?,
+            None => Matrix::new(&shape, self.floats(value)?)?,
+        };
+        Ok(if transposer.is_some() { matrix.transposed() } else { matrix })
     }
 
     /// The input of a two-input node that is a constant.

@@ -132,7 +132,7 @@ fn norm_at(graph: &Graph, node: usize) -> Option<NormSite> {
         output: graph.output(shift).to_owned(),
         scale: graph.constant_input(scale)?.to_owned(),
         shift: Some(graph.constant_input(shift)?.to_owned()),
-        epsilon: graph.floats(epsilon).ok()?.cast_to_scalar().ok()?,
+        epsilon: *graph.floats(epsilon).ok()?.first()?,
     })
 }
 

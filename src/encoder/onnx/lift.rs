@@ -4,8 +4,7 @@
 
 use std::ops::Range;
 
-use anyhow::{Context, anyhow, bail};
-use tract_onnx::prelude::Tensor;
+use anyhow::{Context, bail};
 
 use super::{
     graph::Graph,
@@ -15,8 +14,10 @@ use super::{
 };
 use crate::encoder::{
     network::Sequence,
-    settings::Precision,
-    transformer::{Activation, Dense, Embeddings, Layer, Matrix, Norm, Weights, relative_distance},
+    transformer::{
+        Activation, Dense, Embeddings, Layer, Norm, NormPlace, PositionTable, Positions, Weights,
+        relative_distance,
+    },
 };
 
 /// The largest distance from the graph's hidden states, as a share of their length. It admits a
@@ -28,8 +29,8 @@ const FIRST_POSITIONS: [usize; 2] = [0, 2];
 /// Weights that reproduce the trial, or the reason why there are none.
 pub fn weights(cut: &CutGraph, outline: &Outline, trial: &Trial) -> anyhow::Result<Weights> {
     let mut weights = guarded(|| read(&cut.graph()?, outline, trial))?;
-    for first_position in FIRST_POSITIONS {
-        weights.embeddings.first_position = first_position;
+    for first in FIRST_POSITIONS {
+        weights.embeddings.positions.iter_mut().for_each(|table| table.first = first);
         if reproduces(&weights, trial)? {
             return Ok(weights);
         }
@@ -38,11 +39,9 @@ pub fn weights(cut: &CutGraph, outline: &Outline, trial: &Trial) -> anyhow::Resu
 }
 
 fn reproduces(weights: &Weights, trial: &Trial) -> anyhow::Result<bool> {
-    let model = weights.prepare(Precision::Fp32).map_err(|fault| anyhow!("{fault}"))?;
-    let each_piece =
-        (0..trial.ids.len()).map(|i| Sequence { ids: trial.ids.clone(), focus: i..i + 1 });
-    let states = model.network.run(&each_piece.collect::<Vec<_>>())?;
-    Ok(states.iter().zip(&trial.states).all(|(found, expected)| {
+    let sequence = Sequence::mean_of(trial.ids.clone(), 0..trial.ids.len());
+    let states = weights.states_in_fp32(&[sequence])?;
+    Ok(states.chunks(weights.width()).zip(&trial.states).all(|(found, expected)| {
         found.len() == expected.len() && relative_distance(found, expected) <= TOLERANCE
     }))
 }
@@ -57,6 +56,8 @@ fn read(graph: &Graph, outline: &Outline, trial: &Trial) -> anyhow::Result<Weigh
     Ok(Weights {
         embeddings: embeddings(graph, &outline.embedding_norm)?,
         layers,
+        final_norm: None,
+        norm_place: NormPlace::After,
         heads: trial.heads.context("its attention heads cannot be counted")?,
         activation: activation(graph)?,
     })
@@ -70,11 +71,13 @@ fn between(graph: &Graph, from: &NormSite, to: &NormSite) -> anyhow::Result<Rang
 
 fn embeddings(graph: &Graph, site: &NormSite) -> anyhow::Result<Embeddings> {
     let tables = layers::tables(graph, site);
-    let mut tables = tables.iter().map(|table| matrix(graph.floats(&table.name)?));
+    let mut tables = tables.iter().map(|table| graph.matrix(&table.name));
     Ok(Embeddings {
         words: tables.next().context("it has no word table")??,
-        positions: tables.next().context("it has no position table")??,
-        first_position: 0,
+        positions: Some(PositionTable {
+            table: tables.next().context("it has no position table")??,
+            first: 0,
+        }),
         types: tables.next().transpose()?,
         norm: norm(graph, site)?,
     })
@@ -85,9 +88,19 @@ fn layer(graph: &Graph, site: &LayerSite, nodes: Range<usize>) -> anyhow::Result
     let Ok([query, key, value, mix, up, down]) = <[Dense; 6]>::try_from(products) else {
         bail!("its layers are quantised, or are not six plain matrix products");
     };
-    let attention_norm = norm(graph, &site.attention_norm)?;
-    let output_norm = norm(graph, &site.output_norm)?;
-    Ok(Layer { query, key, value, mix, attention_norm, up, down, output_norm })
+    Ok(Layer {
+        query,
+        key,
+        value,
+        positions: Positions::Absolute,
+        mix,
+        attention_norm: Some(norm(graph, &site.attention_norm)?),
+        up,
+        gate: None,
+        down,
+        feed_forward_norm: norm(graph, &site.output_norm)?,
+        convolution: None,
+    })
 }
 
 /// The dense layer at this node, if it multiplies by a constant.
@@ -97,16 +110,15 @@ fn dense(graph: &Graph, node: usize) -> anyhow::Result<Dense> {
         "Gemm" => Some(graph.input(node, 2)).filter(|name| !name.is_empty()),
         _ => bail!("it is not a product"),
     };
-    let mut weight = graph.floats(graph.input(node, 1))?;
-    if weight.rank() == 2 && graph.attribute(node, "transB").is_none_or(|flag| flag.i == 0) {
-        weight = weight.permute_axes(&[1, 0])?;
+    let mut weight = graph.matrix(graph.input(node, 1))?;
+    if graph.attribute(node, "transB").is_none_or(|flag| flag.i == 0) {
+        weight = weight.transposed();
     }
-    let weight = matrix(weight)?;
     Ok(Dense { bias: vector_or_zeros(graph, bias, weight.rows)?, weight })
 }
 
 fn norm(graph: &Graph, site: &NormSite) -> anyhow::Result<Norm> {
-    let scale = values(&graph.floats(&site.scale)?)?;
+    let scale = graph.floats(&site.scale)?;
     let shift = vector_or_zeros(graph, site.shift.as_deref(), scale.len())?;
     Ok(Norm { scale, shift, epsilon: site.epsilon })
 }
@@ -125,13 +137,5 @@ fn activation(graph: &Graph) -> anyhow::Result<Activation> {
 }
 
 fn vector_or_zeros(graph: &Graph, name: Option<&str>, length: usize) -> anyhow::Result<Vec<f32>> {
-    name.map_or_else(|| Ok(vec![0.0; length]), |name| values(&graph.floats(name)?))
-}
-
-fn matrix(tensor: Tensor) -> anyhow::Result<Matrix> {
-    Matrix::new(tensor.shape(), values(&tensor)?)
-}
-
-fn values(tensor: &Tensor) -> anyhow::Result<Vec<f32>> {
-    Ok(tensor.view().as_slice::<f32>()?.to_vec())
+    name.map_or_else(|| Ok(vec![0.0; length]), |name| graph.floats(name))
 }

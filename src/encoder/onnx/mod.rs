@@ -10,5 +10,6 @@ mod guard;
 mod layers;
 mod lift;
 mod runner;
+mod storage;
 
 pub(super) use export::Export;

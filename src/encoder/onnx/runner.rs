@@ -18,17 +18,16 @@ use super::{
     graph::{Graph, declared_shape, tensor_type},
     guard::guarded,
     layers::{self, Outline},
+    storage::Storage,
 };
-use crate::encoder::{
-    network::{CutModel, Network, Sequence},
-    transformer,
-};
+use crate::encoder::network::{CutModel, Network, Sequence};
 
 const TRIAL_PIECES: usize = 11;
 
 /// A graph whose one output is a layer's hidden states.
 pub struct CutGraph {
     proto: ModelProto,
+    storage: Arc<Storage>,
     inputs: Inputs,
     vocabulary: usize,
     positions: Option<usize>,
@@ -45,12 +44,16 @@ pub struct Trial {
 }
 
 impl CutGraph {
-    pub fn new(mut proto: ModelProto, outline: &Outline) -> anyhow::Result<Self> {
-        let graph = proto.graph.as_mut().context("it has no graph")?;
-        let index = Graph::new(graph)?;
+    pub fn new(
+        mut proto: ModelProto,
+        storage: Arc<Storage>,
+        outline: &Outline,
+    ) -> anyhow::Result<Self> {
+        let index = Graph::new(&proto, &storage)?;
         let positions = layers::tables(&index, &outline.embedding_norm).get(1).map(|t| t.rows);
         let needed: HashSet<usize> = index.ancestors(outline.output()).into_iter().collect();
 
+        let graph = proto.graph.as_mut().context("it has no graph")?;
         let nodes = std::mem::take(&mut graph.node).into_iter().enumerate();
         graph.node = nodes.filter(|(i, _)| needed.contains(i)).map(|(_, node)| node).collect();
         let used: HashSet<&String> = graph.node.iter().flat_map(|node| &node.input).collect();
@@ -62,11 +65,18 @@ impl CutGraph {
 
         let inputs = Inputs::of(graph)?;
         let attention = outline.layers.first().context("it has no layers")?.attention.clone();
-        Ok(Self { proto, inputs, vocabulary: outline.word_table.rows, positions, attention })
+        Ok(Self {
+            proto,
+            storage,
+            inputs,
+            vocabulary: outline.word_table.rows,
+            positions,
+            attention,
+        })
     }
 
     pub fn graph(&self) -> anyhow::Result<Graph<'_>> {
-        Graph::new(self.proto.graph.as_ref().context("it has no graph")?)
+        Graph::new(&self.proto, &self.storage)
     }
 
     pub fn trial(&self) -> anyhow::Result<Trial> {
@@ -99,7 +109,9 @@ impl CutGraph {
 
     /// The graph for sequences of one length, or of any.
     fn parse(&self, length: Option<usize>) -> anyhow::Result<TypedModel> {
-        let mut model = onnx().parse(&self.proto, None)?.model;
+        let mut parser = onnx();
+        parser.provider = self.storage.clone();
+        let mut model = parser.parse(&self.proto, Some(""))?.model;
         let length = length.map_or_else(|| model.symbols.sym("pieces").into(), TDim::from);
         for (index, &(_, datum_type)) in self.inputs.each.iter().enumerate() {
             let shape = [self.inputs.batch.to_dim(), length.clone()];
@@ -227,9 +239,9 @@ struct Runner {
 
 impl Network for Runner {
     fn run(&self, batch: &[Sequence]) -> anyhow::Result<Vec<Vec<f32>>> {
-        let pool = |Sequence { ids, focus }: &Sequence| {
-            let states = self.inputs.run(&self.plan, ids)?;
-            Ok(transformer::mean(states[focus.clone()].iter().map(Vec::as_slice)))
+        let pool = |sequence: &Sequence| {
+            let states = self.inputs.run(&self.plan, &sequence.ids)?;
+            Ok(sequence.pool(states[sequence.focus.clone()].iter().map(Vec::as_slice)))
         };
         guarded(|| batch.iter().map(pool).collect())
     }

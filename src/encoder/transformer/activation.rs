@@ -1,12 +1,16 @@
 //! The feed-forward block's non-linearity.
 
-use std::f32::consts::FRAC_1_SQRT_2;
+use std::f32::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, SQRT_2};
 
 use pulp::{Arch, Simd, WithSimd};
-use tract_onnx::tract_core::tract_linalg::{Func, element_wise::ElementWise};
 
-/// Values taken at a time, so that every pass over them stays in the L1 cache.
-const CHUNK: usize = 1024;
+use super::exponential::{exp, polynomial};
+
+/// `erfc(x)` is this polynomial to the power of -16, within 3e-7 (Abramowitz and Stegun, 7.1.28).
+const ERFC: [f32; 7] =
+    [4.306_38e-5, 2.765_672e-4, 1.520_143e-4, 9.270_527e-3, 4.228_201e-2, 7.052_308e-2, 1.0];
+/// Beyond this, GELU is ReLU to the last bit, and going on would overflow.
+const FAR: f32 = 8.0;
 
 /// The numbers enter the weights' hash.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,72 +21,81 @@ pub enum Activation {
     Relu = 2,
 }
 
-/// An activation with the kernel that computes it.
-pub enum Activator {
-    Gelu { erf: Box<dyn ElementWise<f32>> },
-    TanhGelu(Box<dyn ElementWise<f32>>),
-    Relu,
-}
-
-impl Activator {
-    pub fn new(activation: Activation) -> anyhow::Result<Self> {
-        Ok(match activation {
-            Activation::Gelu => Self::Gelu { erf: Func::Erf.ew_f32()? },
-            Activation::TanhGelu => Self::TanhGelu(Func::Gelu.ew_f32()?),
-            Activation::Relu => Self::Relu,
-        })
+impl Activation {
+    pub(super) fn apply(self, simd: Arch, values: &mut [f32]) {
+        simd.dispatch(Activate { activation: self, values });
     }
 
-    pub fn apply(&self, values: &mut [f32]) -> anyhow::Result<()> {
-        match self {
-            Self::Gelu { erf } => Arch::new().dispatch(Gelu { erf: erf.as_ref(), values }),
-            Self::TanhGelu(kernel) => kernel.run(values),
-            Self::Relu => {
-                values.iter_mut().for_each(|value| *value = value.max(0.0));
-                Ok(())
+    #[inline(always)]
+    fn of<S: Simd>(self, simd: S, x: S::f32s) -> S::f32s {
+        let relu = simd.max_f32s(simd.splat_f32s(0.0), x);
+        let size = simd.min_f32s(simd.splat_f32s(FAR), simd.abs_f32s(x));
+        // Both kinds of GELU fall short of ReLU by `|x| / divisor`.
+        let divisor = match self {
+            Self::Relu => return relu,
+            Self::Gelu => {
+                let scaled = simd.mul_f32s(size, simd.splat_f32s(FRAC_1_SQRT_2));
+                let mut power = polynomial(simd, ERFC, scaled);
+                for _ in 0..4 {
+                    power = simd.mul_f32s(power, power);
+                }
+                simd.add_f32s(power, power)
             }
-        }
+            Self::TanhGelu => {
+                let slope = SQRT_2 * FRAC_2_SQRT_PI;
+                let cubic = polynomial(simd, [0.044_715 * slope, 0.0, slope, 0.0], size);
+                simd.add_f32s(simd.splat_f32s(1.0), exp(simd, cubic))
+            }
+        };
+        simd.sub_f32s(relu, simd.div_f32s(size, divisor))
     }
 }
 
-/// `x/2 · (1 + erf(x/√2))`.
-struct Gelu<'a> {
-    erf: &'a dyn ElementWise<f32>,
+struct Activate<'a> {
+    activation: Activation,
     values: &'a mut [f32],
 }
 
-#[repr(align(64))]
-struct Chunk([f32; CHUNK]);
-
-impl WithSimd for Gelu<'_> {
-    type Output = anyhow::Result<()>;
+impl WithSimd for Activate<'_> {
+    type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
-        let mut erfs = Chunk([0.0; CHUNK]);
-        for values in self.values.chunks_mut(CHUNK) {
-            let erfs = &mut erfs.0[..values.len()];
-            let (values, tail) = S::as_mut_simd_f32s(values);
+    fn with_simd<S: Simd>(self, simd: S) {
+        let (vectors, tail) = S::as_mut_simd_f32s(self.values);
+        for x in vectors {
+            *x = self.activation.of(simd, *x);
+        }
+        simd.partial_store_f32s(tail, self.activation.of(simd, simd.partial_load_f32s(tail)));
+    }
+}
 
-            let (scaled, scaled_tail) = S::as_mut_simd_f32s(erfs);
-            for (scaled, &x) in scaled.iter_mut().zip(&*values) {
-                *scaled = simd.mul_f32s(x, simd.splat_f32s(FRAC_1_SQRT_2));
-            }
-            for (scaled, x) in scaled_tail.iter_mut().zip(&*tail) {
-                *scaled = x * FRAC_1_SQRT_2;
-            }
-            self.erf.run(erfs)?;
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-            // No fused multiply-add: the tail must round as the rest does.
-            let (erfs, erf_tail) = S::as_simd_f32s(erfs);
-            for (x, &erf) in values.iter_mut().zip(erfs) {
-                let half = simd.mul_f32s(*x, simd.splat_f32s(0.5));
-                *x = simd.mul_f32s(half, simd.add_f32s(erf, simd.splat_f32s(1.0)));
-            }
-            for (x, erf) in tail.iter_mut().zip(erf_tail) {
-                *x = *x * 0.5 * (erf + 1.0);
+    #[test]
+    fn each_activation_follows_its_definition() {
+        let gelu = |x: f64| x / 2.0 * (1.0 + statrs::function::erf::erf(x / 2f64.sqrt()));
+        let tanh_gelu = |x: f64| {
+            let inner = (2.0 / std::f64::consts::PI).sqrt() * (x + 0.044_715 * x.powi(3));
+            x / 2.0 * (1.0 + inner.tanh())
+        };
+        let definitions: [(_, fn(f64) -> f64); 3] = [
+            (Activation::Gelu, gelu),
+            (Activation::TanhGelu, tanh_gelu),
+            (Activation::Relu, |x| x.max(0.0)),
+        ];
+        let inputs: Vec<f32> =
+            (-1200..=1200).map(|i| i as f32 / 100.0).chain([-1e30, 1e30]).collect();
+        for (activation, definition) in definitions {
+            for simd in [Arch::new(), Arch::Scalar] {
+                let mut values = inputs.clone();
+                activation.apply(simd, &mut values);
+                for (&x, &found) in inputs.iter().zip(&values) {
+                    let error = f64::from(found) - definition(x.into());
+                    assert!(error.abs() < 3e-6, "{activation:?} of {x} is {found}");
+                }
             }
         }
-        Ok(())
     }
 }

@@ -1,177 +1,242 @@
-//! Self-attention within one sequence, fused so that a head's scores never leave the L1 cache.
+//! Self-attention within one sequence, fused so that a head's scores never leave the cache.
 //!
-//! The matrices are too small to repay packing them for tract's kernels. Scores are laid out with
+//! The matrices are too small to repay packing them for a general kernel. Scores are laid out with
 //! a row for each key, so one SIMD lane follows one query and the softmax needs no shuffles.
 
-use pulp::{Arch, Simd, WithSimd};
-use tract_onnx::tract_core::tract_linalg::{Func, element_wise::ElementWise};
+use pulp::{Arch, Simd, WithSimd, bytemuck};
 
-use super::buffer::Buffer;
+use super::{
+    buffer::Buffer,
+    exponential::exp,
+    positions::{Pairs, Relations},
+};
 
-/// Rows of a product that are held in registers at once.
-const TILE_ROWS: usize = 8;
-/// Rows that must follow the last sequence's keys and values. They are read but never count.
-pub const SPARE_ROWS: usize = 2 * TILE_ROWS;
+/// Lower scores would give subnormal weights, which are slow and count for nothing.
+const LOWEST_SCORE: f32 = -60.0;
 
-pub struct Attention {
+/// One sequence's attention.
+pub struct Attention<'a> {
+    pub width: usize,
+    pub heads: usize,
+    pub relations: &'a Relations,
+    /// The position of the first query. The first key's is 0.
+    pub first_query: usize,
+    pub queries: &'a [f32],
+    /// Each row holds a piece's key, then its value.
+    pub keys_values: &'a [f32],
+    /// A row for each query.
+    pub output: &'a mut [f32],
+    pub scratch: &'a mut Buffer,
+}
+
+/// One head's operands, each compact and padded to whole tiles.
+struct Head<'a> {
+    number: usize,
     width: usize,
-    head_width: usize,
-    exp: Box<dyn ElementWise<f32>>,
+    pieces: usize,
+    keys: &'a mut [f32],
+    values: &'a mut [f32],
+    value_width: usize,
+    /// A few queries at a time, a column for each.
+    transposed: &'a mut [f32],
+    scores: &'a mut [f32],
 }
 
-impl Attention {
-    pub fn new(width: usize, heads: usize) -> anyhow::Result<Self> {
-        Ok(Self { width, head_width: width / heads, exp: Func::Exp.ew_f32()? })
-    }
-
-    /// Writes a row of `output` for each row of `queries`. Each of the first `keys` rows of
-    /// `keys_values` holds a piece's key, then its value.
-    pub fn apply(
-        &self,
-        queries: &[f32],
-        keys_values: &[f32],
-        keys: usize,
-        output: &mut [f32],
-        scratch: &mut Buffer,
-    ) -> anyhow::Result<()> {
-        Arch::new().dispatch(Pass { attention: self, queries, keys_values, keys, output, scratch })
-    }
-}
-
-struct Pass<'a> {
-    attention: &'a Attention,
-    queries: &'a [f32],
-    keys_values: &'a [f32],
-    keys: usize,
-    output: &'a mut [f32],
-    scratch: &'a mut Buffer,
-}
-
-impl WithSimd for Pass<'_> {
-    type Output = anyhow::Result<()>;
+impl WithSimd for Attention<'_> {
+    type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
-        let Self { attention, queries, keys_values, keys, output, scratch } = self;
-        let Attention { width, head_width, .. } = *attention;
-        let columns = (queries.len() / width).next_multiple_of(TILE_ROWS.max(S::F32_LANES));
-        let floats = scratch.sized((head_width + keys.next_multiple_of(TILE_ROWS)) * columns);
-        let (transposed, scores) = floats.split_at_mut(head_width * columns);
-        transposed.fill(0.0);
-        let scale = (head_width as f32).sqrt().recip();
+    fn with_simd<S: Simd>(self, simd: S) {
+        // A tile's sums take half of the registers.
+        if S::REGISTER_COUNT >= 32 {
+            self.in_tiles::<S, 8>(simd)
+        } else {
+            self.in_tiles::<S, 4>(simd)
+        }
+    }
+}
 
-        for head in (0..width).step_by(head_width) {
-            for (column, query) in queries.chunks_exact(width).enumerate() {
-                let rows = transposed.chunks_exact_mut(columns);
-                for (row, value) in rows.zip(&query[head..head + head_width]) {
-                    row[column] = value * scale;
+impl Attention<'_> {
+    pub fn apply(self, simd: Arch) {
+        simd.dispatch(self);
+    }
+
+    #[inline(always)]
+    fn in_tiles<S: Simd, const ROWS: usize>(self, simd: S) {
+        let Self { width, heads, relations, first_query, queries, keys_values, output, scratch } =
+            self;
+        let (head_width, pieces) = (width / heads, keys_values.len() / (2 * width));
+        let (columns, rows) = (2 * S::F32_LANES, pieces.next_multiple_of(ROWS));
+        let value_width = head_width.next_multiple_of(columns);
+        let floats = scratch
+            .sized((head_width + rows + ROWS) * columns + pieces * value_width + rows * head_width);
+        let (transposed, floats) = floats.split_at_mut(head_width * columns);
+        let (scores, floats) = floats.split_at_mut((rows + ROWS) * columns);
+        let (values, keys) = floats.split_at_mut(pieces * value_width);
+        // The padding is multiplied too, and leftovers could be slow subnormals.
+        keys[pieces * head_width..].fill(0.0);
+        if value_width > head_width {
+            values.fill(0.0);
+        }
+        let mut head = Head {
+            number: 0,
+            width: head_width,
+            pieces,
+            keys,
+            values,
+            value_width,
+            transposed,
+            scores,
+        };
+
+        for number in 0..heads {
+            head.number = number;
+            let start = number * head_width;
+            for (piece, row) in keys_values.chunks_exact(2 * width).enumerate() {
+                let (key, value) =
+                    (&row[start..][..head_width], &row[width + start..][..head_width]);
+                head.keys[piece * head_width..][..head_width].copy_from_slice(key);
+                head.values[piece * value_width..][..head_width].copy_from_slice(value);
+            }
+            let some = queries.chunks(columns * width).zip(output.chunks_mut(columns * width));
+            for (index, (queries, output)) in some.enumerate() {
+                let first = first_query + index * columns;
+                if queries.len() > S::F32_LANES * width {
+                    head.attend::<S, ROWS, 2>(simd, relations, first, queries, width, output);
+                } else {
+                    head.attend::<S, ROWS, 1>(simd, relations, first, queries, width, output);
                 }
             }
+        }
+    }
+}
 
-            // scores = keys · queriesᵀ
-            for (tile, rows) in scores.chunks_exact_mut(TILE_ROWS * columns).enumerate() {
-                let first = tile * TILE_ROWS * 2 * width + head;
-                let left = Left { values: &keys_values[first..], row: 2 * width, step: 1 };
-                for column in (0..columns).step_by(S::F32_LANES) {
-                    let sums = product(simd, &left, &transposed[column..], columns, head_width);
-                    for (row, sum) in rows.chunks_exact_mut(columns).zip(sums) {
-                        store(simd, &mut row[column..], sum);
-                    }
-                }
+impl Head<'_> {
+    /// Writes this head's part of the output, for as many queries as `VECTORS` vectors hold.
+    #[inline(always)]
+    fn attend<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &mut self,
+        simd: S,
+        relations: &Relations,
+        first_query: usize,
+        queries: &[f32],
+        row_width: usize,
+        output: &mut [f32],
+    ) {
+        let (columns, own) =
+            (VECTORS * S::F32_LANES, self.number * self.width..(self.number + 1) * self.width);
+        let transposed = &mut self.transposed[..self.width * columns];
+        if queries.len() < columns * row_width {
+            transposed.fill(0.0);
+        }
+        for (column, query) in queries.chunks_exact(row_width).take(columns).enumerate() {
+            for (row, &value) in transposed.chunks_exact_mut(columns).zip(&query[own.clone()]) {
+                row[column] = value;
             }
-            softmax_down_columns(simd, &*attention.exp, &mut scores[..keys * columns], columns)?;
+        }
 
-            // output = scoresᵀ · values
-            for (tile, rows) in output.chunks_mut(TILE_ROWS * width).enumerate() {
-                let left = Left { values: &scores[tile * TILE_ROWS..], row: 1, step: columns };
-                for column in (head..head + head_width).step_by(S::F32_LANES) {
-                    let sums =
-                        product(simd, &left, &keys_values[width + column..], 2 * width, keys);
-                    for (row, sum) in rows.chunks_exact_mut(width).zip(sums) {
-                        store(simd, &mut row[column..head + head_width], sum);
+        // scores = keys · queriesᵀ
+        let scale = relations.scale(self.width);
+        let transposed = vectors::<S, VECTORS>(transposed);
+        let tiles = vectors::<S, VECTORS>(self.scores).as_chunks_mut::<ROWS>().0;
+        for (tile, keys) in tiles.iter_mut().zip(self.keys.chunks_exact(ROWS * self.width)) {
+            let left = Left { values: keys, row: self.width, step: 1 };
+            *tile = product(simd, &left, transposed, 1, self.width);
+        }
+        let scores = &mut self.scores[..self.pieces * columns];
+        let (head, keys) = (self.number, &*self.keys);
+        relations.add_to(
+            scores,
+            &Pairs { head, head_width: self.width, keys, queries, row_width, first_query, columns },
+        );
+        let shares = softmax_down_columns(simd, vectors::<S, VECTORS>(scores), scale);
+        let shares: &[f32] = bytemuck::cast_slice(&shares);
+
+        // output = scoresᵀ · values
+        let (values, stride) =
+            (vectors::<S, 2>(self.values), self.value_width / (2 * S::F32_LANES));
+        for (tile, rows) in output.chunks_mut(ROWS * row_width).enumerate() {
+            let left = Left { values: &self.scores[tile * ROWS..], row: 1, step: columns };
+            for pair in 0..stride {
+                let sums = product::<S, ROWS, 2>(simd, &left, &values[pair..], stride, self.pieces);
+                let rows = rows.chunks_exact_mut(row_width).zip(&shares[tile * ROWS..]);
+                for ([a, b], (row, &share)) in sums.into_iter().zip(rows) {
+                    let share = simd.splat_f32s(share);
+                    let sums = [simd.mul_f32s(a, share), simd.mul_f32s(b, share)];
+                    let row = &mut row[own.start + pair * 2 * S::F32_LANES..own.end];
+                    match S::as_mut_simd_f32s(row).0.first_chunk_mut() {
+                        Some(whole) => *whole = sums,
+                        None => row.copy_from_slice(&bytemuck::cast_slice(&sums)[..row.len()]),
                     }
                 }
             }
         }
-        Ok(())
     }
 }
 
-/// [`TILE_ROWS`] rows of a product's left operand, with the strides between rows and along one.
+#[inline(always)]
+fn vectors<S: Simd, const VECTORS: usize>(floats: &mut [f32]) -> &mut [[S::f32s; VECTORS]] {
+    S::as_mut_simd_f32s(floats).0.as_chunks_mut().0
+}
+
+/// Some rows of a product's left operand, with the strides between rows and along one.
 struct Left<'a> {
     values: &'a [f32],
     row: usize,
     step: usize,
 }
 
-/// Multiplies `left` by one SIMD vector's worth of columns of `right`, over `depth` steps.
+/// Multiplies `left` by `depth` rows of `right`, which are `stride` apart.
 #[inline(always)]
-fn product<S: Simd>(
+fn product<S: Simd, const ROWS: usize, const VECTORS: usize>(
     simd: S,
     left: &Left,
-    right: &[f32],
-    right_step: usize,
+    right: &[[S::f32s; VECTORS]],
+    stride: usize,
     depth: usize,
-) -> [S::f32s; TILE_ROWS] {
-    assert!(depth > 0);
-    assert!((TILE_ROWS - 1) * left.row + (depth - 1) * left.step < left.values.len());
-    assert!((depth - 1) * right_step + S::F32_LANES <= right.len());
+) -> [[S::f32s; VECTORS]; ROWS] {
+    assert!(depth > 0 && (depth - 1) * stride < right.len());
+    assert!((ROWS - 1) * left.row + (depth - 1) * left.step < left.values.len());
 
-    let mut sums = [simd.splat_f32s(0.0); TILE_ROWS];
-    for step in 0..depth {
-        // SAFETY: the assertions above cover the last step and the last row.
-        let vector =
-            unsafe { right.as_ptr().add(step * right_step).cast::<S::f32s>().read_unaligned() };
-        for (row, sum) in sums.iter_mut().enumerate() {
-            // SAFETY: as above.
-            let scalar = unsafe { *left.values.as_ptr().add(row * left.row + step * left.step) };
-            *sum = simd.mul_add_e_f32s(simd.splat_f32s(scalar), vector, *sum);
+    let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
+    let (mut scalars, mut vectors) = (left.values.as_ptr(), right.as_ptr());
+    for _ in 0..depth {
+        for (row, sums) in sums.iter_mut().enumerate() {
+            // SAFETY: the assertions above cover the last step and the last row.
+            let (scalar, vectors) = unsafe { (*scalars.wrapping_add(row * left.row), *vectors) };
+            for (sum, vector) in sums.iter_mut().zip(vectors) {
+                *sum = simd.mul_add_e_f32s(simd.splat_f32s(scalar), vector, *sum);
+            }
         }
+        (scalars, vectors) = (scalars.wrapping_add(left.step), vectors.wrapping_add(stride));
     }
     sums
 }
 
-/// Writes as many lanes as fit.
+/// Turns `scale` times the scores into weights, and returns what makes each column's sum to 1.
 #[inline(always)]
-fn store<S: Simd>(simd: S, target: &mut [f32], vector: S::f32s) {
-    match S::as_mut_simd_f32s(target) {
-        ([whole, ..], _) => *whole = vector,
-        (_, part) => simd.partial_store_f32s(part, vector),
-    }
-}
-
-#[inline(always)]
-fn softmax_down_columns<S: Simd>(
+fn softmax_down_columns<S: Simd, const VECTORS: usize>(
     simd: S,
-    exp: &dyn ElementWise<f32>,
-    scores: &mut [f32],
-    columns: usize,
-) -> anyhow::Result<()> {
-    let stride = columns / S::F32_LANES;
-    let vectors = S::as_mut_simd_f32s(scores).0;
-    for column in 0..stride {
-        let mut highest = vectors[column];
-        for row in vectors.chunks_exact(stride) {
-            highest = simd.max_f32s(highest, row[column]);
-        }
-        for row in vectors.chunks_exact_mut(stride) {
-            // Lower scores would give subnormal weights, which are slow and count for nothing.
-            row[column] =
-                simd.max_f32s(simd.splat_f32s(-60.0), simd.sub_f32s(row[column], highest));
+    scores: &mut [[S::f32s; VECTORS]],
+    scale: f32,
+) -> [S::f32s; VECTORS] {
+    let (scale, lowest) = (simd.splat_f32s(scale), simd.splat_f32s(LOWEST_SCORE));
+    let mut highest = scores[0];
+    for row in &*scores {
+        for (highest, &score) in highest.iter_mut().zip(row) {
+            *highest = simd.max_f32s(*highest, score);
         }
     }
-    exp.run(scores)?;
-
-    let vectors = S::as_mut_simd_f32s(scores).0;
-    for column in 0..stride {
-        let mut total = simd.splat_f32s(0.0);
-        for row in vectors.chunks_exact(stride) {
-            total = simd.add_f32s(total, row[column]);
-        }
-        let share = simd.div_f32s(simd.splat_f32s(1.0), total);
-        for row in vectors.chunks_exact_mut(stride) {
-            row[column] = simd.mul_f32s(row[column], share);
+    let mut totals = [simd.splat_f32s(0.0); VECTORS];
+    for row in scores {
+        for ((score, total), highest) in row.iter_mut().zip(&mut totals).zip(highest) {
+            let below = simd.mul_f32s(simd.sub_f32s(*score, highest), scale);
+            *score = exp(simd, simd.max_f32s(lowest, below));
+            *total = simd.add_f32s(*total, *score);
         }
     }
-    Ok(())
+    for total in &mut totals {
+        *total = simd.div_f32s(simd.splat_f32s(1.0), *total);
+    }
+    totals
 }

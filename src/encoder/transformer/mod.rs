@@ -1,24 +1,34 @@
-//! The forward pass of a BERT-like encoder, on tract's kernels.
+//! The forward pass of a BERT-like encoder. It is the same in every precision, but for the kernel
+//! that multiplies the dense layers.
 //!
 //! A batch is its sequences end to end, one row a piece, with no padding. Every step treats each
 //! row, or each sequence, on its own, which is why a vector cannot depend on its batch. The last
-//! layer computes only the rows that are averaged.
+//! layer computes only the rows that are pooled.
 
 mod activation;
-mod arithmetic;
 mod attention;
 mod buffer;
+mod cpu;
+mod exponential;
+mod float;
 mod forward;
-mod linear;
+mod inlet;
+#[cfg(target_arch = "x86_64")]
+mod int8;
+mod kernel;
+mod layer;
 mod matrix;
 mod norm;
+mod positions;
 mod prepare;
+mod trial;
 mod weights;
 
-pub use self::arithmetic::has_bf16;
+pub(crate) use self::trial::relative_distance;
 pub(super) use self::{
     activation::Activation,
-    forward::{mean, relative_distance},
     matrix::Matrix,
-    weights::{Dense, Embeddings, Layer, Norm, Weights},
+    positions::{Disentangled, Positions, Rotary},
+    trial::TRIAL_TEXTS,
+    weights::{Convolution, Dense, Embeddings, Layer, Norm, NormPlace, PositionTable, Weights},
 };

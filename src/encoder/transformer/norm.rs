@@ -1,18 +1,30 @@
-//! Sums and layer normalisation.
+//! Sums, dot products and layer normalisation.
 
 use pulp::{Arch, Simd, WithSimd};
 
 use super::weights::Norm;
 
 /// `sum += addend`.
-pub fn add(sum: &mut [f32], addend: &[f32]) {
-    Arch::new().dispatch(Add { sum, addend });
+pub fn add(simd: Arch, sum: &mut [f32], addend: &[f32]) {
+    simd.dispatch(Add { sum, addend });
+}
+
+/// Over the length of `a`, in as many sums as a vector has lanes.
+#[inline(always)]
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let ((a, a_tail), (b, b_tail)) = (a.as_chunks::<8>(), b[..a.len()].as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    for (a, b) in a.iter().zip(b) {
+        sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
+    }
+    let [a, b, c, d] = std::array::from_fn(|lane| sums[lane] + sums[lane + 4]);
+    (a + c) + (b + d) + a_tail.iter().zip(b_tail).map(|(a, b)| a * b).sum::<f32>()
 }
 
 impl Norm {
     /// Normalises each row in place.
-    pub(super) fn apply(&self, rows: &mut [f32]) {
-        Arch::new().dispatch(Normalise { norm: self, rows });
+    pub fn apply(&self, simd: Arch, rows: &mut [f32]) {
+        simd.dispatch(Normalise { norm: self, rows });
     }
 }
 
