@@ -76,6 +76,8 @@ pub(crate) struct Record<'a> {
 pub(crate) enum Content<'a> {
     Messages(&'a mut Vec<Message>),
     Outcomes(&'a [Details]),
+    /// A batch of spans or logs.
+    Both(&'a mut Vec<Message>, &'a [Details]),
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -3,12 +3,18 @@
 //! `cargo bench --bench impact -- NAME...` prints each one's figures, and fails if it misses a
 //! target.
 
+mod accept;
 mod calm;
 mod estimates;
+mod export;
 mod labels;
+#[allow(dead_code, reason = "the other evaluations use the rest")]
+#[path = "../evaluation/meter.rs"]
+mod meter;
 #[allow(dead_code, reason = "the other evaluations use the rest")]
 #[path = "../evaluation/model.rs"]
 mod model;
+mod picks;
 mod program;
 #[path = "../evaluation/report.rs"]
 mod report;
@@ -27,5 +33,10 @@ fn main() -> anyhow::Result<()> {
         ("segments-calm", segments::in_calm_windows),
         ("segments-mix", segments::under_other_mixes),
         ("segments-cost", segments::cost),
+        ("export", export::of_themes),
+        ("export-senses", export::of_senses),
+        ("export-cost", export::cost),
+        ("to-label", picks::run),
+        ("accept", accept::run),
     ])
 }

@@ -8,8 +8,11 @@ use std::{
 };
 
 use anyhow::ensure;
+use lexdrift::{encoder::SMALL_MODEL, result::WindowResult};
 use serde::Serialize;
 use tempfile::TempDir;
+
+use crate::sets::{Row, Set};
 
 pub struct Run {
     pub output: String,
@@ -71,5 +74,57 @@ impl Folder {
             seconds: seconds(usage.ru_utime) + seconds(usage.ru_stime),
             peak_mib,
         })
+    }
+}
+
+impl Folder {
+    pub const FIELDS: &str = "--id-field id --segment-field segment --prediction-field prediction \
+        --confidence-field confidence --label-field label";
+
+    /// With a `baseline.lexdrift` of the set.
+    pub fn with_a_baseline(set: &Set) -> anyhow::Result<Self> {
+        let folder = Self::new()?;
+        folder.write("training.jsonl", &set.training)?;
+        folder.write("validation.jsonl", &set.validation)?;
+        folder.run(&format!(
+            "baseline training.jsonl -o baseline.lexdrift --validation validation.jsonl {} \
+             --word card --word account --word transfer --model {SMALL_MODEL}",
+            Self::FIELDS
+        ))?;
+        Ok(folder)
+    }
+
+    /// As `traffic.jsonl`, without their labels.
+    pub fn write_traffic<'a>(&self, rows: impl IntoIterator<Item = &'a Row>) -> anyhow::Result<()> {
+        let rows = rows.into_iter().enumerate();
+        self.write(
+            "traffic.jsonl",
+            rows.map(|(serial, row)| Row {
+                id: Some(serial.to_string()),
+                label: None,
+                ..row.clone()
+            }),
+        )
+    }
+
+    /// `verb` on the baseline and the traffic.
+    pub fn on_traffic(&self, verb: &str, options: &str) -> anyhow::Result<Run> {
+        self.run(&format!("{verb} baseline.lexdrift traffic.jsonl {} {options}", Self::FIELDS))
+    }
+
+    pub fn compare(&self) -> anyhow::Result<WindowResult> {
+        Ok(serde_json::from_str(&self.on_traffic("compare", "--format json")?.output)?)
+    }
+
+    /// The places in the traffic of the messages that an export holds.
+    pub fn export(&self, what: &str) -> anyhow::Result<Vec<usize>> {
+        self.on_traffic("export", &format!("{what} -o export.jsonl"))?;
+        let place = |line: &str| {
+            Ok(serde_json::from_str::<serde_json::Value>(line)?["id"]
+                .as_str()
+                .unwrap_or_default()
+                .parse()?)
+        };
+        fs::read_to_string(self.path("export.jsonl"))?.lines().map(place).collect()
     }
 }

@@ -176,7 +176,7 @@ pub fn under_other_mixes(report: &mut Report) -> anyhow::Result<()> {
         let halves = segments.values().map(|rows| rows.split_at(rows.len() / 2)).collect_vec();
         let training = halves.iter().flat_map(|half| half.0).cloned().collect();
         let monitor = monitor(&trained_on(training), &model, words)?;
-        let mut judge = |window: String, rows: Vec<Row>| {
+        let judge = |window: String, rows: Vec<Row>| {
             let result = monitor.score(&trial::unlabelled(&monitor, &rows))?;
             let findings = findings(&result);
             let named = |is_wanted: fn(&(String, Status, bool)) -> bool| {
@@ -220,16 +220,11 @@ fn findings(result: &WindowResult) -> Vec<(String, Status, bool)> {
 
 /// `compare` on 200,000 requests, with and without their 100 segments.
 pub fn cost(report: &mut Report) -> anyhow::Result<()> {
-    let (set, folder, mut random) = (sets::incidents()?, Folder::new()?, Random::seed_from_u64(0));
+    let (mut set, mut random) = (sets::incidents()?, Random::seed_from_u64(0));
     let mut spread = |row: &Row| in_segment(row, random.gen_range(0..100));
-    folder.write("training.jsonl", set.training.iter().map(&mut spread))?;
-    folder.write("validation.jsonl", set.validation.iter().map(&mut spread))?;
-    let fields = "--id-field id --prediction-field prediction --confidence-field confidence --label-field label";
-    let words = BANKING_WORDS.map(|word| format!("--word {word}")).join(" ");
-    folder.run(&format!(
-        "baseline training.jsonl -o baseline.lexdrift --validation validation.jsonl {fields} {words} \
-         --segment-field segment --model {SMALL_MODEL}"
-    ))?;
+    set.training.iter_mut().chain(&mut set.validation).for_each(|row| *row = spread(row));
+    let folder = Folder::with_a_baseline(&set)?;
+    let compare = format!("compare baseline.lexdrift traffic.jsonl {}", Folder::FIELDS);
     report.header(&[
         "Traffic",
         "CPU seconds: none",
@@ -242,16 +237,9 @@ pub fn cost(report: &mut Report) -> anyhow::Result<()> {
     {
         let rows =
             set.windows.iter().filter(|(day, _)| days.contains(&&day[5..])).flat_map(|day| day.1);
-        let traffic = rows.cycle().take(200_000).enumerate();
-        let traffic = traffic.map(|(serial, row)| Row {
-            id: Some(serial.to_string()),
-            label: None,
-            ..spread(row)
-        });
-        folder.write("traffic.jsonl", traffic)?;
-        let compare = format!("compare baseline.lexdrift traffic.jsonl {fields}");
+        folder.write_traffic(&rows.cycle().take(200_000).map(&mut spread).collect_vec())?;
         let (none, all) =
-            (folder.run(&compare)?, folder.run(&format!("{compare} --segment-field segment"))?);
+            (folder.run(&compare.replace("--segment-field segment", ""))?, folder.run(&compare)?);
         let figures =
             [none.seconds, all.seconds, none.peak_mib, all.peak_mib].map(|it| format!("{it:.1}"));
         report.row(&[&[name.into()], &figures[..]].concat());

@@ -1,9 +1,23 @@
 """lexdrift's dashboards. deploy/generate.py writes them out as JSON."""
 
-from grafana import GRID_WIDTH, Json, board, choice, colors, graph, names, stat, table, timeline
+from grafana import (
+    GRID_WIDTH,
+    Json,
+    board,
+    choice,
+    colors,
+    graph,
+    mark,
+    named,
+    names,
+    stat,
+    table,
+    timeline,
+)
 
 SCOPE = 'job="$job", namespace=~"$namespace"'
 LISTED, DISCOVERED, WORD = 'discovered!="true"', 'discovered="true"', 'word="$word"'
+SEGMENT = 'segment="$segment"'
 PAGE = "http://localhost:9465"
 
 DRIFT = names(("no drift", "green"), ("drifted", "red"))
@@ -61,16 +75,24 @@ def word_links(word: str) -> list[Json]:
     ]
 
 
+def drifted_since(flag: str) -> str:
+    """In milliseconds, for each series of `flag`, which is 0 or 1."""
+    last_clean = f"max_over_time(timestamp({flag} == 0)[$__range:])"
+    first_seen = f"min_over_time(timestamp({flag} == 1)[$__range:])"
+    # A subquery sees only whole steps, so it misses a series that was first scraped since the last.
+    return f"1000 * ({last_clean} or {first_seen} or timestamp({flag} == 1))"
+
+
+def by_segment(metric: str) -> str:
+    return f"max by (segment) ({series('segment_' + metric)})"
+
+
 def drifted_words(title: str, about: str, kind: str) -> Json:
     drifted = f"{by_word('drifted', kind)} == 1"
-    last_clean = f"max_over_time(timestamp({by_word('drifted', kind)} == 0)[$__range:])"
-    first_seen = f"min_over_time(timestamp({drifted})[$__range:])"
-    # A subquery sees only whole steps, so it misses a word that was first scraped since the last.
-    since = f"{last_clean} or {first_seen} or timestamp({drifted})"
     columns: dict[str, tuple[str, Json]] = {
         "Shift": (by_word("shift_ratio", kind), SHARE),
         "Novelty": (by_word("novelty_ratio", kind), SHARE),
-        "Drifted since": (f"1000 * ({since})", {"unit": "dateTimeAsIso"}),
+        "Drifted since": (drifted_since(by_word("drifted", kind)), {"unit": "dateTimeAsIso"}),
         "Uses": (by_word("sampled_uses", kind), {"decimals": 0}),
     }
     shown = {name: (f"{expr} and ({drifted})", how) for name, (expr, how) in columns.items()}
@@ -104,7 +126,50 @@ def last_window(width: int) -> Json:
     return stat("Last window", about, end, width, unit="dateTimeFromNow")
 
 
+def cause(flag: str, name: str, label: str = "job") -> str:
+    """The series of `flag` that are 1, each called `name`, in which `$1` is its `label`."""
+    return f'label_replace({flag} == 1, "cause", "{name}", "{label}", "(.*)")'
+
+
+KINDS = "accuracy|predictions|concept|segment|theme|word|message"
+ANY_DRIFT = f'max({{__name__=~"lexdrift_({KINDS})_drifted", {SCOPE}, {LISTED}}})'
+CAUSES = [
+    cause(gauge("predictions_drifted"), "a deploy"),
+    cause(f"max by (theme) ({series('theme_drifted')})", "theme $1", "theme"),
+    cause(by_word("drifted", LISTED), "“$1”", "word"),
+    cause(gauge("concept_drifted"), "new right answers"),
+]
+TO_THE_PAGE = [{"title": "The incident", "url": "${page:raw}/", "targetBlank": True}]
+
 OVERVIEW = [
+    stat(
+        "Is the model hurt?",
+        "By the estimate of the latest window, or the labels of the latest that has enough. "
+        "It needs source.prediction_field, and a baseline built with --validation.",
+        gauge("accuracy_drifted"),
+        mappings=names(("no sign of it", "green"), ("yes", "red")),
+    ),
+    stat(
+        "Since when?",
+        "When anything began to drift. The page dates a theme by its messages.",
+        f"({drifted_since(ANY_DRIFT)}) and ({ANY_DRIFT} == 1)",
+        unit="dateTimeFromNow",
+    ),
+    named(
+        "For whom?",
+        "The segments that drifted. It needs source.segment_field.",
+        f"{by_segment('drifted')} == 1",
+        "segment",
+        5,
+    ),
+    named("By what?", "The page joins those with one cause.", " or ".join(CAUSES), "cause", 7),
+    stat(
+        "What next?",
+        "The page has the export and accept commands for each cause.",
+        ANY_DRIFT,
+        mappings=names(("nothing", "green"), ("open the page", "red")),
+        links=TO_THE_PAGE,
+    ),
     stat(
         "Watched words drifted",
         "In the latest window. These alert.",
@@ -247,6 +312,48 @@ IMPACT = [
     ),
 ]
 
+SEGMENT_PANELS = [
+    stat("Status", "In the latest window.", gauge("segment_drifted", SEGMENT), 6, mappings=DRIFT),
+    stat("Messages", "In the latest window.", gauge("segment_messages", SEGMENT), 6),
+    stat(
+        "Segments drifted",
+        "Of all, in the latest window.",
+        gauge("segments", 'status="drifted"'),
+        6,
+        thresholds=colors("green", (1, "red")),
+    ),
+    last_window(6),
+    graph(
+        "Accuracy",
+        "The measured one is drawn when the labels came.",
+        "percentunit",
+        {
+            kind.capitalize(): gauge(f"segment_accuracy_{kind}_ratio", SEGMENT)
+            for kind in ["estimated", "measured", "baseline"]
+        },
+    ),
+    graph(
+        "Lowest estimates",
+        "The five segments with the lowest estimated accuracy.",
+        "percentunit",
+        {"{{segment}}": f"bottomk(5, {by_segment('accuracy_estimated_ratio')})"},
+    ),
+    graph(
+        "The mix",
+        "The share of messages that would have to change segment to restore the baseline's mix.",
+        "percentunit",
+        {"Shift": gauge("segment_mix_shift_ratio")},
+    ),
+    timeline(
+        "When they drifted",
+        "The segments that drifted at some time in this range.",
+        f"{by_segment('drifted')} and max by (segment) "
+        f"(max_over_time({series('segment_drifted')}[$__range] @ end())) == 1",
+        "{{segment}}",
+        mappings=DRIFT,
+    ),
+]
+
 WORD_PANELS = [
     stat("Status", "In the latest window.", gauge("word_drifted", WORD), 6, mappings=DRIFT),
     stat("q-value", "Small means that the change is real.", gauge("word_q_value", WORD), 6),
@@ -339,15 +446,34 @@ HEALTH = [
     ),
 ]
 
+BASELINE = f"max by (id) ({series('baseline_info')})"
+EARLIER_BASELINE = f"max by (id) ({series('baseline_info')} offset 2m)"
+MARKS = [
+    mark(
+        "Changes of baseline",
+        f"({BASELINE} unless {EARLIER_BASELINE}) and on () {EARLIER_BASELINE}",
+        "Baseline {{id}}",
+    )
+]
+
 BOARDS = {
-    "overview": board("overview", "2d", VARIABLES, "${page:raw}/", OVERVIEW),
-    "impact": board("impact", "7d", VARIABLES, "${page:raw}/", IMPACT),
+    "overview": board("overview", "2d", VARIABLES, "${page:raw}/", OVERVIEW, MARKS),
+    "impact": board("impact", "7d", VARIABLES, "${page:raw}/", IMPACT, MARKS),
+    "segment": board(
+        "segment",
+        "7d",
+        [*VARIABLES, choice("segment", series("segment_messages"))],
+        "${page:raw}/",
+        SEGMENT_PANELS,
+        MARKS,
+    ),
     "word": board(
         "word",
         "7d",
         [*VARIABLES, choice("word", series("word_sampled_uses"))],
         "${page:raw}/word?name=${word:percentencode}",
         WORD_PANELS,
+        MARKS,
     ),
-    "health": board("health", "6h", VARIABLES, "${page:raw}/", HEALTH),
+    "health": board("health", "6h", VARIABLES, "${page:raw}/", HEALTH, MARKS),
 }

@@ -50,6 +50,14 @@ def stat(title: str, about: str, expr: str, width: int = 4, **defaults: Any) -> 
     return result
 
 
+def named(title: str, about: str, expr: str, label: str, width: int, **defaults: Any) -> Json:
+    """Shows a label of each series, in place of its value."""
+    result = stat(title, about, expr, width, thresholds=colors("red"), **defaults)
+    result["targets"][0]["legendFormat"] = f"{{{{{label}}}}}"
+    result["options"]["textMode"] = "name"
+    return result
+
+
 def graph(title: str, about: str, unit: str, lines: dict[str, str], width: int = 8) -> Json:
     """`lines` maps legends to queries. A floor or a baseline is dashed."""
     targets = [target(expr, legend) for legend, expr in lines.items()]
@@ -125,7 +133,22 @@ def link(title: str, url: str, **more: Any) -> Json:
     }
 
 
-def board(name: str, since: str, variables: list[Json], page: str, panels: list[Json]) -> Json:
+def mark(name: str, expr: str, title: str) -> Json:
+    """A line across every graph, wherever `expr` has a series."""
+    return {
+        "name": name,
+        "datasource": SOURCE,
+        "enable": True,
+        "iconColor": "purple",
+        "expr": expr,
+        "step": "60s",
+        "titleFormat": title,
+    }
+
+
+def board(
+    name: str, since: str, variables: list[Json], page: str, panels: list[Json], marks: list[Json]
+) -> Json:
     """Lays the panels out in rows, in order."""
     x = y = 0
     for number, each in enumerate(panels, start=1):
@@ -146,6 +169,7 @@ def board(name: str, since: str, variables: list[Json], page: str, panels: list[
         "refresh": "1m",
         "time": {"from": f"now-{since}", "to": "now"},
         "templating": {"list": [source | {"query": "prometheus"}, *variables]},
+        "annotations": {"list": marks},
         "links": [
             link("Boards", "", includeVars=True, keepTime=True, **siblings),
             link("Examples", page),

@@ -124,6 +124,86 @@ groups:
       description: Labels no longer agree with those of like training messages.
       page: http://localhost:9465/
       runbook: docs/runbook.md#lexdriftconceptdrifted
+  - uid: LexdriftSegmentDrifted
+    title: LexdriftSegmentDrifted
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: 'max by (cluster, namespace, job, segment) (lexdrift_segment_drifted{job=~".*"}) == 1
+
+          '
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: A segment of the traffic drifted.
+      description: Themes, words, predictions or accuracy drifted for {{ $labels.segment | printf "%q" }}.
+      page: http://localhost:9465/
+      runbook: docs/runbook.md#lexdriftsegmentdrifted
+  - uid: LexdriftSegmentSilent
+    title: LexdriftSegmentSilent
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: 'max by (cluster, namespace, job, segment) (lexdrift_segment_silent{job=~".*"}) == 1
+
+          '
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: info
+    annotations:
+      summary: A segment sends nothing.
+      description: No message came from {{ $labels.segment | printf "%q" }}, though some were to be expected.
+      page: http://localhost:9465/
+      runbook: docs/runbook.md#lexdriftsegmentsilent
   - uid: LexdriftWordDrifted
     title: LexdriftWordDrifted
     condition: B

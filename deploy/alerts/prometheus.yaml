@@ -41,6 +41,29 @@ groups:
           page: http://localhost:9465/
           runbook: docs/runbook.md#lexdriftconceptdrifted
 
+      # A segment that neither the config nor the baseline names is `(others)` here. The page names it.
+      - alert: LexdriftSegmentDrifted
+        expr: |
+          max by (cluster, namespace, job, segment) (lexdrift_segment_drifted{job=~".*"}) == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: A segment of the traffic drifted.
+          description: 'Themes, words, predictions or accuracy drifted for {{ $labels.segment | printf "%q" }}.'
+          page: http://localhost:9465/
+          runbook: docs/runbook.md#lexdriftsegmentdrifted
+
+      - alert: LexdriftSegmentSilent
+        expr: |
+          max by (cluster, namespace, job, segment) (lexdrift_segment_silent{job=~".*"}) == 1
+        labels:
+          severity: info
+        annotations:
+          summary: A segment sends nothing.
+          description: 'No message came from {{ $labels.segment | printf "%q" }}, though some were to be expected.'
+          page: http://localhost:9465/
+          runbook: docs/runbook.md#lexdriftsegmentsilent
+
       - alert: LexdriftWordDrifted
         expr: |
           max by (cluster, namespace, job, word) (

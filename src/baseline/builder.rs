@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::{
-    Baseline, Vectors, answers::AnswerSamples, contents::About, pick::frequent_content_words,
-    repeats::RepeatCounts,
+    Acceptances, Baseline, Vectors, answers::AnswerSamples, contents::About,
+    pick::frequent_content_words, repeats::RepeatCounts,
 };
 use crate::{
     details::Details,
@@ -23,7 +23,7 @@ use crate::{
 
 const KEPT_MESSAGES: usize = 250_000;
 const KEPT_BYTES: usize = 64 << 20;
-const KEPT_BYTES_A_MESSAGE: usize = 16 << 10;
+pub const KEPT_BYTES_A_MESSAGE: usize = 16 << 10;
 /// The baseline names a segment that this many of its census have, and no more than so many.
 const CENSUS: usize = 50_000;
 const FEWEST_TO_NAME_A_SEGMENT: usize = 5;
@@ -130,6 +130,7 @@ impl BaselineBuilder {
             floors: None,
             answers: answers.finish(),
             segments: common.take(MOST_SEGMENTS_NAMED).map(|(value, _)| value.into()).collect(),
+            accepted: Acceptances::default(),
             vectors: Vectors::default(),
         }
     }

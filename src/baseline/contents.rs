@@ -6,7 +6,7 @@ use half::f16;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::Answers;
+use super::{Acceptances, Answers};
 use crate::{
     encoder::ModelIdentity,
     result::BaselineInfo,
@@ -36,6 +36,7 @@ pub struct Baseline {
     pub(crate) answers: Answers,
     /// The values of the segment field, the commonest first. Each kept message has its own.
     pub(crate) segments: Vec<String>,
+    pub(crate) accepted: Acceptances,
     /// A cache: anything missing is encoded from the text.
     pub(crate) vectors: Vectors,
 }
@@ -85,12 +86,14 @@ impl Baseline {
             layer: model.layer,
             context: model.context,
             messages: *messages,
+            accepted: self.accepted.in_force().count(),
         }
     }
 
-    /// Covers the learned floors and the answers too, since they decide verdicts.
+    /// Covers the learned floors, the answers and what is accepted too, since they decide verdicts.
     fn id(&self) -> String {
-        if self.floors.is_none() && self.answers.is_empty() {
+        if self.floors.is_none() && self.answers.is_empty() && self.accepted.in_force().count() == 0
+        {
             return self.about.id.clone();
         }
         let mut hasher = Xxh3::new();
@@ -105,6 +108,7 @@ impl Baseline {
             floors.theme.iter().for_each(|share| hasher.update(&share.to_le_bytes()));
         }
         self.answers.hash_into(&mut hasher);
+        self.accepted.hash_into(&mut hasher);
         format!("{:016x}", hasher.digest())
     }
 

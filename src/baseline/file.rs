@@ -12,7 +12,7 @@ use super::{
     Baseline,
     stored::{self, Sections, VERSION},
 };
-use crate::source::BASELINE_SIGNATURE as SIGNATURE;
+use crate::{replace::Replacement, source::BASELINE_SIGNATURE as SIGNATURE};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum BaselineError {
@@ -68,22 +68,34 @@ impl Baseline {
 
     /// Replaces `path` in one step, with a file that only its owner can read.
     pub(crate) fn save(&self, path: &Path) -> Result<(), BaselineError> {
-        let write = || {
-            let mut file = scratch_file_beside(path)?;
-            self.write_to(BufWriter::new(&mut file))?;
-            file.as_file().sync_all()?;
-            file.persist(path).map(drop).map_err(|failure| failure.error)
-        };
-        write().map_err(|cause| BaselineError::Unwritable { path: path.to_owned(), cause })
+        Replacement::of(path).and_then(|new| self.replace(new)).map_err(unwritable(path))
     }
 
     /// Fails now if [`Self::save`] would fail for its path, after all the work.
     pub(crate) fn check_writable(path: &Path) -> Result<(), BaselineError> {
-        let outcome = match path.is_dir() {
-            true => Err(io::ErrorKind::IsADirectory.into()),
-            false => scratch_file_beside(path).map(drop),
-        };
-        outcome.map_err(|cause| BaselineError::Unwritable { path: path.to_owned(), cause })
+        Replacement::of(path).map(drop).map_err(unwritable(path))
+    }
+
+    /// Changes the file in one step, and leaves who may read it. Two such changes take turns.
+    pub(crate) fn change_in_place<T>(
+        path: &Path,
+        change: impl FnOnce(&mut Self) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let unreadable = |cause| BaselineError::Unreadable { path: path.to_owned(), cause };
+        let path = &path.canonicalize().map_err(unreadable)?;
+        // The file itself is about to be replaced, so the lock is on its folder.
+        let folder = File::open(path.parent().unwrap_or(path)).map_err(unwritable(path))?;
+        folder.lock().map_err(unwritable(path))?;
+        let mut baseline = Self::load(path)?;
+        let outcome = change(&mut baseline)?;
+        let new = Replacement::of(path).and_then(Replacement::with_its_access);
+        new.and_then(|new| baseline.replace(new)).map_err(unwritable(path))?;
+        Ok(outcome)
+    }
+
+    fn replace(&self, new: Replacement) -> io::Result<()> {
+        self.write_to(BufWriter::new(new.file()))?;
+        new.finish()
     }
 
     fn write_to(&self, mut file: impl Write) -> io::Result<()> {
@@ -113,9 +125,8 @@ fn split(mut bytes: &[u8]) -> Option<Sections<'_>> {
     Some(sections)
 }
 
-fn scratch_file_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
-    let path = std::path::absolute(path)?;
-    tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))
+fn unwritable(path: &Path) -> impl Fn(io::Error) -> BaselineError {
+    |cause| BaselineError::Unwritable { path: path.to_owned(), cause }
 }
 
 /// The version and the sections, if the checksum holds.

@@ -1,5 +1,6 @@
 //! The training text that windows are compared with.
 
+mod accepted;
 mod answers;
 mod builder;
 mod contents;
@@ -8,9 +9,10 @@ mod pick;
 mod repeats;
 mod stored;
 
+pub(crate) use accepted::{Acceptance, Acceptances};
 pub(crate) use answers::{Answered, Answers};
 pub use builder::BaselineBuilder;
-pub(crate) use builder::KEPT_PERIODS;
+pub(crate) use builder::{KEPT_BYTES_A_MESSAGE, KEPT_PERIODS};
 pub use contents::Baseline;
 pub(crate) use contents::{COMMON_ENOUGH_TO_NAME, LearnedFloor, LearnedFloors, Vector, Vectors};
 pub(crate) use file::is_baseline;

@@ -1,4 +1,4 @@
-//! Arguments that `baseline` and `compare` share.
+//! Arguments that several commands share.
 
 use std::path::{Path, PathBuf};
 
@@ -26,6 +26,11 @@ pub struct WordArgs {
 }
 
 impl WordArgs {
+    /// Those of `--word`.
+    pub fn single(&self) -> &[Word] {
+        &self.words
+    }
+
     pub fn lists(&self) -> &[PathBuf] {
         &self.lists
     }

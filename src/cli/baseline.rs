@@ -93,7 +93,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     settings.every = None;
     let grid = settings.validate()?;
     ensure!(
-        window.is_none() || corpus.is_empty() || files.time_field.is_some(),
+        window.is_none() || corpus.is_empty() || files.has_times(),
         "--window needs each message's time; name its field with --time-field"
     );
     check_paths(
@@ -165,12 +165,13 @@ struct InUse {
 
 fn in_use(config: &Config) -> Option<InUse> {
     match Baseline::load(&config.baseline) {
-        Ok(old) => Some(InUse {
-            words: old.words().clone(),
-            model: old.model().clone(),
-            floors: old.floors,
-            answers: old.answers,
-        }),
+        Ok(old) => {
+            if old.accepted.in_force().next().is_some() {
+                warn!("what the old baseline accepted is not kept, unless the new text has it");
+            }
+            let (words, model) = (old.words().clone(), old.model().clone());
+            Some(InUse { words, model, floors: old.floors, answers: old.answers })
+        }
         Err(_) if !config.baseline.exists() => None,
         Err(error) => {
             warn!("the old baseline's words, model and floors cannot be kept: {error}");

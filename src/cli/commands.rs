@@ -7,9 +7,9 @@ use std::{
 };
 
 use anyhow::Context;
-use clap::{CommandFactory, Parser};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 
-use super::{baseline, check, compare, demo, logging, vectors};
+use super::{accept, baseline, check, compare, demo, export, logging, vectors};
 use crate::daemon::{Config, Daemon};
 
 const FAILED: u8 = 2;
@@ -40,7 +40,7 @@ struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Watch one word drift in a synthetic sample; needs no broker or files
+    /// Watch a minute of incidents in synthetic traffic; needs no broker or files
     Demo(demo::Args),
     /// Build a baseline from training text, or from a stretch of the topic
     Baseline(baseline::Args),
@@ -50,6 +50,10 @@ enum Command {
     Check(ConfigArg),
     /// Score files against a baseline, as the daemon scores windows
     Compare(compare::Args),
+    /// Write out the messages of a theme, a new sense or a segment, or the best ones to label
+    Export(export::Args),
+    /// Add a theme, a sense or a window to a baseline as known, or take that back
+    Accept(accept::Args),
     /// Train, align, trace and evaluate static word vectors
     Vectors(vectors::Args),
     /// Print a completion script for a shell
@@ -64,9 +68,10 @@ struct ConfigArg {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let given = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&given).unwrap_or_else(|error| error.exit());
     let format = cli.log_format;
-    run(cli).unwrap_or_else(|error| {
+    run(cli, given.subcommand().map_or(&given, |(_, own)| own)).unwrap_or_else(|error| {
         // As in `lexdrift compare ... | head`: nobody is listening any more.
         let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
         if kind != Some(io::ErrorKind::BrokenPipe) {
@@ -76,7 +81,7 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn run(cli: Cli) -> anyhow::Result<ExitCode> {
+fn run(cli: Cli, given: &ArgMatches) -> anyhow::Result<ExitCode> {
     logging::start(cli.log_format, matches!(cli.command, Command::Run(_)))?;
     rayon::ThreadPoolBuilder::new()
         .num_threads(cli.threads.map_or(0, usize::from))
@@ -84,7 +89,9 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         .build_global()
         .context("cannot start the threads; lower --threads")?;
     match cli.command {
-        Command::Compare(args) => return compare::run(args),
+        Command::Compare(args) => return compare::run(args, given),
+        Command::Export(args) => export::run(&args)?,
+        Command::Accept(args) => accept::run(&args)?,
         Command::Demo(args) => demo::run(&args)?,
         Command::Baseline(args) => baseline::run(args)?,
         Command::Run(arg) => {

@@ -1,16 +1,22 @@
 //! The commands. Results go to standard output, logs and progress to standard error.
 
+mod accept;
 mod args;
 mod baseline;
-mod by_time;
 mod check;
 mod commands;
 mod compare;
 mod demo;
+mod export;
 mod late_labels;
 mod logging;
 mod progress;
+mod selection;
+mod setup;
+mod spool;
 mod table;
+mod theme_lookup;
+mod traffic;
 mod validation;
 mod vectors;
 

@@ -1,14 +1,22 @@
 //! Results as a person reads them in a terminal.
 
 mod impact;
+mod incident;
 mod layout;
+mod segments;
+
+use std::sync::Arc;
 
 use itertools::{Itertools, chain};
 
 pub(super) use self::layout::layout;
 use crate::{
     baseline::Baseline,
-    page::{format, impact_wording, wording},
+    page::{
+        Origin, format, impact_wording,
+        incident::{Incident, missing_fields},
+        segment_wording, wording,
+    },
     result::{Example, Finding, Sense, Status, Subject, SubjectResult, Theme, WindowResult},
     text::{Word, for_terminal},
     window::Draw,
@@ -16,6 +24,8 @@ use crate::{
 
 const NEW_WORDS_SHOWN: usize = 12;
 const DRIFTED_THEME_EXAMPLES: usize = 3;
+/// An incident that is older dates from the first of them.
+const WINDOWS_REMEMBERED: usize = 200;
 const REASONS_SHOWN: usize = 8;
 /// Characters of an example on each side of its word.
 const EXAMPLE_REACH: usize = 45;
@@ -43,7 +53,46 @@ pub fn of_baseline(baseline: &Baseline, draws: &[Draw]) -> String {
     )
 }
 
-pub fn of_window(result: &WindowResult) -> String {
+/// Windows, one after the other. It remembers enough of them to tell since when.
+pub struct Transcript<'a> {
+    origin: &'a Origin,
+    earlier: Vec<Arc<WindowResult>>,
+    has_told_of_fields: bool,
+}
+
+impl<'a> Transcript<'a> {
+    pub fn new(origin: &'a Origin) -> Self {
+        Self { origin, earlier: Vec::new(), has_told_of_fields: false }
+    }
+
+    /// Oldest first, without their text.
+    pub fn earlier(&self) -> impl DoubleEndedIterator<Item = &WindowResult> + Clone {
+        self.earlier.iter().map(|result| &**result)
+    }
+
+    pub fn add(&mut self, result: Arc<WindowResult>) -> String {
+        self.earlier.push(Arc::clone(&result));
+        let incident = Incident::of(&self.earlier, self.origin);
+        let hint = missing_fields(&result, self.origin).filter(|_| !self.has_told_of_fields);
+        self.has_told_of_fields |= hint.is_some();
+        let text = of_window(&result, incident.as_ref().and_then(incident::paragraph), hint);
+
+        self.earlier.pop();
+        let mut figures = result.figures();
+        figures.words =
+            result.words.iter().filter(|it| it.status() == Status::Drifted).cloned().collect();
+        // Nothing reaches back past a calm window, but for the versions of the last predictions.
+        if !result.pages() && !result.is_empty() {
+            let last = self.earlier.iter().rfind(|it| it.impact.predictions.is_some());
+            self.earlier = Vec::from_iter(last.cloned());
+        }
+        self.earlier.push(figures.without_text().into());
+        self.earlier.drain(..self.earlier.len().saturating_sub(WINDOWS_REMEMBERED));
+        text
+    }
+}
+
+fn of_window(result: &WindowResult, incident: Option<String>, hint: Option<String>) -> String {
     let title =
         format!("{}: {} messages", for_terminal(&result.window.name), result.window.messages);
     if result.is_empty() {
@@ -57,15 +106,21 @@ pub fn of_window(result: &WindowResult) -> String {
     let header =
         ["word", "status", "uses before", "now", "shift", "novelty", "q", "JSD", "MMD", "KS"];
     let mut paragraphs = vec![title];
-    paragraphs.extend(impact::paragraphs(&result.impact));
+    paragraphs.extend(incident);
+    paragraphs.extend(impact::paragraphs(result));
+    paragraphs.extend(segments::paragraph(result));
     paragraphs.push(layout(&header, |column| column >= 2, subjects.iter().map(|it| row(it))));
-    paragraphs.extend(result.themes.iter().map(theme));
+    paragraphs.extend(result.themes_to_show().map(|(it, segment)| theme(it, segment, result)));
     paragraphs.extend(reaching_back(&subjects));
     paragraphs.extend(
-        subjects.iter().filter(|subject| subject.has_changed()).filter_map(|subject| gist(subject)),
+        subjects
+            .iter()
+            .filter(|subject| subject.has_changed())
+            .filter_map(|subject| gist(subject, result)),
     );
     paragraphs.extend(unscored(&subjects, result));
     paragraphs.extend(new_words(result));
+    paragraphs.extend(hint);
     paragraphs.join("\n\n") + "\n"
 }
 
@@ -95,7 +150,7 @@ fn row(result: &SubjectResult) -> Vec<String> {
 }
 
 /// The sense that grew most and, for a drifted word, the one that shrank most and an example of each.
-fn gist(subject: &SubjectResult) -> Option<String> {
+fn gist(subject: &SubjectResult, window: &WindowResult) -> Option<String> {
     let is_drifted = subject.status() == Status::Drifted;
     let describe = |sense: &Sense| {
         let (verb, examples) = match sense.grew() {
@@ -115,21 +170,30 @@ fn gist(subject: &SubjectResult) -> Option<String> {
     };
     let grown = subject.senses().iter().find(|sense| sense.grew());
     let shrunk = subject.senses().iter().find(|sense| !sense.grew() && is_drifted);
-    let lines = grown.into_iter().chain(shrunk).flat_map(describe).join("\n");
+    let context = subject
+        .scores()
+        .into_iter()
+        .flat_map(|it| segment_wording::context(&it.segments, it.explained_by, window));
+    let context = context.map(|sentence| format!("  {sentence}"));
+    let lines = grown.into_iter().chain(shrunk).flat_map(describe).chain(context).join("\n");
     let heading = chain!([name(subject)], wording::reach(subject)).join(", sampled ");
     (!lines.is_empty()).then(|| format!("{heading}\n{lines}"))
 }
 
-fn theme(theme: &Theme) -> String {
+fn theme(theme: &Theme, segment: Option<&str>, window: &WindowResult) -> String {
+    let place =
+        segment.map(|it| format!(" in {}", segment_wording::quoted(it))).unwrap_or_default();
     let since = theme.since.map(|start| format!(", since {}", format::moment(start)));
-    let heading = format!("theme {}: {}{}", theme.id, theme.status, since.unwrap_or_default());
+    let heading =
+        format!("theme {}{place}: {}{}", theme.id, theme.status, since.unwrap_or_default());
     let [before, now] = [theme.reference_share, theme.current_share].map(format::percent);
     let keywords = for_terminal(&theme.keywords.join(", "));
     let summary = format!("  {:<5} {before:>5} -> {now:>4}  {keywords}", theme.kind);
     let shown = if theme.status == Status::Drifted { DRIFTED_THEME_EXAMPLES } else { 1 };
     let examples = theme.examples.iter().take(shown).map(|it| format!("    {}", shorten(it)));
-    let cost = impact_wording::theme_cost(theme).map(|cost| format!("  {cost}"));
-    chain!([heading, summary.trim_end().to_owned()], cost, examples).join("\n")
+    let context = segment_wording::context(&theme.segments, theme.explained_by, window);
+    let sentences = chain!(impact_wording::theme_cost(theme), context).map(|it| format!("  {it}"));
+    chain!([heading, summary.trim_end().to_owned()], sentences, examples).join("\n")
 }
 
 fn shorten(example: &Example) -> String {
@@ -196,16 +260,20 @@ mod tests {
         }
     }
 
+    fn print(window: &WindowResult) -> String {
+        Transcript::new(&Origin::Daemon { config: "c.yaml".into() }).add(window.clone().into())
+    }
+
     #[track_caller]
     fn assert_prints(window: &WindowResult, expected: &str) {
-        let printed = of_window(window);
+        let printed = print(window);
         assert!(printed.contains(expected), "{printed}");
     }
 
     #[test]
     fn an_empty_window_says_so_and_has_no_table() {
         assert_eq!(
-            of_window(&window(0, SubjectResult::default())),
+            print(&window(0, SubjectResult::default())),
             "march: 0 messages\n\nThe window is empty: it has no messages, and so no verdicts.\n"
         );
     }

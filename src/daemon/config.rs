@@ -20,6 +20,7 @@ use crate::{
         DiscoverySettings, Examples, MonitorRecipe, MonitorSettings, SegmentSettings,
         ThemeSettings, VerdictSettings,
     },
+    page::Origin,
     replica::{ReplicaSettings, ResultsTopic},
     source::{OutcomeSettings, SourceSettings, Subscription, read_text_file, read_word_list},
     store::{KafkaStateSettings, Layout, OutcomeLimits, StateSettings},
@@ -141,6 +142,11 @@ impl Config {
             settings,
             is_cut_by_time: true,
         }
+    }
+
+    /// For the commands that the page offers.
+    pub fn origin(&self) -> Origin {
+        Origin::Daemon { config: self.path.display().to_string() }
     }
 
     pub fn group(&self) -> &str {

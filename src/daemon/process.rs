@@ -52,7 +52,7 @@ impl Daemon {
             let kinds = [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()];
             let [terminate, interrupt, hang_up] = kinds.map(signal);
             let metrics = export::metrics_routes(Arc::clone(&status));
-            let page = export::page_routes(Arc::clone(&status), access, notice);
+            let page = export::page_routes(Arc::clone(&status), access, notice, config.origin());
             anyhow::Ok((
                 [terminate?, interrupt?, hang_up?],
                 serve("listen.metrics", config.listen.metrics, metrics).await?,

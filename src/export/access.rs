@@ -25,13 +25,17 @@ pub struct Access {
     hosts: Vec<String>,
 }
 
+pub fn page_token(listen: &ListenSettings) -> anyhow::Result<Option<String>> {
+    let token = match &listen.page_token_file {
+        Some(path) => Some(read_text_file(path).context("listen.page_token_file")?),
+        None => env::var(TOKEN_VARIABLE).ok().filter(|token| !token.is_empty()),
+    };
+    Ok(token.map(|token| token.trim().into()))
+}
+
 impl Access {
     pub fn new(listen: &ListenSettings) -> anyhow::Result<Self> {
-        let token = match &listen.page_token_file {
-            Some(path) => Some(read_text_file(path).context("listen.page_token_file")?),
-            None => env::var(TOKEN_VARIABLE).ok().filter(|token| !token.is_empty()),
-        };
-        Self::with_token(listen, token.as_deref().map(str::trim))
+        Self::with_token(listen, page_token(listen)?.as_deref())
     }
 
     fn with_token(listen: &ListenSettings, token: Option<&str>) -> anyhow::Result<Self> {

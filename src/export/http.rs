@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use super::{Access, DaemonStatus, View, access::Refusal};
 use crate::{
-    page::{self, Site},
+    page::{self, Origin, Site},
     result::WindowResult,
     text::json_for_terminal,
     time::Time,
@@ -38,12 +38,19 @@ pub fn page_routes(
     daemon: Arc<DaemonStatus>,
     access: Access,
     notice: Option<&'static str>,
+    origin: Origin,
 ) -> Router {
+    let origin = Arc::new(origin);
     let answer = move |uri: Uri| {
-        let view = daemon.view();
-        off_the_runtime(move || match uri.path().strip_prefix("/api/v1/windows") {
-            Some(rest) => api(&view, rest),
-            None => page(&view, &uri, notice),
+        let (view, origin) = (daemon.view(), Arc::clone(&origin));
+        off_the_runtime(move || {
+            if let Some(id) = uri.path().strip_prefix("/api/v1/themes/") {
+                return theme(&view, id);
+            }
+            match uri.path().strip_prefix("/api/v1/windows") {
+                Some(rest) => api(&view, rest),
+                None => page(&view, &uri, notice, &origin),
+            }
         })
     };
     Router::new().fallback(get(answer)).layer(middleware::from_fn_with_state(access, guard))
@@ -106,6 +113,15 @@ fn api(view: &View, rest: &str) -> Response {
     }
 }
 
+/// With its signature, from the kept window that shows it best.
+fn theme(view: &View, id: &str) -> Response {
+    let found = view.history.iter().filter_map(|result| result.locate(id));
+    match found.reduce(|best, next| if best.is_clearer_than(&next) { best } else { next }) {
+        Some(located) => json(StatusCode::OK, &located),
+        None => json(StatusCode::NOT_FOUND, &serde_json::json!({"error": "no such theme"})),
+    }
+}
+
 fn json(status: StatusCode, body: &impl Serialize) -> Response {
     match json_for_terminal(body) {
         Ok(json) => (status, [(header::CONTENT_TYPE, "application/json")], json).into_response(),
@@ -113,9 +129,13 @@ fn json(status: StatusCode, body: &impl Serialize) -> Response {
     }
 }
 
-fn page(view: &View, uri: &Uri, notice: Option<&str>) -> Response {
-    let site =
-        Site { history: &view.history, next_window: view.next_window.map(Time::timestamp), notice };
+fn page(view: &View, uri: &Uri, notice: Option<&str>, origin: &Origin) -> Response {
+    let site = Site {
+        history: &view.history,
+        next_window: view.next_window.map(Time::timestamp),
+        notice,
+        origin,
+    };
     let page = page::respond(&site, uri.path(), uri.query());
     let status = StatusCode::from_u16(page.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
     let mut response = (status, page.body).into_response();

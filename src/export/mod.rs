@@ -11,7 +11,7 @@ mod settings;
 mod status;
 mod view;
 
-pub(crate) use access::Access;
+pub(crate) use access::{Access, page_token};
 pub(crate) use http::{metrics_routes, page_routes};
 pub(crate) use metrics::{Fault, Metrics};
 pub(crate) use settings::{ListenSettings, MetricSettings};

@@ -20,7 +20,7 @@ use crate::{
     baseline::{Answered, Answers, Baseline},
     requests::{ClassCounts, Joined, Known, MOST_CLASSES, Name, Requests, Spellings},
     result::{Impact, Predictions, Problem, Theme, ThemeKind, Version, WindowResult},
-    similarity::Grams,
+    similarity::{Grams, strongest},
 };
 
 /// The most moved ones. A gauge and a line of JSON for each of 10,000 would help nobody.
@@ -241,9 +241,5 @@ pub(super) fn mark_new(
 
 fn best_theme(text: &str, themes: &[Theme]) -> Option<usize> {
     let grams = (!themes.is_empty()).then(|| Grams::of(text))?;
-    let strengths = themes.iter().map(|theme| theme.signature.strength(&grams)).enumerate();
-    strengths
-        .filter(|&(_, strength)| strength >= 1.0)
-        .max_by(|a, b| a.1.total_cmp(&b.1))
-        .map(|(theme, _)| theme)
+    strongest(themes.iter().map(|theme| &theme.signature), &grams)
 }

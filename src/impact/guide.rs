@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use itertools::Itertools;
+
 use super::{
     Rule,
     labels::{Clue, Labelled, STRATA, Summary},
@@ -141,8 +143,11 @@ impl Guide {
         let is_class = |label: &Name| {
             of_baseline.contains(label) || requests.counts.classes.kept().contains_key(label)
         };
-        let known = requests.index.kept().values().filter_map(Known::label).filter(is_class);
-        is_mostly_unknown(known.count() as u64, labels.len() as u64)
+        let (known, unknown): (Vec<_>, Vec<_>) =
+            requests.index.kept().values().filter_map(Known::label).partition(is_class);
+        // One strange label beside the classes says "none of these", which may be true of most.
+        let is_out_of_scope = !known.is_empty() && unknown.iter().all_equal();
+        !is_out_of_scope && is_mostly_unknown(known.len() as u64, labels.len() as u64)
     }
 }
 

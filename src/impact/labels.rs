@@ -13,7 +13,7 @@ use super::{
 use crate::result::{Concept, Figure};
 
 /// The chances at which one stratum ends and the next begins.
-const EDGES: [f64; 4] = [0.5, 0.75, 0.9, 0.98];
+const EDGES: [f64; 6] = [0.1, 0.25, 0.5, 0.75, 0.9, 0.98];
 pub(super) const STRATA: usize = EDGES.len() + 1;
 
 pub(super) fn stratum_of(reading: &Reading) -> usize {

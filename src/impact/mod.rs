@@ -15,6 +15,7 @@ mod logistic;
 mod measured;
 mod neighbours;
 mod norm;
+mod picks;
 mod predictions;
 mod quality;
 mod reading;

@@ -16,11 +16,11 @@ use crate::requests::{SegmentId, stored::Stored};
 /// How many agreed, of how many.
 type Agreed = (u32, u32);
 /// The size of each stratum, and the accuracy and size of the validation set.
-type Part = ([u32; 5], Option<(f64, f64)>);
+type Part = ([u32; 7], Option<(f64, f64)>);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Guide {
-    sampled: [u32; 5],
+    sampled: [u32; 7],
     unfamiliar: f64,
     /// The validation set's accuracy and size.
     reference: Option<(f64, f64)>,

@@ -323,7 +323,7 @@ fn the_interval_holds_the_truth_for_random_labels_and_for_those_that_favour_the_
     let mut setup = Setup::new();
     let rows = [setup.world.calm(1800), setup.world.new_intent(200)].concat();
     let ((summary, labels), truth) = (labelled(&setup.estimator(), &rows), truth(&rows));
-    for rates in [[0.05; 5], [0.3, 0.3, 0.1, 0.05, 0.05]] {
+    for rates in [[0.05; 7], [0.3, 0.3, 0.3, 0.3, 0.1, 0.05, 0.05]] {
         let (mut held, mut drifted) = (0, 0);
         for _ in 0..500 {
             let picked = labels

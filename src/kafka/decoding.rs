@@ -4,7 +4,7 @@ use crate::{
     details::Details,
     input::{Content, Record, RecordPlace},
     source::{
-        DecodeError, Decoder, Message, OutcomeDecoder, OutcomeSettings, RecordParts,
+        DecodeError, Decoder, Format, Message, OutcomeDecoder, OutcomeSettings, RecordParts,
         SourceSettings, Subscription,
     },
 };
@@ -12,6 +12,7 @@ use crate::{
 pub(crate) struct RecordDecoder {
     message_topics: Subscription,
     of_messages: Decoder,
+    has_batches: bool,
     of_outcomes: Option<(Vec<String>, OutcomeDecoder)>,
     messages: Vec<Message>,
     outcomes: Vec<Details>,
@@ -27,6 +28,7 @@ impl RecordDecoder {
         Ok(Self {
             message_topics: source.kafka.subscription()?,
             of_messages: Decoder::new(source)?,
+            has_batches: source.format == Format::Otlp,
             of_outcomes: of_outcomes.transpose()?,
             messages: Vec::new(),
             outcomes: Vec::new(),
@@ -39,13 +41,14 @@ impl RecordDecoder {
         self.of_outcomes.iter().try_for_each(|(_, decoder)| decoder.probe())
     }
 
-    /// In a topic that holds both, an outcome is a record that gives no message.
+    /// In a topic that holds both, an outcome is a record that gives no message, or part of a batch.
     pub(super) fn decode<'a>(
         &'a mut self,
         record: &RecordParts,
         place: &'a mut RecordPlace,
     ) -> Record<'a> {
-        let Self { message_topics, of_messages, of_outcomes, messages, outcomes } = self;
+        let Self { message_topics, of_messages, has_batches, of_outcomes, messages, outcomes } =
+            self;
         messages.clear();
         outcomes.clear();
         let of_outcomes = of_outcomes
@@ -55,10 +58,17 @@ impl RecordDecoder {
         let as_messages =
             if holds_messages { of_messages.decode(record, messages) } else { Ok(()) };
         if let Some((_, decoder)) = of_outcomes
-            && messages.is_empty()
+            && (messages.is_empty() || *has_batches)
             && !matches!(as_messages, Err(DecodeError::Unavailable(_)))
         {
             let decoded = decoder.decode(record, outcomes);
+            if holds_messages && *has_batches && !outcomes.is_empty() {
+                return Record {
+                    place,
+                    decoded: as_messages,
+                    content: Content::Both(messages, outcomes),
+                };
+            }
             if !holds_messages
                 || !outcomes.is_empty()
                 || matches!(decoded, Err(DecodeError::Unavailable(_)))

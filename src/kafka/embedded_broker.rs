@@ -5,10 +5,10 @@ use rdkafka::{mocking::MockCluster, producer::DefaultProducerContext};
 pub(crate) struct EmbeddedBroker(MockCluster<'static, DefaultProducerContext>);
 
 impl EmbeddedBroker {
-    /// With one topic of one partition. It runs until it is dropped.
-    pub fn start(topic: &str) -> anyhow::Result<Self> {
+    /// With these topics, of one partition each. It runs until it is dropped.
+    pub fn start(topics: &[&str]) -> anyhow::Result<Self> {
         let cluster = MockCluster::new(1)?;
-        cluster.create_topic(topic, 1, 1)?;
+        topics.iter().try_for_each(|topic| cluster.create_topic(topic, 1, 1))?;
         Ok(Self(cluster))
     }
 

@@ -46,7 +46,7 @@ pub fn read_topic(
     let mut reader = Reader {
         decoder: Decoder::new(settings)?,
         connection: Connection::new(&settings.kafka)?,
-        has_time_field: settings.time_field.is_some(),
+        has_time_field: settings.has_own_times(),
         admission: Admission::dated_within(times.clone(), Time::now()),
         times,
         progress: ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear),

@@ -97,11 +97,24 @@ impl<'a> Explanation<'a> {
 }
 
 impl Examples {
-    /// The only way for a message's text to get into a result.
+    /// A whole message, as an export may hold it.
+    pub(crate) fn mask(self, text: &str) -> Option<String> {
+        self.quote_part(text, None).map(|(text, _)| text)
+    }
+
     fn quote(self, kept: &Use) -> Option<(String, Option<Range<usize>>)> {
+        self.quote_part(&kept.text, kept.span())
+    }
+
+    /// The only way for a message's text to get into a result.
+    fn quote_part(
+        self,
+        text: &str,
+        span: Option<Range<usize>>,
+    ) -> Option<(String, Option<Range<usize>>)> {
         match self {
-            Self::Masked => Some(redact(&kept.text, kept.span())),
-            Self::Raw => Some((kept.text.to_string(), kept.span())),
+            Self::Masked => Some(redact(text, span)),
+            Self::Raw => Some((text.into(), span)),
             Self::None => None,
         }
     }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use faer::Mat;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -76,4 +77,13 @@ pub(super) fn compare(
         Effort::default(),
         xxhash_rust::xxh3::xxh3_64(&keys),
     ))
+}
+
+/// Each use's vector, of length 1, as a column.
+pub(super) fn directions(vectors: &VectorCache, uses: &[Use]) -> anyhow::Result<Mat<f32>> {
+    let vectors = vectors.vectors(uses)?;
+    let length = |vector: &Vec<f32>| vector.iter().map(|value| value * value).sum::<f32>().sqrt();
+    let lengths = vectors.iter().map(|vector| length(vector).max(f32::MIN_POSITIVE)).collect_vec();
+    let dimensions = vectors.iter().map(Vec::len).min().unwrap_or(0);
+    Ok(Mat::from_fn(dimensions, uses.len(), |row, column| vectors[column][row] / lengths[column]))
 }

@@ -144,21 +144,25 @@ impl Monitor {
         floors: Floors,
         mix: Option<Mix>,
     ) -> anyhow::Result<Option<Excuse>> {
-        let is_accounted_for = |[reference, current]: &[Draw; 2]| {
-            if !self.are_enough(reference, current) {
-                return anyhow::Ok(true);
-            }
+        let is_small = |reference: &Draw, current: &Draw| {
             let (left, _) = self.scores(subject, reference, current, None, &[])?;
-            Ok(match scores.severity(floors) >= 1.0 {
+            anyhow::Ok(match scores.severity(floors) >= 1.0 {
                 true => left.severity(floors) < 1.0,
                 false => left.severity(floors) < scores.severity(floors) / 2.0,
             })
         };
         let at_like_mixes = mix.map(|mix| mix.even_out(draws));
-        if at_like_mixes.as_ref().map_or(Ok(false), is_accounted_for)? {
+        let [reference, current] = at_like_mixes.as_ref().map_or(draws, <[_; 2]>::each_ref);
+        // With too few uses left, all that showed a change was of segments that grew or shrank.
+        if at_like_mixes.is_some()
+            && (!self.are_enough(reference, current) || is_small(reference, current)?)
+        {
             return Ok(Some(Excuse::Mix));
         }
-        Ok(None)
+        let known =
+            self.accepted.reference_for(subject.word(), [reference, current], &self.vectors)?;
+        let is_accepted = known.map_or(Ok(false), |known| is_small(&known, current))?;
+        Ok(is_accepted.then_some(Excuse::Accepted))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Scoring a window against the baseline: no clock, no history, and seeds taken from the contents.
 
+mod accepted;
 mod discovery;
 mod explain;
 mod fingerprint;
@@ -7,6 +8,8 @@ mod floors;
 mod keywords;
 mod lengths;
 mod like_for_like;
+mod matcher;
+mod matching;
 mod measuring;
 mod new_words;
 mod own_support;
@@ -31,6 +34,7 @@ mod vector_cache;
 mod verdict;
 
 pub(crate) use fingerprint::Fingerprint;
+pub(crate) use matching::{Matching, Wanted};
 pub(crate) use plan::in_stages;
 pub use plan::{Job, Plan, PlannedSubject};
 pub(crate) use recipe::{LoadedMonitor, MonitorRecipe};

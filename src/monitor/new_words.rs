@@ -16,6 +16,8 @@ use crate::{
 const SHOWN: usize = 50;
 const EXAMPLES: usize = 3;
 const FEWEST_MESSAGES: usize = 10;
+/// A word of so many accepted messages is known.
+const FEWEST_ACCEPTED: usize = 3;
 const SMALLEST_SHARE: f64 = 0.001;
 /// Times as frequent as in the baseline, with that given one message more than it has.
 const GROWTH: f64 = 10.0;
@@ -32,11 +34,15 @@ impl Vocabularies {
         let names_with_digits = Vocabulary::of_names_with_digits(texts());
         Self { words: Vocabulary::of(texts()), names_with_digits }
     }
+
+    fn messages_with(&self, term: &str) -> usize {
+        self.words.messages_with(term) + self.names_with_digits.messages_with(term)
+    }
 }
 
 /// How many there are, and the most frequent of them. `messages` are those of `current`.
 pub(super) fn find(
-    reference: &Vocabularies,
+    [reference, accepted]: [&Vocabularies; 2],
     current: &Vocabularies,
     messages: Messages,
     encoder: &dyn Embed,
@@ -44,6 +50,7 @@ pub(super) fn find(
 ) -> (usize, Vec<NewWord>) {
     let new = new_terms(&reference.words, &current.words)
         .chain(new_terms(&reference.names_with_digits, &current.names_with_digits))
+        .filter(|new| accepted.messages_with(new.term) < FEWEST_ACCEPTED)
         .sorted_by_key(|new| (Reverse(new.now), new.term));
     let count = new.len();
     // A new word is in next to no training text, so its very spelling comes from messages.

@@ -6,6 +6,17 @@ use super::Monitor;
 use crate::{requests::Joined, result::WindowResult, window::Window};
 
 impl Monitor {
+    /// Gives the ids that `export --to-label` would pick, by their hashes, for any seed.
+    pub fn picker(
+        &self,
+        window: &Window,
+    ) -> anyhow::Result<impl Fn(usize, u64) -> Vec<u64> + use<>> {
+        let requests = window.requests.as_ref().context("the window has no ids")?;
+        let themes = self.find_themes(window)?.unwrap_or_default();
+        let pick = self.assessor().picker(requests, &themes, self.settings.verdict.for_impact());
+        Ok(move |count, seed| pick(count, seed).into_iter().map(|key| key.id).collect())
+    }
+
     /// Scores `window` once. The function then amends its result as late labels do, to those of
     /// another window with the same requests.
     pub fn score_for_relabelling(

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::{
+    accepted::Accepted,
     discovery,
     fingerprint::Fingerprint,
     floors::FloorRules,
@@ -22,7 +23,7 @@ use crate::{
     baseline::Baseline,
     encoder::Embed,
     impact::{Assessment, Assessor},
-    requests::{Joined, SegmentId},
+    requests::{Joined, RequestKey, SegmentId},
     result::{
         BaselineInfo, Impact, JobResult, SettingsInfo, Theme, Traffic, WindowInfo, WindowResult,
     },
@@ -45,7 +46,9 @@ pub struct Monitor {
     pub(super) floors: FloorRules,
     pub(super) references: FxHashMap<SubjectId, Draw>,
     pub(super) parts: Parts,
-    vocabularies: Vocabularies,
+    pub(super) accepted: Accepted,
+    /// Of the training text, and of the accepted messages.
+    vocabularies: [Vocabularies; 2],
     reference_unknown_share: Option<f64>,
     /// Fitted when the first prediction comes.
     assessor: OnceLock<Assessor>,
@@ -74,7 +77,7 @@ impl Monitor {
         settings.validate()?;
         let floors = FloorRules::new(&settings.verdict, baseline.floors.as_ref(), size);
         floors.log(&words);
-        let baseline_info = baseline.info();
+        let (baseline_info, accepted) = (baseline.info(), Accepted::of(&baseline));
         Ok(Self {
             fingerprint: Fingerprint::new(
                 &baseline_info.id,
@@ -85,7 +88,8 @@ impl Monitor {
             baseline_info,
             references: draw_references(&baseline, &words, settings.window.baseline_uses),
             parts: Parts::of(&baseline, settings.segments.as_ref()),
-            vocabularies: Vocabularies::of(baseline.messages()),
+            vocabularies: [baseline.messages(), accepted.messages()].map(Vocabularies::of),
+            accepted,
             reference_unknown_share: unknown_share(&*encoder, baseline.messages()),
             assessor: OnceLock::new(),
             vectors: VectorCache::new(encoder, Arc::clone(&baseline)),
@@ -147,6 +151,23 @@ impl Monitor {
         Ok(result)
     }
 
+    /// The `count` requests whose labels tell most about accuracy.
+    pub(crate) fn pick_for_labels(
+        &self,
+        joined: &Joined,
+        themes: &[Theme],
+        count: usize,
+    ) -> Vec<RequestKey> {
+        let seed = joined.requests.texts.kept().keys().next().map_or(0, |key| key.id);
+        self.assessor().picker(&joined.requests, themes, self.settings.verdict.for_impact())(
+            count, seed,
+        )
+    }
+
+    pub(super) fn assessor(&self) -> &Assessor {
+        self.assessor.get_or_init(|| Assessor::of(&self.baseline))
+    }
+
     pub(crate) fn add_impact(&self, joined: &Joined, result: &mut WindowResult) -> Assessment {
         let assessment = self.assess(joined, result);
         assessment.apply(joined, result);
@@ -155,8 +176,8 @@ impl Monitor {
 
     /// Whether the model is hurt. It takes no encoding.
     pub(crate) fn assess(&self, joined: &Joined, result: &WindowResult) -> Assessment {
-        let assessor = self.assessor.get_or_init(|| Assessor::of(&self.baseline));
-        let mut assessment = assessor.assess(joined, result, self.settings.verdict.for_impact());
+        let mut assessment =
+            self.assessor().assess(joined, result, self.settings.verdict.for_impact());
         if self.settings.examples == Examples::None {
             assessment.drop_unknown_classes();
         }
@@ -180,10 +201,10 @@ impl Monitor {
         let (has_themes, has_segments) = (self.settings.themes.enabled, window.segments.is_some());
         let mut plan = Plan { subjects, has_themes, has_segments, ..Plan::default() };
         let Some(messages) = window.own_messages() else { return plan };
-        let (before, now) = (&self.vocabularies, &Vocabularies::of(messages));
+        let ([before, accepted], now) = (&self.vocabularies, &Vocabularies::of(messages));
         let (encoder, examples) = (self.vectors.encoder(), self.settings.examples);
         (plan.new_word_count, plan.new_words) =
-            new_words::find(before, now, messages, encoder, examples);
+            new_words::find([before, accepted], now, messages, encoder, examples);
         if self.settings.discovery.enabled {
             let (screened, candidates) = discovery::discover(
                 (self.baseline.messages().openings(), &before.words),
@@ -201,8 +222,24 @@ impl Monitor {
         Ok(match job {
             Job::Themes => self.find_themes(window)?.into(),
             Job::Subject(subject) => self.measure(window, subject)?.into(),
-            Job::Segments => JobResult::Segments { by_segment: self.search_segments(window)? },
+            Job::Segments => {
+                JobResult::Segments { by_segment: self.search_segments(window, true)? }
+            }
         })
+    }
+
+    /// A result with only the themes, and with `of_segments` theirs too.
+    pub(crate) fn score_themes(
+        &self,
+        window: &Window,
+        of_segments: bool,
+    ) -> anyhow::Result<WindowResult> {
+        self.vectors.start_window();
+        let mut results = vec![self.find_themes(window)?.into()];
+        if of_segments {
+            results.push(JobResult::Segments { by_segment: self.search_segments(window, false)? });
+        }
+        Ok(self.conclude(window, Plan::default(), results))
     }
 
     /// Their ids come from their contents, until [`themes::ThemeIds`] has matched them with earlier
@@ -211,7 +248,7 @@ impl Monitor {
         let Some(messages) = window.own_messages() else { return Ok(None) };
         let segment_names = &self.segment_names(window);
         let rules = Rules { segment_names, ..Rules::plain(self.settings.verdict.significance) };
-        self.search_themes([self.baseline.messages(), messages], rules)
+        self.search_themes([self.baseline.messages(), messages], None, rules)
     }
 
     /// Empty without a segment field.
@@ -221,9 +258,11 @@ impl Monitor {
     }
 
     /// For the whole or for a segment, with the floor and the examples that the settings ask for.
+    /// A segment's `own` reference gains only what was accepted of it.
     pub(super) fn search_themes(
         &self,
-        sides: [Messages; 2],
+        [reference, current]: [Messages; 2],
+        own: Option<SegmentId>,
         rules: Rules,
     ) -> anyhow::Result<Option<Vec<Theme>>> {
         let MonitorSettings { window, examples, .. } = &self.settings;
@@ -233,7 +272,15 @@ impl Monitor {
             quote: (*examples != Examples::None).then_some(&quote),
             ..rules
         };
-        Ok(theme_search::search(sides.map(Side::of), window.min_uses, rules, &self.vectors)?)
+        let accepted = Side::of_those(self.accepted.messages(), |kept| {
+            own.is_none_or(|id| kept.segment == id)
+        });
+        let (reference, mut current) = (Side::of(reference).after(accepted), Side::of(current));
+        let known = self.accepted.set_aside(&mut current.messages, rules);
+        let found =
+            theme_search::search([reference, current], window.min_uses, rules, &self.vectors)?;
+        let has_any = found.is_some() || !known.is_empty();
+        Ok(has_any.then(|| found.into_iter().flatten().chain(known).collect()))
     }
 
     /// Corrects across words and gives the verdicts. `results` are in the order of the jobs.

@@ -67,6 +67,7 @@ impl Monitor {
     pub(super) fn search_segments(
         &self,
         window: &Window,
+        with_words: bool,
     ) -> anyhow::Result<Vec<(String, SegmentText)>> {
         let Some((roster, all)) = Roster::of(window, &self.parts).zip(window.own_messages()) else {
             return Ok(Vec::new());
@@ -87,7 +88,9 @@ impl Monitor {
         if self.settings.themes.enabled {
             self.search_for_themes(&segments, all, &mut texts)?;
         }
-        self.test_words(&segments, &roster, window, &mut texts)?;
+        if with_words {
+            self.test_words(&segments, &roster, window, &mut texts)?;
+        }
         Ok(segments.iter().map(|segment| segment.slice.name.to_owned()).zip(texts).collect())
     }
 
@@ -98,7 +101,9 @@ impl Monitor {
         texts: &mut [SegmentText],
     ) -> anyhow::Result<()> {
         let terms = |messages: Messages| {
-            Terms::of(messages.openings().texts().take(MESSAGES_OF_EVERYONE).map(|(_, text)| text))
+            let texts =
+                messages.openings().texts().take(MESSAGES_OF_EVERYONE).map(|(_, text)| text);
+            Terms::of(texts.filter(|text| self.accepted.theme_of(text).is_none()))
         };
         let (everyone, baseline) = (terms(all), terms(self.baseline().messages()));
         let screen = |segment: &Sampled| {
@@ -119,8 +124,9 @@ impl Monitor {
                 (ROUTINE_SEARCHES.., false) => ThemeSearch::Screened,
                 (MOST_SEARCHES.., true) => ThemeSearch::OverBudget,
                 _ => {
+                    let own = Some(segment.slice.id).filter(|&id| self.parts.has_own(id));
                     let found =
-                        self.search_themes([segment.reference, segment.messages()], rules)?;
+                        self.search_themes([segment.reference, segment.messages()], own, rules)?;
                     let Some(themes) = found else { continue };
                     text.themes = themes;
                     ThemeSearch::Full

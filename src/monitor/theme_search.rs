@@ -13,7 +13,7 @@ use crate::{
 
 /// One side's distinct messages.
 pub(super) struct Side<'a> {
-    messages: Vec<Sampled<'a>>,
+    pub messages: Vec<Sampled<'a>>,
     repetition: f64,
 }
 
@@ -33,6 +33,12 @@ impl<'a> Side<'a> {
             messages: sampled.take(SAMPLE_SIZE).collect(),
             repetition: messages.sample.repetition(messages.total),
         }
+    }
+
+    /// With `more` before its own, so that no limit on the size leaves them out.
+    pub fn after(mut self, more: Self) -> Self {
+        self.messages.splice(..0, more.messages.into_iter().take(SAMPLE_SIZE / 4));
+        self
     }
 
     /// A larger sample of repeated messages reaches deeper into the rare ones, which shrinks the

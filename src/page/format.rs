@@ -47,6 +47,14 @@ pub fn count(count: impl ToString, noun: &str) -> String {
     format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }
 
+/// As in "a, b and c".
+pub fn and(items: impl IntoIterator<Item = String>) -> String {
+    match &items.into_iter().collect_vec()[..] {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        few => few.concat(),
+    }
+}
+
 fn clock(time: Timestamp) -> Time {
     Offset::UTC.to_datetime(time).time()
 }

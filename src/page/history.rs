@@ -4,6 +4,7 @@ use std::{collections::HashMap, ops::Range, sync::Arc};
 
 use itertools::Itertools;
 
+use super::wording;
 use crate::{
     result::{Status, SubjectResult, Theme, WindowResult},
     text::fold,
@@ -52,6 +53,11 @@ impl<'a> History<'a> {
 
     pub fn latest(&self) -> usize {
         self.windows.len() - 1
+    }
+
+    /// In a sentence, if the window before had another baseline.
+    pub fn baseline_change(&self, at: usize) -> Option<String> {
+        wording::baseline_change(&self.windows[at.checked_sub(1)?], &self.windows[at])
     }
 
     pub fn key(&self, at: usize) -> i64 {
@@ -122,5 +128,5 @@ impl<'a> History<'a> {
 }
 
 pub fn drifted_themes(window: &WindowResult) -> impl Iterator<Item = &Theme> {
-    window.themes.iter().filter(|theme| theme.status == Status::Drifted)
+    window.themes_to_show().map(|(theme, _)| theme).filter(|theme| theme.status == Status::Drifted)
 }

@@ -1,21 +1,26 @@
-//! Whether the model is hurt, as the overview's first card.
+//! The model's figures, as a card of the overview.
 
 use askama::Template;
 
-use super::{format, impact_wording};
-use crate::result::{Figure, Impact, Status, Version};
+use super::{
+    format,
+    impact_wording::{self, Part},
+};
+use crate::result::{Figure, Impact, Status, Version, WindowResult};
 
 #[derive(Template)]
 #[template(path = "impact.html", whitespace = "minimize")]
 pub struct ImpactCard<'a> {
     impact: &'a Impact,
-    answer: String,
+    /// Accuracy, predictions and the right answers.
+    parts: [Option<Part>; 3],
 }
 
 impl<'a> ImpactCard<'a> {
     /// `None` for traffic without predictions.
-    pub fn of(impact: &'a Impact) -> Option<Self> {
-        Some(Self { impact, answer: impact_wording::answer(impact)? })
+    pub fn of(window: &'a WindowResult) -> Option<Self> {
+        window.impact.predictions.as_ref()?;
+        Some(Self { impact: &window.impact, parts: impact_wording::parts(window) })
     }
 
     /// The accuracies to draw on one scale.

@@ -2,10 +2,11 @@
 
 use itertools::chain;
 
-use super::format;
+use super::{format, segment_wording};
 use crate::{
     result::{
-        Accuracy, Basis, ClassShare, Concept, Figure, Impact, Predictions, Status, Theme, Version,
+        Accuracy, Basis, Carrier, ClassShare, Concept, Excuse, Figure, Impact, Predictions, Status,
+        Theme, Version, WindowResult,
     },
     text::for_terminal,
 };
@@ -68,20 +69,37 @@ pub fn answer(impact: &Impact) -> Option<String> {
     })
 }
 
-/// By the figure that gave the status, and by the labels if both did.
 fn fall(accuracy: &Accuracy) -> Option<String> {
-    let figures = [("measured", accuracy.measured), ("estimated", accuracy.estimate)];
-    let mut figures = figures.into_iter().filter_map(|(kind, figure)| Some((kind, figure?)));
-    let (kind, figure) = figures.find(|(_, figure)| figure.status == accuracy.status)?;
-    let fall = accuracy.reference? - figure.value;
-    (fall > 0.0).then(|| format!("{kind} accuracy is down {}", points(fall)))
+    let kind = if accuracy.decisive()?.1 { "measured" } else { "estimated" };
+    let fall = accuracy.fall().filter(|&fall| fall > 0.0)?;
+    Some(format!("{kind} accuracy is down {}", points(fall)))
+}
+
+/// The parts of a window that have something to say, each with the segments that carry it.
+pub fn parts(window: &WindowResult) -> [Option<Part>; 3] {
+    let impact = &window.impact;
+    let with = |part: Option<Part>, context: Option<(&Vec<Carrier>, Option<Excuse>)>| {
+        let (mut part, (carriers, excuse)) = part.zip(context)?;
+        // The last sentence may introduce the classes.
+        let place = part.sentences.len() - usize::from(!part.classes.is_empty());
+        part.sentences.splice(place..place, segment_wording::context(carriers, excuse, window));
+        Some(part)
+    };
+    [
+        with(accuracy(impact), impact.accuracy.as_ref().map(|it| (&it.segments, it.explained_by))),
+        with(
+            predictions(impact),
+            impact.predictions.as_ref().map(|it| (&it.segments, it.explained_by)),
+        ),
+        with(concept(impact), impact.concept.as_ref().map(|it| (&it.segments, None))),
+    ]
 }
 
 pub fn problems(impact: &Impact) -> Vec<String> {
     impact.problems().map(|problem| format!("Problem: {problem}.")).collect()
 }
 
-pub fn accuracy(impact: &Impact) -> Option<Part> {
+fn accuracy(impact: &Impact) -> Option<Part> {
     let &Accuracy { status, reference, estimate, labelled, problem, .. } =
         impact.accuracy.as_ref()?;
     let estimated = estimate.zip(reference).map(|(estimate, reference)| {
@@ -113,7 +131,7 @@ pub fn measurement(impact: &Impact) -> Option<(Status, String)> {
     Some((figure.status, format!("Measured at {} on {labels}{revision}.", with_interval(figure))))
 }
 
-pub fn predictions(impact: &Impact) -> Option<Part> {
+fn predictions(impact: &Impact) -> Option<Part> {
     let predictions = impact.predictions.as_ref().filter(|it| it.problem.is_none())?;
     let Predictions { status, basis, shift, confidence, changed_classes, versions, .. } =
         predictions;
@@ -136,7 +154,7 @@ pub fn predictions(impact: &Impact) -> Option<Part> {
     Some(Part { status: *status, sentences: sentences.collect(), classes: named(changed_classes) })
 }
 
-pub fn concept(impact: &Impact) -> Option<Part> {
+fn concept(impact: &Impact) -> Option<Part> {
     let Concept { status, classes, .. } = impact.concept.as_ref()?;
     let finding = match status {
         _ if !classes.is_empty() => "The right answers have changed for these classes:",

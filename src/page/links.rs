@@ -5,6 +5,7 @@ use std::{collections::HashSet, fmt};
 use askama::filters::{HtmlSafe, urlencode_strict};
 
 use super::{
+    commands::Origin,
     download,
     history::{Entry, History},
 };
@@ -48,6 +49,7 @@ pub struct Contents<'a> {
 /// The daemon's links are relative, so that they work under any prefix that a proxy adds.
 pub struct Links<'a> {
     pub history: &'a History<'a>,
+    pub origin: &'a Origin,
     /// `None` for the daemon, which can show anything.
     pub report: Option<Contents<'a>>,
 }

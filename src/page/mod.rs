@@ -4,23 +4,30 @@
 //! alone. [`respond`] serves them one at a time and [`report`] binds them into one file; only
 //! their links differ. Nothing here uses a clock or the network.
 
+mod causes;
 pub(crate) mod chart;
+mod commands;
 mod download;
 pub(crate) mod format;
 mod history;
 mod impact_card;
 pub(crate) mod impact_wording;
+pub(crate) mod incident;
+mod incident_card;
 mod links;
 mod overview;
 mod parts;
 mod refusal;
 mod report;
 mod request;
+mod segment_table;
+pub(crate) mod segment_wording;
 mod serve;
 mod subject;
 mod theme_card;
 mod windows;
 pub(crate) mod wording;
 
+pub use commands::Origin;
 pub use report::report;
 pub use serve::{Response, Site, respond};

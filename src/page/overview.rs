@@ -11,8 +11,12 @@ use super::{
     history::{Entry, History, drifted_themes},
     impact_card::ImpactCard,
     impact_wording,
+    incident::{self, Incident},
+    incident_card::IncidentCard,
     links::Links,
     parts::{self, Group, Meter, Quote, Stepper},
+    segment_table::SegmentTable,
+    segment_wording,
     theme_card::ThemeCard,
     wording,
 };
@@ -30,6 +34,7 @@ const MAX_RECOVERED: usize = 12;
 pub struct Room {
     cards: usize,
     themes: usize,
+    segments: usize,
     rows: usize,
     new_words: usize,
     /// Whether it names every subject, or only the first few that changed.
@@ -38,10 +43,10 @@ pub struct Room {
 
 impl Room {
     pub const FULL: Self =
-        Self { cards: 6, themes: 16, rows: 200, new_words: 100, is_complete: true };
+        Self { cards: 6, themes: 16, segments: 30, rows: 200, new_words: 100, is_complete: true };
     /// For the earlier windows of a report, which may be hundreds.
     pub const BRIEF: Self =
-        Self { cards: 3, themes: 4, rows: 15, new_words: 10, is_complete: false };
+        Self { cards: 3, themes: 4, segments: 3, rows: 15, new_words: 10, is_complete: false };
 }
 
 #[derive(Template)]
@@ -50,6 +55,8 @@ pub struct Overview<'a> {
     links: &'a Links<'a>,
     result: &'a WindowResult,
     stepper: Stepper,
+    incident: Option<Incident>,
+    baseline_change: Option<String>,
     next_window: Option<Timestamp>,
     room: Room,
     drifted: Vec<Entry<'a>>,
@@ -91,6 +98,8 @@ impl<'a> Overview<'a> {
             links,
             result: &history.windows[at],
             stepper: Stepper::new(links, at, links.latest_overview(), visit),
+            incident: Incident::of(&history.windows[..=at], links.origin),
+            baseline_change: history.baseline_change(at),
             next_window: next_window.filter(|_| at == history.latest()),
             room,
             drifted: drifted.copied().collect(),
@@ -107,6 +116,9 @@ impl<'a> Overview<'a> {
         if self.result.is_empty() {
             return "Empty window".into();
         }
+        if let Some(Incident { harm: Some(harm), is_harmed: true, .. }) = &self.incident {
+            return harm.trim_end_matches('.').into();
+        }
         let subjects = self.drifted.iter().map(|entry| entry.result);
         let (discovered, listed): (Vec<_>, Vec<_>) =
             subjects.partition(|it| it.subject.is_discovered());
@@ -118,18 +130,21 @@ impl<'a> Overview<'a> {
         if self.result.messages.status() == Status::Drifted {
             names.push("whole messages".into());
         }
-        names.splice(..0, impact_wording::drifted(&self.result.impact).map(String::from));
         match drifted_themes(self.result).collect_vec().as_slice() {
             [] => {}
             [only] => names.push(wording::theme_name(only)),
             several => names.push(format::count(several.len(), "theme")),
         }
+        let segments = self.result.segments.iter().filter(|it| it.status() == Status::Drifted);
+        let segments = segments.map(|it| it.segment.as_str()).collect_vec();
+        if names.is_empty() && !segments.is_empty() {
+            names.push(format!("words of {}", segment_wording::listed(segments.into_iter())));
+        }
         if let Some(initial) = names.first_mut().and_then(|name| name.get_mut(..1)) {
             initial.make_ascii_uppercase();
         }
         match names.as_slice() {
-            [only] => format!("{only} drifted"),
-            [first @ .., last] => format!("{} and {last} drifted", first.join(", ")),
+            [_, ..] => format!("{} drifted", format::and(names)),
             [] if !discovered.is_empty() => {
                 format!("{} drifted", format::count(discovered.len(), "discovered word"))
             }
@@ -151,6 +166,7 @@ impl<'a> Overview<'a> {
             let none =
                 if self.result.themes_searched { "no themes" } else { "themes not searched" };
             tally.push(themes.unwrap_or_else(|| none.into()));
+            tally.extend(by_status("segment", self.result.segments.iter().map(|it| it.status())));
         }
         if self.result.new_word_count > 0 {
             tally.push(format::count(self.result.new_word_count, "new word"));
@@ -160,14 +176,35 @@ impl<'a> Overview<'a> {
     }
 
     fn impact_card(&self) -> Option<ImpactCard<'a>> {
-        ImpactCard::of(&self.result.impact)
+        ImpactCard::of(self.result)
+    }
+
+    fn incident_card(&self) -> Option<IncidentCard<'_>> {
+        self.incident
+            .as_ref()
+            .filter(|it| !it.causes.is_empty())
+            .map(|incident| IncidentCard { incident })
+    }
+
+    /// Whether the model is hurt, where no incident says so.
+    fn calm_answer(&self) -> Option<&String> {
+        self.incident.as_ref().filter(|it| it.causes.is_empty())?.harm.as_ref()
+    }
+
+    fn missing_fields(&self) -> Option<String> {
+        incident::missing_fields(self.result, self.links.origin).filter(|_| self.room.is_complete)
+    }
+
+    fn segment_table(&self) -> Option<SegmentTable<'a>> {
+        SegmentTable::of(self.result, self.room.segments)
     }
 
     /// The cards of the themes that have this status, of those that there is room for.
     fn theme_cards(&self, status: Status) -> Vec<ThemeCard<'a>> {
-        let shown = self.result.themes.iter().take(self.room.themes);
-        let card = if self.room.is_complete { ThemeCard::full } else { ThemeCard::brief };
-        shown.filter(|theme| theme.status == status).map(card).collect()
+        let shown = self.result.themes_to_show().take(self.room.themes);
+        let card =
+            |(theme, segment)| ThemeCard::new(theme, segment, self.result, self.room.is_complete);
+        shown.filter(|(theme, _)| theme.status == status).map(card).collect()
     }
 
     /// The sense that shrank most and the one that grew most, each under its heading.

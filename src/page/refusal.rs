@@ -10,13 +10,19 @@ pub struct Refusal {
     pub status: u16,
     pub title: &'static str,
     reason: String,
+    /// One that gives what was asked for.
+    command: Option<String>,
     /// The nearest things that can be shown, each with its link's text.
     offers: Vec<(String, Href)>,
 }
 
 impl Refusal {
     pub fn new(status: u16, title: &'static str, reason: impl Into<String>) -> Self {
-        Self { status, title, reason: reason.into(), offers: Vec::new() }
+        Self { status, title, reason: reason.into(), command: None, offers: Vec::new() }
+    }
+
+    pub fn with_command(self, command: String) -> Self {
+        Self { command: Some(command), ..self }
     }
 
     pub fn offering(mut self, text: impl Into<String>, href: Href) -> Self {

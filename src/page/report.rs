@@ -7,6 +7,7 @@ use askama::Template;
 use itertools::Itertools;
 
 use super::{
+    commands::Origin,
     download,
     history::{Entry, History},
     links::{Contents, Links, MAX_DOWNLOADS},
@@ -32,10 +33,10 @@ struct Report<'a> {
 }
 
 /// One self-contained HTML file for these windows, oldest first.
-pub fn report(history: &[Arc<WindowResult>]) -> anyhow::Result<String> {
+pub fn report(history: &[Arc<WindowResult>], origin: &Origin) -> anyhow::Result<String> {
     let history = &History::new(history).context("there is no window to report on")?;
     let (overviews, subjects) = (choose_overviews(history), choose_subjects(history));
-    let links = &Links { history, report: Some(contents(&overviews, &subjects)) };
+    let links = &Links { history, origin, report: Some(contents(&overviews, &subjects)) };
 
     let mut views = Vec::new();
     for &at in overviews.iter().filter(|&&at| at != history.latest()) {

@@ -6,6 +6,7 @@ use askama::Template;
 use jiff::Timestamp;
 
 use super::{
+    commands::Origin,
     download, format,
     history::{Entry, History},
     links::{Href, Links, encode},
@@ -23,13 +24,14 @@ const POLICY: &str = "default-src 'none'; style-src 'self'; img-src data:; base-
                       form-action 'none'; frame-ancestors 'none'";
 
 /// What the daemon has to show.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Site<'a> {
     /// Oldest first. Older windows may lack their evidence and senses.
     pub history: &'a [Arc<WindowResult>],
     pub next_window: Option<Timestamp>,
     /// Shown on every page, such as "Synthetic sample".
     pub notice: Option<&'a str>,
+    pub origin: &'a Origin,
 }
 
 #[derive(Debug)]
@@ -112,7 +114,7 @@ impl Frame<'_> {
         let Some(history) = &History::new(self.site.history) else {
             return self.waiting(request.route);
         };
-        let links = &Links { history, report: None };
+        let links = &Links { history, origin: self.site.origin, report: None };
         let position = || request.position(history, links.latest_overview());
         let found = match request.route {
             Route::Overview => position().map(|at| {
@@ -149,10 +151,9 @@ impl Frame<'_> {
     }
 
     fn download(&self, links: &Links, entry: Entry) -> anyhow::Result<Response> {
-        if download::uses(entry.result).is_empty() {
-            let reason = "Only recent windows keep their sampled messages, and none do when \
-                          examples are turned off or there were too few to score.";
-            let refusal = Refusal::new(404, "No sample to download", reason);
+        if let Some(reason) = download::why_none(links.history, entry) {
+            let export = download::export_command(links.history, entry, links.origin);
+            let refusal = Refusal::new(410, "No sample to download", reason).with_command(export);
             return self.refuse(&refusal.offering_what_is_kept(links.subject(entry)));
         }
         let name = download::file_name(links.history, entry);
@@ -161,7 +162,10 @@ impl Frame<'_> {
         let disposition =
             format!("attachment; filename=\"{ascii}\"; filename*=UTF-8''{}", encode(&name));
         let lines = download::json_lines(links.history, entry)?;
-        Ok(Response::new(200, "application/jsonl", lines).with("content-disposition", disposition))
+        let (held, all) = download::counts(links.history, entry);
+        let file =
+            Response::new(200, "application/jsonl", lines).with("content-disposition", disposition);
+        Ok(file.with("lexdrift-messages", format!("{held} of {all}")))
     }
 
     fn refuse(&self, refusal: &Refusal) -> anyhow::Result<Response> {

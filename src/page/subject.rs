@@ -37,6 +37,10 @@ pub struct SubjectPage<'a> {
     figures: Vec<Figure>,
     maps: Vec<(String, Svg)>,
     download: Href,
+    /// How many messages it holds, and of how many.
+    counts: (usize, u64),
+    why_no_download: Option<String>,
+    export: String,
     file_name: String,
 }
 
@@ -48,6 +52,14 @@ impl<'a> SubjectPage<'a> {
             Some((links.subject(other), other.result.status().label()))
         };
         let groups = Group::all(entry.result);
+        let download = links.download(entry)?;
+        let left_out = || {
+            format!(
+                "To stay small, a report holds only those of drifted words, and at most {MAX_DOWNLOADS}."
+            )
+        };
+        let why_no_download = (entry.result.scores().is_some() && !download.exists())
+            .then(|| download::why_none(history, entry).unwrap_or_else(left_out));
         Ok(Self {
             subject: entry.result,
             result: &history.windows[entry.at],
@@ -57,27 +69,16 @@ impl<'a> SubjectPage<'a> {
             figures: figures(links, entry)?,
             maps: maps(entry.result, &groups)?,
             groups,
-            download: links.download(entry)?,
+            download,
+            counts: download::counts(history, entry),
+            why_no_download,
+            export: download::export_command(history, entry, links.origin),
             file_name: download::file_name(history, entry),
         })
     }
 
     pub fn title(&self) -> String {
         format!("{}: {}", wording::name(self.subject), self.subject.status().label())
-    }
-
-    fn why_no_download(&self) -> Option<String> {
-        let scores = self.subject.scores().filter(|_| !self.download.exists())?;
-        Some(match &scores.evidence {
-            None => "This window's sample was not kept, so it has no map and no download.".into(),
-            Some(evidence) if evidence.uses.is_empty() => {
-                "No download: the “examples” setting keeps the text of messages out.".into()
-            }
-            Some(_) => format!(
-                "The download is left out: to stay small, a report holds only those of drifted \
-                 words, and at most {MAX_DOWNLOADS}."
-            ),
-        })
     }
 
     fn floor_origin(&self) -> &'static str {

@@ -5,14 +5,17 @@ use askama::Template;
 use super::{
     format, impact_wording,
     parts::{self, Quote},
-    wording,
+    segment_wording, wording,
 };
-use crate::result::{Status, Theme};
+use crate::result::{Status, Theme, WindowResult};
 
 #[derive(Template)]
 #[template(path = "theme.html", whitespace = "minimize")]
 pub struct ThemeCard<'a> {
     theme: &'a Theme,
+    finding: String,
+    /// If it is a theme of one segment.
+    segment: Option<String>,
     keywords: Vec<String>,
     /// The examples in view, and those that open on request.
     quotes: Vec<Quote>,
@@ -22,19 +25,23 @@ pub struct ThemeCard<'a> {
 impl<'a> ThemeCard<'a> {
     const QUOTES_IN_VIEW: usize = 3;
 
-    pub fn full(theme: &'a Theme) -> Self {
-        let mut quotes = theme.examples.iter().map(|example| Quote::new(example, Quote::LONG));
+    /// A card that is not complete has one short example.
+    pub fn new(
+        theme: &'a Theme,
+        segment: Option<&str>,
+        window: &WindowResult,
+        is_complete: bool,
+    ) -> Self {
+        let (reach, most) = if is_complete { (Quote::LONG, usize::MAX) } else { (Quote::SHORT, 1) };
+        let mut quotes = theme.examples.iter().take(most).map(|example| Quote::new(example, reach));
         let in_view = if theme.status == Status::Drifted { Self::QUOTES_IN_VIEW } else { 1 };
         Self {
             theme,
+            finding: wording::theme_finding(theme, window),
+            segment: segment.map(segment_wording::quoted),
             keywords: parts::keywords(&theme.keywords),
             quotes: quotes.by_ref().take(in_view).collect(),
             further: quotes.collect(),
         }
-    }
-
-    pub fn brief(theme: &'a Theme) -> Self {
-        let quotes = theme.examples.iter().take(1).map(|it| Quote::new(it, Quote::SHORT)).collect();
-        Self { theme, keywords: parts::keywords(&theme.keywords), quotes, further: Vec::new() }
     }
 }

@@ -7,7 +7,7 @@ use super::{
     history::{Entry, drifted_themes},
     impact_wording,
     links::Links,
-    wording,
+    segment_wording, wording,
 };
 use crate::result::Status;
 
@@ -35,7 +35,11 @@ impl<'a> Windows<'a> {
     fn on_the_overview(&self, at: &usize) -> Vec<String> {
         let window = &self.links.history.windows[*at];
         let of_model = impact_wording::drifted(&window.impact).map(String::from);
-        of_model.chain(drifted_themes(window).map(wording::theme_name)).collect()
+        let segments = window.segments.iter().filter(|it| it.status() == Status::Drifted);
+        let segments = segments.map(|it| it.segment.as_str()).collect::<Vec<_>>();
+        let segments =
+            (!segments.is_empty()).then(|| segment_wording::listed(segments.into_iter()));
+        of_model.chain(drifted_themes(window).map(wording::theme_name)).chain(segments).collect()
     }
 
     fn lacks_pages(&self) -> bool {

@@ -1,8 +1,10 @@
 //! Results as sentences, for the page and the terminal.
 
+use std::cmp::Ordering;
+
 use itertools::Itertools;
 
-use super::format;
+use super::{format, segment_wording};
 use crate::{
     result::{Effect, Finding, Status, SubjectResult, Theme, ThemeKind, Verdict, WindowResult},
     text::for_terminal,
@@ -57,18 +59,23 @@ pub fn finding(result: &SubjectResult, window: &WindowResult) -> String {
         named.extend(effects.iter().max_by(|a, b| severity(a).total_cmp(&severity(b))));
     }
     let sampled = [noun(result).to_owned()].into_iter().chain(reach(result)).join(" ");
-    let mut sentences = named.into_iter().map(|(effect, floor, verb)| {
+    let sentences = named.into_iter().map(|(effect, floor, verb)| {
         let what = format!("{} of {sampled} {verb}", format::percent(effect.size));
         let (floor, uses) = (format::percent(*floor), result.samples.current_uses);
         match verdict {
             Verdict::Drifted => format!("{what}, against a floor of {floor}."),
+            Verdict::Minor if scores.explained_by.is_some() => format!("{what}."),
             Verdict::Minor => {
                 format!("{what}: a real change, but not clear of the floor of {floor}.")
             }
             Verdict::Stable => format!("{what}, but in a sample of {uses} that may be chance."),
         }
     });
-    if sentences.len() == 0 { "No evidence of change.".into() } else { sentences.join(" ") }
+    if sentences.len() == 0 {
+        return "No evidence of change.".into();
+    }
+    let context = segment_wording::context(&scores.segments, scores.explained_by, window);
+    sentences.chain(context.filter(|_| result.has_changed())).join(" ")
 }
 
 /// Names the sides that have too few uses. If neither has, scoring failed.
@@ -122,18 +129,33 @@ pub fn theme_name(theme: &Theme) -> String {
 }
 
 /// Why a theme has its status.
-pub fn theme_finding(theme: &Theme) -> String {
+pub fn theme_finding(theme: &Theme, window: &WindowResult) -> String {
     let [share, floor] = [theme.current_share, theme.floor.share].map(format::percent);
     let new = format!("The baseline has next to nothing like it. It is {share} of messages");
-    match (theme.kind, theme.status) {
+    let own = match (theme.kind, theme.status) {
         (ThemeKind::Grown, _) => "Such messages are in the baseline, and more common now.".into(),
         (ThemeKind::New, Status::Drifted) => format!("{new}, against a floor of {floor}."),
+        (ThemeKind::New, _) if theme.explained_by.is_some() => format!("{new}."),
         (ThemeKind::New, _) => format!("{new}, not clear of the floor of {floor}."),
-    }
+    };
+    let context = segment_wording::context(&theme.segments, theme.explained_by, window);
+    [own].into_iter().chain(context).join(" ")
 }
 
 /// For a result that counts its new words and does not spell them.
 pub fn unnamed_new_words(window: &WindowResult) -> String {
     let count = format::count(window.new_word_count, "new word");
     format!("{count}, not named: the “examples” setting keeps the text of messages out.")
+}
+
+/// If the window before had another baseline.
+pub fn baseline_change(before: &WindowResult, window: &WindowResult) -> Option<String> {
+    let (before, now) = (&before.baseline, &window.baseline);
+    let cause = match now.accepted.cmp(&before.accepted) {
+        Ordering::Greater => ": something was accepted",
+        Ordering::Less => ": it accepts less",
+        Ordering::Equal => "",
+    };
+    (before.id != now.id)
+        .then(|| format!("The baseline changed with this window, to {:.8}{cause}.", now.id))
 }

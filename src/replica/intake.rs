@@ -179,6 +179,10 @@ impl Intake {
                 Content::Messages(messages) => {
                     self.delta.add(place, decoded, messages, &mut cursor.position, &turn)
                 }
+                Content::Both(messages, outcomes) => {
+                    self.delta.add(place, decoded, messages, &mut cursor.position, &turn);
+                    self.delta.add_outcomes(place, Ok(()), outcomes, &mut cursor.position, &turn)
+                }
                 Content::Outcomes(outcomes) => {
                     self.delta.add_outcomes(place, decoded, outcomes, &mut cursor.position, &turn)
                 }

@@ -6,18 +6,28 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Lowest;
 
+/// An export puts this before what a spreadsheet would take for a number or a formula. Some keep
+/// it when they save, so it is no part of an id or a name.
+pub(crate) const TEXT_MARK: char = '\'';
+
 /// The same for `Refund` and `refund`, as labellers and models seldom agree on case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Name(pub(super) NonZeroU32);
 
 impl Name {
     pub fn of(written: &str) -> Self {
-        let hash = match written.contains(char::is_uppercase) {
+        let written = written.trim_start_matches(TEXT_MARK);
+        let hash = match !is_lowercase_ascii(written) && written.contains(char::is_uppercase) {
             true => xxh3_64(written.to_lowercase().as_bytes()),
             false => xxh3_64(written.as_bytes()),
         };
         Self(NonZeroU32::new(hash as u32).unwrap_or(NonZeroU32::MIN))
     }
+}
+
+/// Tests every byte without a branch, which is far quicker than decoding characters.
+fn is_lowercase_ascii(text: &str) -> bool {
+    text.bytes().fold(true, |all, byte| all & byte.is_ascii() & !byte.is_ascii_uppercase())
 }
 
 /// How names were written: of several ways, the first in byte order.

@@ -26,7 +26,7 @@ pub use segment::{Presence, Reference, SegmentMix, SegmentResult, SegmentText, T
 pub use subject::{
     Finding, Frequency, Measurement, Samples, Status, Subject, SubjectResult, Verdict,
 };
-pub use theme::{Theme, ThemeFloor, ThemeKind};
+pub use theme::{LocatedTheme, Theme, ThemeFloor, ThemeKind};
 pub use window::{
     BaselineInfo, DriftKind, NewWord, SettingsInfo, Traffic, WindowInfo, WindowResult,
 };

@@ -101,6 +101,15 @@ impl SubjectResult {
         }
     }
 
+    /// Drops the map, and all but the first uses of the download.
+    pub fn keep_most_changed_uses(&mut self, count: usize) {
+        if let Some(Scores { evidence, .. }) = self.scores_mut() {
+            *evidence = evidence.take().filter(|_| count > 0).map(|Evidence { uses, .. }| {
+                Evidence { uses: uses.iter().take(count).cloned().collect(), ..Evidence::default() }
+            });
+        }
+    }
+
     pub fn drop_evidence(&mut self) {
         if let Some(scores) = self.scores_mut() {
             scores.evidence = None;

@@ -44,6 +44,24 @@ pub struct Theme {
     pub signature: Signature,
 }
 
+/// A theme with its signature, as `export` and `accept` need it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LocatedTheme {
+    pub theme: Theme,
+    /// The segments in which it is a theme. Empty if it is one of the whole.
+    pub only_in: Vec<String>,
+    /// Of the other new themes there, whose messages the baseline lacks too.
+    pub beside: Vec<Signature>,
+}
+
+impl LocatedTheme {
+    /// Whether it is the better one to learn the theme from.
+    pub fn is_clearer_than(&self, other: &Self) -> bool {
+        let clarity = |it: &Self| (it.only_in.is_empty(), it.theme.messages);
+        clarity(self) > clarity(other)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

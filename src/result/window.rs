@@ -1,5 +1,6 @@
 //! The result for one window.
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
@@ -10,7 +11,7 @@ use super::{
     scores::Sense,
     segment::{SegmentMix, SegmentResult},
     subject::{Status, SubjectResult},
-    theme::Theme,
+    theme::{LocatedTheme, Theme, ThemeKind},
 };
 use crate::{requests::SegmentId, similarity::Signature};
 
@@ -72,6 +73,36 @@ impl WindowResult {
     /// Those of the whole, and then those of the segments.
     pub fn all_themes(&self) -> impl Iterator<Item = &Theme> {
         self.themes.iter().chain(self.segments.iter().flat_map(|segment| &segment.text.themes))
+    }
+
+    /// Those of the whole, and then the drifted ones of segments that the whole lacks or finds minor.
+    pub fn themes_to_show(&self) -> impl Iterator<Item = (&Theme, Option<&str>)> {
+        let of_segments = self.segments.iter().flat_map(|segment| {
+            let drifted =
+                segment.text.themes.iter().filter(|theme| theme.status == Status::Drifted);
+            drifted.map(|theme| (theme, Some(segment.segment.as_str())))
+        });
+        let all = self.themes.iter().map(|theme| (theme, None)).chain(of_segments);
+        all.sorted_by_key(|(theme, _)| theme.status).unique_by(|(theme, _)| &theme.id)
+    }
+
+    /// `None` also if the theme has lost its signature.
+    pub fn locate(&self, id: &str) -> Option<LocatedTheme> {
+        let is_it = |theme: &&Theme| theme.id == id && !theme.signature.is_empty();
+        let located = |themes: &[Theme], only_in| {
+            let others =
+                themes.iter().filter(|theme| theme.id != id && theme.kind == ThemeKind::New);
+            let beside = others.map(|theme| theme.signature.clone()).collect();
+            Some(LocatedTheme { theme: themes.iter().find(is_it)?.clone(), only_in, beside })
+        };
+        located(&self.themes, Vec::new()).or_else(|| {
+            let holders = self
+                .segments
+                .iter()
+                .filter_map(|it| Some((it, it.text.themes.iter().find(is_it)?)));
+            let (clearest, _) = holders.clone().max_by_key(|(_, theme)| theme.messages)?;
+            located(&clearest.text.themes, holders.map(|(it, _)| it.segment.clone()).collect())
+        })
     }
 
     pub(crate) fn all_themes_mut(&mut self) -> impl Iterator<Item = &mut Theme> {
@@ -205,6 +236,9 @@ pub struct BaselineInfo {
     pub layer: usize,
     pub context: usize,
     pub messages: u64,
+    /// How many acceptances are in force.
+    #[serde(default)]
+    pub accepted: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use faer::Mat;
 use itertools::Itertools;
 
 use super::{
@@ -90,6 +91,12 @@ impl Index {
     /// The cosine of `query` with every text.
     pub fn similarities(&self, query: &SparseVector) -> Vec<f32> {
         self.products(query, usize::MAX).0.into_iter().map(cosine).collect()
+    }
+
+    /// The cosine of every text with every other.
+    pub fn cosines(&self) -> Mat<f32> {
+        let columns = self.vectors.iter().map(|vector| self.similarities(vector)).collect_vec();
+        Mat::from_fn(columns.len(), columns.len(), |row, column| columns[column][row])
     }
 
     /// The mean of the texts at `members`, with less of the n-grams that all texts tend to have.

@@ -2,6 +2,7 @@
 
 mod grams;
 mod index;
+mod ridge;
 mod signature;
 #[cfg(test)]
 mod tests;
@@ -9,5 +10,6 @@ mod tfidf;
 mod weighted;
 
 pub use index::{Index, Neighbour};
-pub use signature::{Grams, Signature};
+pub use ridge::Ridge;
+pub use signature::{Grams, QuickStrength, Signature, strongest};
 pub use tfidf::{SparseVector, Tfidf};

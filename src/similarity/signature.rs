@@ -6,11 +6,13 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::grams::grams_of;
+use crate::text::{Kind, Tokens};
 
 const GRAMS_KEPT: usize = 96;
 /// An n-gram of fewer members says nothing of the kind, and could be part of a secret.
 const FEWEST_HOLDERS: usize = 3;
 const NAMING_GRAMS: usize = 8;
+const WORDS_REMEMBERED: usize = 200_000;
 
 /// The n-grams of one text, read once for any number of signatures.
 pub struct Grams(Vec<u32>);
@@ -30,6 +32,16 @@ pub struct Signature {
     pub(crate) grams: Vec<(u32, u8)>,
     /// The least score of a member.
     pub(crate) threshold: u32,
+}
+
+/// The place of the signature that fits `text` best, if any has it for a member.
+pub fn strongest<'a>(
+    signatures: impl Iterator<Item = &'a Signature>,
+    text: &Grams,
+) -> Option<usize> {
+    let strengths = signatures.map(|signature| signature.strength(text)).enumerate();
+    let members = strengths.filter(|&(_, strength)| strength >= 1.0);
+    members.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(place, _)| place)
 }
 
 impl Signature {
@@ -89,11 +101,13 @@ impl Signature {
         xxh3_64(&heaviest.map(|&(gram, _)| gram).sorted().flat_map(u32::to_le_bytes).collect_vec())
     }
 
-    /// A long text holds more of any n-grams by chance.
     fn score(&self, text: &Grams) -> u32 {
+        score(self.weight_of(text), text.0.len())
+    }
+
+    fn weight_of(&self, text: &Grams) -> u32 {
         let held = self.grams.iter().filter(|(gram, _)| text.0.binary_search(gram).is_ok());
-        let sum: f32 = held.map(|&(_, weight)| f32::from(weight)).sum();
-        (10.0 * sum / (text.0.len() as f32).sqrt()) as u32
+        held.map(|&(_, weight)| u32::from(weight)).sum()
     }
 
     /// That with the best F1 score.
@@ -116,5 +130,43 @@ impl Signature {
             }
         }
         best.1
+    }
+}
+
+/// A long text holds more of any n-grams by chance.
+fn score(weight: u32, grams: usize) -> u32 {
+    (10.0 * weight as f32 / (grams as f32).sqrt()) as u32
+}
+
+/// About [`Signature::strength`], at a fraction of the cost: it adds up words, each read once.
+pub struct QuickStrength<'a> {
+    signature: &'a Signature,
+    /// Each word's weight, and how many n-grams it has.
+    by_word: FxHashMap<u64, (u32, usize)>,
+}
+
+impl<'a> QuickStrength<'a> {
+    pub fn new(signature: &'a Signature) -> Self {
+        Self { signature, by_word: FxHashMap::default() }
+    }
+
+    /// `tokens` are those of `text`.
+    pub fn of(&mut self, text: &str, tokens: &Tokens) -> f32 {
+        if self.by_word.len() > WORDS_REMEMBERED {
+            self.by_word.clear();
+        }
+        let (mut weight, mut grams) = (0, 0);
+        for token in tokens.iter() {
+            // There the n-grams reach across tokens.
+            if token.kind == Kind::Unspaced {
+                return self.signature.strength(&Grams::of(text));
+            }
+            let own = self.by_word.entry(token.hash).or_insert_with(|| {
+                let grams = Grams::of(token.folded);
+                (self.signature.weight_of(&grams), grams.0.len())
+            });
+            (weight, grams) = (weight + own.0, grams + own.1);
+        }
+        score(weight, grams) as f32 / self.signature.threshold.max(1) as f32
     }
 }

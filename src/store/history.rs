@@ -10,6 +10,10 @@ use crate::{
 
 /// For this many windows, whoever follows an alert's link finds the map and the download.
 const WINDOWS_WITH_EVIDENCE: usize = 24;
+/// In those, the subjects that did not drift share this many uses for their downloads.
+const OTHER_USES: usize = 1000;
+/// An older window keeps this many whole messages.
+const OLD_MESSAGES: usize = 30;
 
 /// Adds `newest`, and drops from older results what the page can do without.
 pub(super) fn record(history: &mut Vec<ScoredWindow>, newest: ScoredWindow, kept: usize) {
@@ -17,9 +21,15 @@ pub(super) fn record(history: &mut Vec<ScoredWindow>, newest: ScoredWindow, kept
     history.drain(..history.len().saturating_sub(kept));
     let mut oldest_last = history.iter_mut().rev();
     if let Some(previous) = oldest_last.nth(1) {
+        let each = OTHER_USES / previous.result.subjects().count();
         thin(previous, |subject| {
             if subject.status() != Status::Drifted || subject.subject.is_discovered() {
-                subject.drop_evidence();
+                let is_whole = subject.subject == Subject::WholeMessage;
+                subject.keep_most_changed_uses(if is_whole {
+                    each.max(OLD_MESSAGES)
+                } else {
+                    each
+                });
             }
             if subject.status() == Status::Stable {
                 subject.drop_senses();
@@ -28,7 +38,8 @@ pub(super) fn record(history: &mut Vec<ScoredWindow>, newest: ScoredWindow, kept
     }
     if let Some(old) = oldest_last.nth(WINDOWS_WITH_EVIDENCE - 2) {
         thin(old, |subject| {
-            subject.drop_evidence();
+            let is_whole = subject.subject == Subject::WholeMessage;
+            subject.keep_most_changed_uses(if is_whole { OLD_MESSAGES } else { 0 });
             if subject.status() != Status::Drifted {
                 subject.drop_senses();
             }

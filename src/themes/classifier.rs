@@ -1,16 +1,15 @@
 //! How much each message looks like the window, by kernel ridge regression on its side.
 //!
-//! No message's own side goes into its score, or any group could be made to look new. Leaving one
-//! out has a closed form.
+//! No message's own side goes into its score, or any group could be made to look new.
 
-use faer::{Mat, Side, linalg::solvers::DenseSolveCore};
+use faer::Mat;
 use itertools::Itertools;
 
 use super::{
     pool::{Pool, spread},
     space::dot,
 };
-use crate::similarity::Index;
+use crate::similarity::Ridge;
 
 /// The cost is the cube of this.
 pub(super) const MOST_LEARNED_FROM: usize = 600;
@@ -20,7 +19,7 @@ const RIDGE: f32 = 3.0;
 pub(super) fn rank(items: &[usize], pool: &Pool) -> Option<Vec<usize>> {
     let learned = spread(items, MOST_LEARNED_FROM).into_iter().sorted_unstable().collect_vec();
     let index = pool.index_of(&learned);
-    let fit = Fit::new(&learned, cosines(&index), pool)?;
+    let fit = fit(&learned, index.cosines(), pool)?;
     let score = |item: &usize| match learned.binary_search(item) {
         Ok(place) => fit.left_out[place],
         Err(_) => dot(&index.similarities(pool.vector(*item)), &fit.weights),
@@ -37,35 +36,16 @@ pub(super) fn rank_with_model(
     let dimensions = directions.iter().map(Vec::len).min()?;
     let directions = Mat::from_fn(dimensions, items.len(), |row, column| directions[column][row]);
     let (by_grams, by_model) =
-        (cosines(&pool.index_of(items)), directions.transpose() * &directions);
+        (pool.index_of(items).cosines(), directions.transpose() * &directions);
     // Squaring leaves little of the faint likeness that the model sees between any two messages.
     let both = |row, column| by_grams[(row, column)] + by_model[(row, column)].powi(2);
-    let fit = Fit::new(items, Mat::from_fn(items.len(), items.len(), both), pool)?;
+    let fit = fit(items, Mat::from_fn(items.len(), items.len(), both), pool)?;
     Some(by_score(items, fit.left_out))
 }
 
-struct Fit {
-    weights: Vec<f32>,
-    /// Each item's score by the fit to all the others.
-    left_out: Vec<f32>,
-}
-
-impl Fit {
-    fn new(items: &[usize], mut kernel: Mat<f32>, pool: &Pool) -> Option<Self> {
-        (0..items.len()).for_each(|place| kernel[(place, place)] += RIDGE);
-        let inverse = kernel.llt(Side::Lower).ok()?.inverse();
-        let surplus = items.iter().map(|&item| pool.sides.surplus(item) as f32).collect_vec();
-        let weights =
-            (0..items.len()).map(|place| dot(inverse.col_as_slice(place), &surplus)).collect_vec();
-        let left_out =
-            (0..items.len()).map(|place| surplus[place] - weights[place] / inverse[(place, place)]);
-        Some(Self { left_out: left_out.collect(), weights })
-    }
-}
-
-fn cosines(index: &Index) -> Mat<f32> {
-    let columns = index.vectors().iter().map(|vector| index.similarities(vector)).collect_vec();
-    Mat::from_fn(columns.len(), columns.len(), |row, column| columns[column][row])
+fn fit(items: &[usize], kernel: Mat<f32>, pool: &Pool) -> Option<Ridge> {
+    let surplus = items.iter().map(|&item| pool.sides.surplus(item) as f32).collect_vec();
+    Ridge::fit(kernel, &surplus, RIDGE)
 }
 
 fn by_score(items: &[usize], scores: impl IntoIterator<Item = f32>) -> Vec<usize> {

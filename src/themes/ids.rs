@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::{
-    result::{Theme, WindowResult},
+    result::{Excuse, Theme, WindowResult},
     similarity::Signature,
 };
 
@@ -40,7 +40,9 @@ impl ThemeIds {
     pub fn assign_all(&mut self, result: &mut WindowResult) {
         let before = self.clone();
         self.assign(&mut result.themes);
-        for themes in result.segments.iter_mut().map(|segment| &mut segment.text.themes) {
+        // In an order that words and accuracy do not change, so that `export` finds the same ids.
+        let segments = result.segments.iter_mut().sorted_by_key(|segment| segment.id());
+        for themes in segments.map(|segment| &mut segment.text.themes) {
             let matches = self.matches(themes);
             let mut new = Vec::new();
             for (theme, known) in themes.iter_mut().zip(matches) {
@@ -84,9 +86,11 @@ impl ThemeIds {
     }
 
     fn free_id(&self, theme: &Theme, also_taken: &[KnownTheme]) -> String {
+        // So that `accept --list` and the result name it alike.
+        let own = (theme.explained_by == Some(Excuse::Accepted)).then(|| theme.id.clone());
         let is_free =
             |id: &String| self.known.iter().chain(also_taken).all(|known| known.id != *id);
-        ids_for(&theme.signature).find(is_free).unwrap_or_default()
+        own.into_iter().chain(ids_for(&theme.signature)).find(is_free).unwrap_or_default()
     }
 
     /// For each theme, the known one that it is. The likest pairs are settled first.

@@ -24,4 +24,5 @@ pub use find::{Rules, find};
 pub(crate) use ids::KnownTheme;
 pub use ids::ThemeIds;
 pub(crate) use keywords::Keywords;
+pub(crate) use pool::spread;
 pub use pool::{SAMPLE_SIZE, Sampled};

@@ -102,7 +102,7 @@ fn length_bands(messages: &[Sampled]) -> Vec<usize> {
 }
 
 /// Up to `count` of `items`, evenly spaced.
-pub(super) fn spread(items: &[usize], count: usize) -> Vec<usize> {
+pub fn spread<T: Copy>(items: &[T], count: usize) -> Vec<T> {
     let count = count.min(items.len());
     (0..count).map(|place| items[(2 * place + 1) * items.len() / (2 * count)]).collect()
 }

@@ -99,7 +99,7 @@ impl Sampler {
     }
 
     /// The hash by which an outcome finds its request.
-    pub(crate) fn id_of(&self, outcome: &Details) -> u64 {
+    pub fn id_of(&self, outcome: &Details) -> u64 {
         id_hash(outcome.id.as_deref().unwrap_or_default(), self.seed)
     }
 
@@ -197,22 +197,10 @@ impl Sampler {
         if [id, prediction, label].iter().all(|field| field.is_none()) {
             return;
         }
-        let text_hash = xxh3_64(text.as_bytes());
-        let id = id.as_deref().map_or_else(
-            || {
-                let classes = [prediction, label].map(|class| class.as_deref().unwrap_or_default());
-                rank(
-                    classes.iter().fold(text_hash, |seed, class| id_hash(class, seed)),
-                    moment,
-                    self.seed,
-                )
-            },
-            |id| id_hash(id, self.seed),
-        );
         let most_segments = self.tracking.as_ref().map_or(0, |tracking| tracking.most);
         let new = || Requests::new(self.indexed_ids, most_segments).into();
         let requests = Arc::make_mut(delta.requests.get_or_insert_with(new));
-        let (key, text) = (RequestKey { id, text: text_hash as u32 }, opening_of(text));
+        let (key, text) = (self.request_key(text, moment, details), opening_of(text));
         let earlier = known.and_then(|pane| pane.requests.as_deref());
         requests.add(key, text, details, earlier);
         if let Some(tracking) = &self.tracking
@@ -221,6 +209,18 @@ impl Sampler {
         {
             requests.add_to_segment(place, key, text, details, earlier);
         }
+    }
+
+    pub(crate) fn request_key(&self, text: &str, moment: Moment, details: &Details) -> RequestKey {
+        let text_hash = xxh3_64(text.as_bytes());
+        let without_an_id = || {
+            let classes =
+                [&details.prediction, &details.label].map(|it| it.as_deref().unwrap_or_default());
+            let key = classes.iter().fold(text_hash, |seed, class| id_hash(class, seed));
+            rank(key, moment, self.seed)
+        };
+        let id = details.id.as_deref().map_or_else(without_an_id, |id| id_hash(id, self.seed));
+        RequestKey { id, text: text_hash as u32 }
     }
 
     /// The tokens of the message last added.

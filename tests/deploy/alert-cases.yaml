@@ -22,6 +22,36 @@ tests:
               runbook: docs/runbook.md#lexdriftworddrifted
       - {eval_time: 2m, alertname: LexdriftWordDrifted}
 
+  - name: a segment alerts once for all replicas, and its value stays quoted
+    interval: 1m
+    input_series:
+      - {series: 'lexdrift_segment_drifted{job="bad", pod="a", segment="a\"{{.}}"}', values: 0 1}
+      - {series: 'lexdrift_segment_drifted{job="bad", pod="b", segment="a\"{{.}}"}', values: 0 1}
+      - {series: 'lexdrift_segment_drifted{job="bad", pod="a", segment="big"}', values: 0 0}
+      - {series: 'lexdrift_segment_silent{job="bad", segment="gone"}', values: 0 1}
+      - {series: 'lexdrift_segment_silent{job="bad", segment="big"}', values: 0 0}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: LexdriftSegmentDrifted}
+      - eval_time: 1m
+        alertname: LexdriftSegmentDrifted
+        exp_alerts:
+          - exp_labels: {job: bad, segment: 'a"{{.}}', severity: warning}
+            exp_annotations:
+              summary: A segment of the traffic drifted.
+              description: 'Themes, words, predictions or accuracy drifted for "a\"{{.}}".'
+              page: http://localhost:9465/
+              runbook: docs/runbook.md#lexdriftsegmentdrifted
+      - {eval_time: 0m, alertname: LexdriftSegmentSilent}
+      - eval_time: 1m
+        alertname: LexdriftSegmentSilent
+        exp_alerts:
+          - exp_labels: {job: bad, segment: gone, severity: info}
+            exp_annotations:
+              summary: A segment sends nothing.
+              description: 'No message came from "gone", though some were to be expected.'
+              page: http://localhost:9465/
+              runbook: docs/runbook.md#lexdriftsegmentsilent
+
   - name: whole messages alert while they drift
     interval: 1m
     input_series:

@@ -22,7 +22,11 @@ class Monitoring:
         return [float(it["value"][1]) for it in self.api("query", query=query)["result"]]
 
     def notified(self, alert):
-        return [it for it in self.notifications if it["groupLabels"]["alertname"] == alert]
+        """The alerts of that name in the first notification that has any."""
+        for notification in self.notifications:
+            if found := [it for it in notification["alerts"] if it["labels"]["alertname"] == alert]:
+                return found
+        return []
 
     def receiver(self):
         notifications = self.notifications

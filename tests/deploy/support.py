@@ -27,6 +27,7 @@ PANELS = {
 }
 # As Grafana fills them in. The namespace is "All".
 VARIABLES = {
+    "segment": "shop",
     "job": "r-lexdrift",
     "namespace": ".*",
     "word": "hot spot",
@@ -36,7 +37,7 @@ VARIABLES = {
 
 
 def filled(query):
-    return re.sub(r"\$(\w+)", lambda found: VARIABLES[found[1]], query)
+    return re.sub(r"\$([a-z_]+)", lambda found: VARIABLES[found[1]], query)
 
 
 def attempt(*command, **options):

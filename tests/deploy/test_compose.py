@@ -24,8 +24,8 @@ def test_the_demo_traffic_reaches_alertmanager_and_the_page_takes_the_password(t
         def alerts():
             assert demo.poll() is None, "the demo exited"
             found = get(f"http://{monitor.alertmanager}/api/v2/alerts")
-            return "LexdriftWordDrifted" in found
+            return "LexdriftPredictionsDrifted" in found
 
         eventually("an alert", alerts)
         login = {"Authorization": f"Basic {b64encode(b'anyone:lexdrift-demo').decode()}"}
-        assert "<mark>" in get(f"http://{page}/", login)
+        assert "model version “v2”" in get(f"http://{page}/", login)

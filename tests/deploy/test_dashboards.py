@@ -1,7 +1,7 @@
 """The dashboards' queries, on invented series, at moments that a live run meets only by chance."""
 
 import yaml
-from support import PANELS, filled, run
+from support import BOARDS, PANELS, filled, run
 
 
 def test_a_drift_has_a_date_from_its_first_scrape(tmp_path):
@@ -30,4 +30,20 @@ def test_a_drift_has_a_date_from_its_first_scrape(tmp_path):
     (tmp_path / "case.yaml").write_text(
         yaml.safe_dump({"evaluation_interval": "1m", "tests": [case]})
     )
+    run("promtool", "test", "rules", tmp_path / "case.yaml")
+
+
+def test_a_change_of_baseline_is_marked_and_the_first_baseline_is_not(tmp_path):
+    series = [
+        {"series": f'lexdrift_baseline_info{{job="r-lexdrift", id="{name}"}}', "values": scrapes}
+        for name, scrapes in [("old", "1x4 stale"), ("new", "_x5 1x9")]
+    ]
+    (mark,) = BOARDS["overview"]["annotations"]["list"]
+    marked = {1: [], 4: [], 5: [{"labels": '{id="new"}', "value": 1}], 9: []}
+    checks = [
+        {"expr": filled(mark["expr"]), "eval_time": f"{minute}m", "exp_samples": samples}
+        for minute, samples in marked.items()
+    ]
+    case = {"interval": "1m", "input_series": series, "promql_expr_test": checks}
+    (tmp_path / "case.yaml").write_text(yaml.safe_dump({"tests": [case]}))
     run("promtool", "test", "rules", tmp_path / "case.yaml")

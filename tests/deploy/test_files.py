@@ -25,7 +25,7 @@ def test_the_chart_has_the_version_of_the_program():
 
 def test_dashboards_pass_grafanas_schema():
     schema = schema_of("@grafana/schema/dist/types/index.gen.d.ts", "Dashboard")
-    assert len(BOARDS) == 4
+    assert len(BOARDS) == 5
     for board in BOARDS.values():
         jsonschema.validate(board, schema)
     mistyped = copy.deepcopy(BOARDS["overview"])

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+import shutil
 import stat
 from urllib.error import HTTPError
 
 import pytest
 import traffic
 from pod import Pod, file_server
-from support import eventually, get, render, run, serving
+from support import LEXDRIFT, eventually, get, render, run, serving
 
 TOKEN = "a-token-for-the-tests"
 
@@ -37,6 +38,30 @@ def test_one_replica_scores_with_no_hub_and_keeps_its_result_over_a_restart(tmp_
     with pod.started():
         assert json.loads(get(latest, login)) == result
         assert "\nlexdrift_messages_total 0\n" in get(pod.url("metrics", "/metrics"))
+
+
+def test_an_accepted_baseline_reaches_a_running_pod_through_its_claim(tmp_path, files):
+    """The steps of docs/kubernetes.md: accept into a copy, and move that over the claim's file."""
+    claim, window = shutil.copytree(files, tmp_path / "claim"), tmp_path / "window.jsonl"
+    window.write_text("\n".join(map(json.dumps, traffic.messages(traffic.AFTER, 400, "seen"))))
+    topic = traffic.Topic()
+    (tmp_path / "pod").mkdir()
+    objects = render("single", {"config": topic.config()})
+    pod = Pod(tmp_path / "pod", objects, claims={"lexdrift-files": claim})
+
+    def scored_hour():
+        url = pod.url("page", f"/api/v1/windows/{topic.play_an_hour(traffic.AFTER)}")
+        result = eventually("a result", lambda: json.loads(get(url)))
+        remote = next(word for word in result["words"] if word["word"] == "remote")
+        return result["baseline"]["accepted"], remote["status"]
+
+    with pod.started():
+        assert scored_hour() == (0, "drifted")
+        accept = ["accept", claim / "baseline.lexdrift", window, "--all", "--reason=known"]
+        run(LEXDRIFT, *accept, "--model", claim / "model", "-o", claim / "new.lexdrift")
+        (claim / "new.lexdrift").replace(claim / "baseline.lexdrift")
+        eventually("the reload", lambda: "reloaded" in (tmp_path / "pod/log").read_text())
+        assert scored_hour() == (1, "minor")
 
 
 @pytest.fixture

@@ -102,14 +102,15 @@ def test_each_query_of_a_panel_returns_data(stack, panel):
         assert values and all(map(math.isfinite, values)), target["expr"]
 
 
-def test_the_variables_offer_the_job_the_namespace_and_the_words(stack):
+def test_the_variables_offer_the_job_the_namespace_the_words_and_the_segments(stack):
     offered = {}
-    for variable in BOARDS["word"]["templating"]["list"]:
+    for variable in [it for board in BOARDS.values() for it in board["templating"]["list"]]:
         if found := re.fullmatch(r"label_values\((.+), (\w+)\)", variable["query"]):
             match = {"match[]": filled(found[1])}
             offered[variable["name"]] = stack.monitor.api(f"label/{found[2]}/values", **match)
     assert (offered["job"], offered["namespace"]) == (["r-lexdrift"], ["ns"])
     assert set(offered["word"]) >= {*traffic.WATCHED, "mask"}
+    assert offered["segment"] == ["app", "shop"]
 
 
 def test_two_replicas_count_nothing_twice(stack):
@@ -132,17 +133,31 @@ def test_every_metric_in_an_alert_is_exported(stack):
 
 def test_labels_from_their_own_topic_show_a_fall_and_it_is_critical(stack):
     notified = eventually("a notification", lambda: stack.monitor.notified("LexdriftAccuracyFell"))
-    assert [it["labels"]["severity"] for it in notified[0]["alerts"]] == ["critical"]
+    assert [it["labels"]["severity"] for it in notified] == ["critical"]
     # One message in six is about films and right nine times in ten; the rest, twice in ten.
     ((_, measured),) = answer(stack, "impact: Measured accuracy")
     assert measured == pytest.approx(0.9 / 6 + 0.2 * 5 / 6, abs=0.08)
 
 
-def test_drifting_words_arrive_as_one_notification_that_links_to_their_examples(stack):
+def test_all_alerts_of_the_incident_arrive_as_one_notification(stack):
+    (notification,) = eventually("a notification", lambda: stack.monitor.notifications)
+    labels = [alert["labels"] for alert in notification["alerts"]]
+    kinds = ["AccuracyFell", "SegmentDrifted", "ThemeDrifted", "WordDrifted"]
+    assert {it["alertname"] for it in labels} >= {f"Lexdrift{kind}" for kind in kinds}
+    assert {it["segment"] for it in labels if "segment" in it} == {"shop", "app"}
+
+
+def test_the_overview_says_that_the_model_is_hurt_for_whom_and_by_what(stack):
+    assert answer(stack, "overview: Is the model hurt?") == [({}, 1)]
+    assert {it["segment"] for it, _ in answer(stack, "overview: For whom?")} == {"shop", "app"}
+    causes = {labels["cause"] for labels, _ in answer(stack, "overview: By what?")}
+    assert "“remote”" in causes and any(cause.startswith("theme ") for cause in causes)
+
+
+def test_the_alerts_of_drifting_words_link_to_their_examples(stack):
     notified = eventually("a notification", lambda: stack.monitor.notified("LexdriftWordDrifted"))
-    (notification,) = notified
-    pages = {it["labels"]["word"]: it["annotations"]["page"] for it in notification["alerts"]}
-    assert len(notification["alerts"]) == 2 and set(pages) == {"remote", "hot spot"}
+    pages = {it["labels"]["word"]: it["annotations"]["page"] for it in notified}
+    assert len(notified) == 2 and set(pages) == {"remote", "hot spot"}
     for pod in stack.pods:
         # As through `kubectl port-forward`, which may pick either pod.
         page = get(pages["hot spot"].replace("localhost:9465", pod.addresses[9465]))
@@ -151,7 +166,7 @@ def test_drifting_words_arrive_as_one_notification_that_links_to_their_examples(
 
 def test_a_new_theme_arrives_as_a_notification_whose_id_is_on_the_page(stack):
     notified = eventually("a notification", lambda: stack.monitor.notified("LexdriftThemeDrifted"))
-    alert = notified[0]["alerts"][0]
+    alert = notified[0]
     for pod in stack.pods:
         page = get(alert["annotations"]["page"].replace("localhost:9465", pod.addresses[9465]))
         assert f"<code>{alert['labels']['theme']}</code>" in page

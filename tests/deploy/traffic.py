@@ -12,7 +12,7 @@ from support import KAFKA
 WATCHED = ["remote", "hot spot", "film"]
 PARTITIONS = 3
 HOUR = 3600
-FIELDS = ["id", "prediction", "confidence", "version"]
+FIELDS = ["id", "prediction", "confidence", "version", "segment"]
 
 WHO = [
     "we",
@@ -76,6 +76,7 @@ def messages(senses, count, seed):
             "prediction": word if is_right else model.choice([it for it in senses if it != word]),
             "confidence": model.uniform(0.6, 1) if is_right else model.uniform(0.3, 0.8),
             "version": "1",
+            "segment": ["shop", "app"][serial % 2],
         }
 
 

@@ -2,10 +2,7 @@
 
 use std::{fs, sync::Arc};
 
-use lexdrift::{
-    page::report,
-    result::{Status, WindowResult},
-};
+use lexdrift::result::{Status, WindowResult};
 use tempfile::TempDir;
 
 use crate::{

@@ -145,6 +145,21 @@ impl Chromium {
         self.devtools("Emulation.setDeviceMetricsOverride", size);
     }
 
+    /// Whether a phone and a laptop each show these texts without scrolling.
+    #[track_caller]
+    pub fn assert_first_screens_say(&self, parts: &[&str]) {
+        let in_view = "[...document.querySelectorAll('h1, .lead, .incident dd:not(.causes), .causes :is(strong, span)')]
+            .filter(it => it.checkVisibility() && it.getBoundingClientRect().bottom <= innerHeight)
+            .map(it => it.innerText).join(' ')";
+        for width in [390, 1280] {
+            self.set_width(width);
+            let screen = self.evaluate(in_view).to_string();
+            parts
+                .iter()
+                .for_each(|part| assert!(screen.contains(part), "{part} at {width}: {screen}"));
+        }
+    }
+
     /// What the console got since the last call, such as breaches of the security policy.
     pub fn complaints(&self) -> Vec<Value> {
         serde_json::from_value(self.post("/se/log", json!({"type": "browser"}))).unwrap()

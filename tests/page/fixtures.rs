@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use lexdrift::{
-    page::{Response, Site, respond},
+    page::{Origin, Response, Site, respond},
     result::*,
 };
 use regex::Regex;
@@ -247,7 +247,7 @@ pub fn crowd() -> Vec<Arc<WindowResult>> {
 pub fn get(history: &[Arc<WindowResult>], link: &str) -> Response {
     let url = format!("/{}", link.trim_start_matches(['.', '/']));
     let (path, query) = url.split_once('?').map_or((&*url, None), |(path, it)| (path, Some(it)));
-    respond(&Site { history, ..Site::default() }, path, query)
+    respond(&Site { history, next_window: None, notice: None, origin: &origin() }, path, query)
 }
 
 /// The first group of each match.
@@ -279,4 +279,12 @@ pub fn assert_inert(html: &str) {
     assert!(!html.replacen(REPORTS_SCRIPT, "", 1).contains("<script"));
     assert!(!html.contains("\"'"), "a quote was not escaped");
     assert!(!html.contains(['\x1b', '\u{9b}', '\u{202e}']));
+}
+
+pub fn origin() -> Origin {
+    Origin::Daemon { config: "lexdrift.yaml".into() }
+}
+
+pub fn report(history: &[Arc<WindowResult>]) -> anyhow::Result<String> {
+    lexdrift::page::report(history, &origin())
 }

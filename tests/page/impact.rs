@@ -1,9 +1,6 @@
 //! Whether the model is hurt, on the served page and in a report.
 
-use lexdrift::{
-    page::report,
-    result::{Impact, Predictions, Problem, Status, Theme, ThemeKind, WindowResult},
-};
+use lexdrift::result::{Impact, Predictions, Problem, Status, Theme, ThemeKind, WindowResult};
 
 use crate::fixtures::*;
 

@@ -5,6 +5,7 @@ mod chromium;
 mod demo;
 mod fixtures;
 mod impact;
+mod incidents;
 mod report;
 mod served;
 mod server;

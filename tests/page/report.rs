@@ -2,10 +2,7 @@
 
 use std::collections::HashSet;
 
-use lexdrift::{
-    page::report,
-    result::{Status::*, WindowResult},
-};
+use lexdrift::result::{Status::*, WindowResult};
 
 use crate::fixtures::*;
 

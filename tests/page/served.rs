@@ -187,7 +187,12 @@ fn a_bad_link_is_refused_with_its_cause() {
 #[test]
 fn before_the_first_window_the_page_waits_and_reloads() {
     let next_window = Some(Timestamp::from_second(DAY + 3600).unwrap());
-    let site = Site { history: &[], next_window, notice: Some("Synthetic sample") };
+    let site = Site {
+        history: &[],
+        next_window,
+        notice: Some("Synthetic sample"),
+        origin: &crate::fixtures::origin(),
+    };
     let response = respond(&site, "/", None);
     assert_eq!((response.status, header(&response, "refresh")), (200, "5"));
     assert_says(&response.body, &["Synthetic sample", "It is due 1 Mar 2024, 01:00 UTC."]);

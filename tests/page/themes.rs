@@ -1,9 +1,6 @@
 //! Themes, on the served page and in a report.
 
-use lexdrift::{
-    page::report,
-    result::{Status::*, ThemeKind::*, WindowResult},
-};
+use lexdrift::result::{Status::*, ThemeKind::*, WindowResult};
 
 use crate::fixtures::*;
 

@@ -1,25 +1,29 @@
 //! `lexdrift compare`
 
-use std::fs::{self, File};
+use std::{
+    fs::{self, File},
+    ops::Range,
+};
 
 use itertools::Itertools;
 use serde_json::json;
 
 use crate::support::{
     Desk, TINY_MODEL, assert_says,
+    shop::{CLASSES, sentences},
     traffic::{HOUR, Message, START, json_lines, plain_lines, traffic},
     word,
 };
 
-const TRAINING: &str = include_str!("../../src/cli/demo/training.txt");
-const TRAFFIC: &str = include_str!("../../src/cli/demo/traffic.txt");
-
-/// The demo's first hour as `calm.txt`, its last as `changed.txt`, and the baseline `b`.
+/// Ordinary sentences as `calm.txt`, some about gadgets too as `changed.txt`, and the baseline `b`.
 fn shop(decorate: impl Fn(&str) -> String) -> Desk {
-    let (desk, hours) = (Desk::new(), TRAFFIC.split("\n\n").collect_vec());
-    desk.write("training.txt", TRAINING);
-    desk.write("calm.txt", hours[0]);
-    desk.write("changed.txt", hours[3].lines().map(decorate).join("\n"));
+    let (desk, openings) = (Desk::new(), CLASSES.map(|class| sentences(class, "openings")));
+    let usual =
+        |places: Range<usize>| openings.iter().flat_map(move |all| all[places.clone()].to_vec());
+    desk.write("training.txt", usual(0..45).join("\n"));
+    desk.write("calm.txt", usual(45..66).join("\n"));
+    let changed = usual(66..87).skip(15).chain(sentences("gadgets", "openings"));
+    desk.write("changed.txt", changed.map(decorate).join("\n"));
     desk.run(
         "baseline training.txt -o b --model Xenova/all-MiniLM-L6-v2 --word charge --word order",
     );

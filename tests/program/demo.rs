@@ -5,16 +5,21 @@ use itertools::Itertools;
 use crate::support::{Desk, assert_says};
 
 #[test]
-fn one_word_drifts_while_the_others_stay_calm() {
+fn the_demo_tells_of_calm_a_sense_a_tenants_theme_a_deploy_and_late_labels() {
     let output = Desk::new().run("demo --exit --metrics 127.0.0.1:0 --page 127.0.0.1:0");
-    assert_says(&output, &["synthetic", "http://127.0.0.1:", "battery"]);
-    let statuses = |word| {
-        let rows = output.lines().filter_map(|line| line.split_whitespace().next_tuple());
-        rows.filter(|(name, _)| *name == word).map(|(_, status)| status).collect_vec()
+    let parts = output.split("\n== ").collect_vec();
+    let [opening, calm, still_calm, sense, theme, deploy, labels] = parts[..] else {
+        panic!("{output}")
     };
-    let charge = statuses("charge");
-    assert_eq!([charge[0], charge[1], charge[3]], ["stable", "stable", "drifted"], "{output}");
-    assert_eq!([statuses("order"), statuses("account")], [["stable"; 4]; 2], "{output}");
+    assert_says(opening, &["synthetic", "http://127.0.0.1:"]);
+    assert!(![calm, still_calm].iter().any(|window| window.contains("drifted")), "{output}");
+    assert_says(sense, &["“charge” drifted with it", "battery", "lexdrift accept --config"]);
+    assert_says(theme, &["The model is hurt", "for whom  “outlet”, with", "A new theme “voucher"]);
+    assert_says(
+        deploy,
+        &["The model is hurt", "Nearly everyone", "model version “v2”", "--to-label 100"],
+    );
+    assert_eq!(labels.matches("on 300 labels").count(), 5, "{labels}");
 }
 
 #[test]

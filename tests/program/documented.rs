@@ -2,7 +2,8 @@
 //!
 //! The files that a command names are made up from their names, and every model is the tiny one.
 //! So that any command can end, `--layer` names a layer that this model has, and the demo gets
-//! `--exit` and free ports.
+//! `--exit` and free ports. The made-up text has no theme and no new sense, so `export` and `accept`
+//! take all of it.
 
 use std::{fs, iter, os::unix::fs::symlink, path::Path, process::Command, sync::LazyLock};
 
@@ -149,6 +150,8 @@ impl Rehearsal {
         let line = Regex::new(r"--layer \d+").unwrap().replace(line, "--layer 2");
         let ending = "lexdrift demo --metrics 127.0.0.1:0 --page 127.0.0.1:0 --exit";
         let line = line.replace(" --exit", "").replace("lexdrift demo", ending);
+        let choice = Regex::new(r"^(lexdrift (export|accept) .*)--(theme|word) \S+").unwrap();
+        let line = choice.replace(&line, "${1}--all").into_owned();
         let rehearsal = Self { desk: Desk::new(), line };
         HUB_MODELS.iter().for_each(|name| rehearsal.add_model(name));
         for (option, name) in arguments(&rehearsal.line) {
@@ -197,6 +200,10 @@ listen: {{metrics: '127.0.0.1:0', page: '127.0.0.1:0'}}"
             let fields = fields.flat_map(<[_; 2]>::from).join(" ");
             let build = format!("lexdrift baseline earlier.jsonl -o {name} --word remote {fields}");
             self.finish(&build).unwrap();
+            if self.line.contains("--undo") {
+                self.finish(&format!("lexdrift accept {name} earlier.jsonl --all --reason x"))
+                    .unwrap();
+            }
         } else if name.ends_with('/') {
             fs::create_dir(self.desk.path(name)).unwrap();
             self.add_input("", &format!("{name}part.jsonl"));

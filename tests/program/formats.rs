@@ -7,7 +7,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 
 use crate::support::{
-    Desk, TINY_MODEL,
+    Desk, TINY_MODEL, assert_says,
     kafka::Topic,
     traffic::{START, plain_lines, traffic},
     word,
@@ -81,7 +81,7 @@ fn a_log_of_version_1_opens_with_its_result_and_its_waiting_window() {
 }
 
 #[test]
-fn a_baseline_of_version_2_opens_with_its_validation_set() {
+fn a_baseline_of_version_2_opens_with_its_validation_set_its_acceptance_and_its_segments() {
     let desk = Desk::new();
     desk.write("baseline.lexdrift", kept("baseline-2.lexdrift"));
     desk.write("now.csv", "text,answer\nbank babon,bank\n");
@@ -91,4 +91,9 @@ fn a_baseline_of_version_2_opens_with_its_validation_set() {
         json!([found["baseline"]["messages"], found["accuracy"]["reference"]]),
         json!([100, 0.8])
     );
+    assert_says(&desk.run("accept baseline.lexdrift --list"), &["all messages", "20", "a sample"]);
+    desk.write("now.csv", "text,of\nbank babon,ODD\n");
+    let found = &desk.compare("baseline.lexdrift now.csv --model TINY --segment-field of")[0]["segments"]
+        [0];
+    assert_eq!(json!([found["segment"], found["reference_share"]]), json!(["odd", 0.5]));
 }

@@ -2,6 +2,7 @@
 //!
 //! The ignored tests need `tests/services start`, and some the evaluation data in `LEXDRIFT_DATA`.
 
+mod accept;
 mod acls;
 mod authorities;
 mod baseline;
@@ -9,6 +10,7 @@ mod compare;
 mod crashes;
 mod demo;
 mod documented;
+mod export;
 mod faults;
 mod formats;
 #[allow(dead_code, reason = "the tests of input use the rest")]
@@ -20,5 +22,7 @@ mod leaders;
 mod news;
 mod outcomes;
 mod run;
+mod segments;
 mod sources;
 mod support;
+mod traces;

@@ -3,14 +3,16 @@
 use super::v2;
 use crate::{
     baseline::{
-        Answered, Answers, Baseline, LearnedFloor, LearnedFloors, Vectors, contents::About,
+        Acceptance, Acceptances, Answered, Answers, Baseline, LearnedFloor, LearnedFloors, Vectors,
+        contents::About,
     },
     encoder::ModelIdentity,
     requests::SegmentId,
     text::{SubjectId, Watchlist},
+    time::Time,
 };
 
-pub(super) fn to_stored(baseline: &Baseline) -> v2::Baseline {
+pub(super) fn to_stored(baseline: &Baseline) -> serde_json::Result<v2::Baseline> {
     let About { id, model, words, messages, length_in_words } = &baseline.about;
     let ModelIdentity { name, revision, weights_hash, tokenizer_hash, layer, context, dimensions } =
         model.clone();
@@ -24,7 +26,19 @@ pub(super) fn to_stored(baseline: &Baseline) -> v2::Baseline {
             };
             all.iter().cloned().map(stored).collect()
         });
-    v2::Baseline {
+    let accepted = baseline.accepted.0.iter().map(|acceptance| {
+        Ok(v2::Acceptance {
+            time: acceptance.time.millis(),
+            what: acceptance.what.clone(),
+            reason: acceptance.reason.clone(),
+            matched: acceptance.matched,
+            messages: (&acceptance.messages).into(),
+            themes: serde_json::to_string(&acceptance.themes)?,
+            undone: acceptance.undone.map(Time::millis),
+        })
+    });
+    Ok(v2::Baseline {
+        accepted: accepted.collect::<serde_json::Result<_>>()?,
         answers: v2::Answers { trained, validated },
         segments: baseline.segments.clone(),
         about: v2::About {
@@ -50,7 +64,7 @@ pub(super) fn to_stored(baseline: &Baseline) -> v2::Baseline {
             subjects: floors.subjects.iter().map(floor).collect(),
             theme: floors.theme,
         }),
-    }
+    })
 }
 
 pub(super) fn from_stored(stored: v2::Baseline, vectors: Vectors) -> Option<Baseline> {
@@ -75,7 +89,19 @@ pub(super) fn from_stored(stored: v2::Baseline, vectors: Vectors) -> Option<Base
         };
         all.into_iter().map(live).collect()
     });
+    let accepted = stored.accepted.into_iter().map(|acceptance| {
+        Some(Acceptance {
+            time: Time::from_millis(acceptance.time),
+            what: acceptance.what,
+            reason: acceptance.reason,
+            matched: acceptance.matched,
+            messages: acceptance.messages.into(),
+            themes: serde_json::from_str(&acceptance.themes).ok()?,
+            undone: acceptance.undone.map(Time::from_millis),
+        })
+    });
     Some(Baseline {
+        accepted: Acceptances(accepted.collect::<Option<_>>()?),
         answers: Answers { trained, validated },
         segments: stored.segments,
         about: About { id, model, words: Watchlist::parse(words).ok()?, messages, length_in_words },

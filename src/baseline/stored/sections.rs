@@ -15,8 +15,8 @@ const COMPRESSION_LEVEL: i32 = 3;
 pub(crate) type Sections<'a> = HashMap<&'a str, &'a [u8]>;
 
 pub(crate) fn write(baseline: &Baseline) -> io::Result<Vec<(&'static str, Vec<u8>)>> {
-    let v2::Baseline { about, text, repeats, samples, floors, answers, segments } =
-        convert::to_stored(baseline);
+    let v2::Baseline { about, text, repeats, samples, floors, answers, segments, accepted } =
+        convert::to_stored(baseline)?;
     Ok(vec![
         ("about", serde_json::to_vec(&about)?),
         ("text", compressed(&text)?),
@@ -25,6 +25,7 @@ pub(crate) fn write(baseline: &Baseline) -> io::Result<Vec<(&'static str, Vec<u8
         ("floors", serde_json::to_vec(&floors)?),
         ("answers", compressed(&answers)?),
         ("segments", serde_json::to_vec(&segments)?),
+        ("accepted", compressed(&accepted)?),
         ("vectors", vector_bytes(&baseline.vectors)),
     ])
 }
@@ -48,6 +49,7 @@ pub(crate) fn read(version: u32, sections: &Sections) -> Option<Baseline> {
         let repeats = decompressed(sections.get("repeats")?)?;
         v2::Baseline {
             answers: decompressed(sections.get("answers")?)?,
+            accepted: decompressed(sections.get("accepted")?)?,
             segments: serde_json::from_slice(sections.get("segments")?).ok()?,
             about,
             text: decompressed(text)?,

@@ -16,6 +16,20 @@ pub(super) struct Baseline {
     pub floors: Option<Floors>,
     pub answers: Answers,
     pub segments: Vec<String>,
+    pub accepted: Vec<Acceptance>,
+}
+
+/// Times are milliseconds since the epoch.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Acceptance {
+    pub time: i64,
+    pub what: String,
+    pub reason: String,
+    pub matched: u64,
+    pub messages: Sample,
+    /// As a result's JSON has them, with their signatures.
+    pub themes: String,
+    pub undone: Option<i64>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -48,7 +62,7 @@ impl From<v1::Baseline> for Baseline {
         let samples = samples.into_iter().map(|(id, tally)| (id, tally.into())).collect();
         let floors =
             floors.map(|v1::Floors { window, subjects }| Floors { window, subjects, theme: None });
-        let (answers, segments) = Default::default();
-        Self { about, text: text.into(), repeats, samples, floors, answers, segments }
+        let (answers, segments, accepted) = Default::default();
+        Self { about, text: text.into(), repeats, samples, floors, answers, segments, accepted }
     }
 }

@@ -1,4 +1,4 @@
-//! Whether the model is hurt, for a terminal.
+//! The model's figures, for a terminal.
 
 use itertools::{Itertools, chain};
 
@@ -8,20 +8,21 @@ use crate::{
         format,
         impact_wording::{self, Part},
     },
-    result::{Impact, Version},
+    result::{Impact, Version, WindowResult},
 };
 
 /// None, for traffic without predictions.
-pub fn paragraphs(impact: &Impact) -> Vec<String> {
-    let Some(answer) = impact_wording::answer(impact) else { return Vec::new() };
+pub fn paragraphs(window: &WindowResult) -> Vec<String> {
+    let (impact, [accuracy, predictions, concept]) =
+        (&window.impact, impact_wording::parts(window));
     let parts = [
-        ("accuracy", impact_wording::accuracy(impact), Vec::new()),
-        ("predictions", impact_wording::predictions(impact), moved_classes(impact)),
-        ("concept", impact_wording::concept(impact), Vec::new()),
+        ("accuracy", accuracy, Vec::new()),
+        ("predictions", predictions, moved_classes(impact)),
+        ("concept", concept, Vec::new()),
     ];
     let parts = parts.into_iter().filter_map(|(name, part, more)| Some(lines(name, part?, more)));
-    let opening = chain!([answer], impact_wording::problems(impact)).join("\n");
-    chain!([opening], parts, versions(impact_wording::versions(impact))).collect()
+    chain!(impact_wording::problems(impact), parts, versions(impact_wording::versions(impact)))
+        .collect()
 }
 
 fn lines(name: &str, Part { status, sentences, classes }: Part, more: Vec<String>) -> String {
@@ -59,11 +60,13 @@ mod tests {
         testing::hurt_model,
     };
 
+    fn paragraphs(impact: &Impact) -> Vec<String> {
+        super::paragraphs(&WindowResult { impact: impact.clone(), ..WindowResult::default() })
+    }
+
     #[test]
     fn a_hurt_model_has_every_figure() {
         let expected = "\
-The model is hurt: measured accuracy is down 12.0 points.
-
 accuracy: drifted
   Estimated at 78.0% (73.0% to 82.0%), against 87.0% on the validation set.
   Measured at 75.0% (71.0% to 79.0%) on 412 labels, at revision 412.
@@ -98,7 +101,7 @@ canary (new)  drifted      drifted          1,512    30%       58.0%  60.0% (50.
         let predictions = Some(Predictions { problem, ..Predictions::default() });
         let printed = paragraphs(&Impact { predictions, ..Impact::default() });
         assert!(
-            matches!(&printed[..], [only] if only.contains("\nProblem: the predictions have over"))
+            matches!(&printed[..], [only] if only.starts_with("Problem: the predictions have over"))
         );
     }
 

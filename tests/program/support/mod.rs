@@ -3,6 +3,7 @@
 pub mod daemon;
 pub mod kafka;
 pub mod requests;
+pub mod shop;
 pub mod traffic;
 
 use std::{

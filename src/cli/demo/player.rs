@@ -1,0 +1,118 @@
+//! Sending the demo's traffic as the clock runs, and printing each result as it comes.
+
+use std::{
+    collections::VecDeque,
+    io::{self, Write},
+    time::Duration,
+};
+
+use serde_json::json;
+
+use super::shop::{Shop, Stage};
+use crate::{
+    cli::table::Transcript,
+    daemon::Config,
+    details::Details,
+    export::View,
+    kafka::TopicWriter,
+    page::{Origin, format, impact_wording},
+    source::Message,
+    time::Time,
+};
+
+pub(super) const WINDOW: Duration = Duration::from_secs(10);
+const MESSAGES_A_WINDOW: u32 = 300;
+const STAGES: [Stage; 5] =
+    [Stage::Calm, Stage::Calm, Stage::NewSense, Stage::NewTheme, Stage::BadDeploy];
+
+pub(super) struct Player<'a> {
+    inbox: TopicWriter,
+    outcomes: TopicWriter,
+    unsent: VecDeque<(Time, String)>,
+    /// Sent once every window has its result.
+    labels: Vec<String>,
+    transcript: Transcript<'a>,
+    shown: usize,
+    pub is_over: bool,
+}
+
+impl<'a> Player<'a> {
+    /// The first window is the one that the clock is in.
+    pub fn new(
+        shop: &mut Shop,
+        config: &Config,
+        origin: &'a Origin,
+        [inbox, outcomes]: [&str; 2],
+    ) -> anyhow::Result<Self> {
+        let clients = config.kafka_clients()?;
+        let [mut inbox, mut outcomes] =
+            [inbox, outcomes].map(|topic| TopicWriter::new(&clients, topic));
+        // Makes the topics, before the daemon can miss them.
+        inbox.write("", [])?;
+        outcomes.write("", [])?;
+        let grid = config.window.validate()?;
+        let start = grid.start_of(grid.pane_of(Time::now()));
+        let stages =
+            STAGES.iter().flat_map(|&stage| std::iter::repeat_n(stage, MESSAGES_A_WINDOW as usize));
+        // One message more closes the last window, and no other window ever closes.
+        let (mut unsent, mut labels) = (VecDeque::new(), Vec::new());
+        for (stage, serial) in stages.chain([Stage::Calm]).zip(0..) {
+            let (Message { text, details, .. }, time) =
+                (shop.message(stage), start + WINDOW * serial / MESSAGES_A_WINDOW);
+            let Details { id, segment, prediction, confidence, version, label, .. } = details;
+            let record = json!({
+                "id": id, "time": time.millis(), "tenant": segment, "text": text,
+                "prediction": prediction, "confidence": confidence, "version": version,
+            });
+            unsent.push_back((time, record.to_string()));
+            labels.push(json!({"id": id, "label": label}).to_string());
+        }
+        Ok(Self {
+            inbox,
+            outcomes,
+            unsent,
+            labels,
+            transcript: Transcript::new(origin),
+            shown: 0,
+            is_over: false,
+        })
+    }
+
+    pub fn advance(&mut self, view: &View) -> anyhow::Result<()> {
+        let due = self.unsent.partition_point(|&(time, _)| time <= Time::now());
+        self.inbox.write("inbox", self.unsent.drain(..due).map(|(_, record)| record))?;
+        if let Some((result, stage)) = view.history.get(self.shown).zip(STAGES.get(self.shown)) {
+            writeln!(
+                io::stdout(),
+                "== {}\n\n{}",
+                stage.story(),
+                self.transcript.add(result.clone())
+            )?;
+            self.shown += 1;
+        }
+        if self.shown < STAGES.len() {
+            return Ok(());
+        }
+        self.outcomes.write("labels", std::mem::take(&mut self.labels))?;
+        let accuracies = view.history.iter().filter_map(|result| result.impact.accuracy.as_ref());
+        if accuracies.filter(|it| it.labelled == u64::from(MESSAGES_A_WINDOW)).count()
+            == STAGES.len()
+        {
+            writeln!(io::stdout(), "== The labels come, late, and amend each window.\n")?;
+            for result in view.history.iter() {
+                let estimate =
+                    result.impact.accuracy.as_ref().and_then(|accuracy| accuracy.estimate);
+                let estimate =
+                    format::maybe(estimate.map(|figure| figure.value), impact_wording::precise);
+                let (_, measured) = impact_wording::measurement(&result.impact).unwrap_or_default();
+                writeln!(
+                    io::stdout(),
+                    "{}: estimated at {estimate}. {measured}",
+                    format::period(&result.window)
+                )?;
+            }
+            self.is_over = true;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! An invented shop: its support inbox, its three tenants, and a classifier that routes the inbox.
+
+use std::collections::BTreeMap;
+
+use rand::{
+    Rng, SeedableRng,
+    seq::{IteratorRandom, SliceRandom},
+};
+use rand_xoshiro::Xoshiro256Plus;
+use serde::Deserialize;
+
+use crate::{details::Details, source::Message};
+
+const SENTENCES: &str = include_str!("sentences.yaml");
+const CLASSES: [&str; 3] = ["billing", "delivery", "account"];
+const TENANTS: [(&str, u32); 3] = [("web", 55), ("app", 30), ("outlet", 15)];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stage {
+    Calm,
+    NewSense,
+    NewTheme,
+    BadDeploy,
+}
+
+impl Stage {
+    pub fn story(self) -> &'static str {
+        match self {
+            Self::Calm => "An ordinary stretch of the inbox.",
+            Self::NewSense => {
+                "The shop begins to sell gadgets, and “charge” comes to mean batteries."
+            }
+            Self::NewTheme => {
+                "That is over. The outlet, its smallest tenant, sends out faulty vouchers."
+            }
+            Self::BadDeploy => {
+                "That is over too. Version v2 of the classifier is deployed, and is broken."
+            }
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct Subject {
+    openings: String,
+    endings: String,
+}
+
+pub(super) struct Shop {
+    subjects: BTreeMap<String, Subject>,
+    random: Xoshiro256Plus,
+    serial: u64,
+}
+
+impl Shop {
+    pub fn new() -> anyhow::Result<Self> {
+        let subjects = serde_yaml::from_str(SENTENCES)?;
+        Ok(Self { subjects, random: Xoshiro256Plus::seed_from_u64(0), serial: 0 })
+    }
+
+    /// With the classifier's answer, and the right one.
+    pub fn message(&mut self, stage: Stage) -> Message {
+        let random = &mut self.random;
+        let tenant = TENANTS.choose_weighted(random, |it| it.1).map_or("", |it| it.0);
+        let usual = CLASSES[random.gen_range(0..CLASSES.len())];
+        let subject = match stage {
+            Stage::NewSense if usual == "billing" && random.gen_bool(0.45) => "gadgets",
+            Stage::NewTheme if tenant == "outlet" && random.gen_bool(0.6) => "vouchers",
+            _ => usual,
+        };
+        let Subject { openings, endings } = &self.subjects[subject];
+        let [opening, ending] =
+            [openings, endings].map(|it| it.lines().choose(random).unwrap_or_default());
+
+        let guess = CLASSES[random.gen_range(0..CLASSES.len())];
+        let (prediction, confidence) = match stage {
+            Stage::BadDeploy if random.gen_bool(0.7) => ("account", 0.6..1.0),
+            _ if subject != usual => ("billing", 0.35..0.7),
+            _ if random.gen_bool(0.12) => (guess, 0.35..0.75),
+            _ => (subject, 0.6..1.0),
+        };
+        self.serial += 1;
+        let details = Details {
+            id: Some(format!("m{}", self.serial)),
+            segment: Some(tenant.into()),
+            prediction: Some(prediction.into()),
+            confidence: Some(f64::round(random.gen_range(confidence) * 100.0) / 100.0),
+            label: Some(subject.into()),
+            version: Some(if stage == Stage::BadDeploy { "v2" } else { "v1" }.into()),
+            faults: Vec::new(),
+        };
+        Message { text: format!("{opening} {ending}"), time: None, details }
+    }
+}

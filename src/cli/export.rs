@@ -1,0 +1,98 @@
+//! `lexdrift export`
+
+use std::{collections::BTreeSet, path::PathBuf};
+
+use anyhow::{Context, ensure};
+use tracing::{info, warn};
+
+use super::{
+    late_labels::LateLabels,
+    selection::{Selection, SelectionArgs},
+};
+use crate::{
+    details::{Details, Field},
+    monitor::Examples,
+    page::format,
+    requests::{RequestKey, TRAFFIC_SAMPLE},
+    rows::{Row, RowWriter},
+    source::Message,
+    text::for_terminal,
+    time::Time,
+    window::Moment,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The file to write: .jsonl, .json, .csv or .parquet. It holds text, so only you can read it
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+
+    /// The N messages whose labels tell most about accuracy, with a column to fill in
+    #[arg(long, value_name = "N", conflicts_with_all = ["themes", "segments", "all"], help_heading = "What")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=TRAFFIC_SAMPLE as i64))]
+    to_label: Option<u16>,
+
+    #[command(flatten)]
+    selection: SelectionArgs,
+}
+
+pub fn run(Args { output, to_label, selection }: &Args) -> anyhow::Result<()> {
+    ensure!(
+        to_label.is_some() || selection.has_choice(),
+        "say what to export: --theme, --word, --segment, --all or --to-label"
+    );
+    let (setup, baseline) = selection.settle(Some(output))?;
+    ensure!(
+        to_label.is_none() || setup.files.names(Field::Id),
+        "--to-label needs each message's id, by which its label comes back; name its field with --id-field"
+    );
+    let mut rows = RowWriter::create(output, to_label.is_some())?;
+    let selection = selection.read(setup, &baseline, to_label.is_none())?;
+    let examples = selection.monitor.examples();
+    if examples == Examples::None {
+        warn!(
+            "the rows have no text, since `examples` is none; join them by their ids, or give --examples"
+        );
+    }
+    let mut picks = to_label.map(|count| pick(&selection, count.into())).transpose()?;
+    let sampler = selection.monitor.sampler();
+    let all = selection.each_match(|message, sureness| {
+        let is_picked = |picks: &mut BTreeSet<_>| {
+            // With an id, a request's key does not depend on its moment.
+            picks.remove(&sampler.request_key(&message.text, Moment::Position(0), &message.details))
+        };
+        match picks.as_mut().is_none_or(is_picked) {
+            true => rows.add(row(message, sureness, examples)),
+            false => Ok(()),
+        }
+    })?;
+    let (written, all) = (format::thousands(rows.finish()?), format::count(all, "message"));
+    info!("wrote {written} of {all} to {}", for_terminal(&output.display().to_string()));
+    Ok(())
+}
+
+fn pick(selection: &Selection, count: usize) -> anyhow::Result<BTreeSet<RequestKey>> {
+    let (Selection { setup, monitor, .. }, window) = (selection, selection.sample()?);
+    let mut late_labels = LateLabels::read(&setup.outcomes, &setup.files, &monitor.sampler())?;
+    let joined = late_labels.join(&window).context("no message has an id; check --id-field")?;
+    if joined.requests.counts.total == 0 || monitor.baseline().answers.validated.is_empty() {
+        warn!(
+            "the picks are random: better ones need --prediction-field, and a baseline built with --validation"
+        );
+    }
+    let themes = monitor.find_themes(&window)?.unwrap_or_default();
+    Ok(monitor.pick_for_labels(&joined, &themes, count).into_iter().collect())
+}
+
+fn row(Message { text, time, details }: Message, sureness: f32, examples: Examples) -> Row {
+    let Details { id, segment, prediction, confidence, .. } = details;
+    Row {
+        id,
+        time: time.map(Time::timestamp),
+        text: examples.mask(&text),
+        segment,
+        prediction,
+        confidence,
+        sureness: (f64::from(sureness) * 1000.0).round() / 1000.0,
+    }
+}

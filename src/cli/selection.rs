@@ -1,0 +1,261 @@
+//! What `export` and `accept` share: which messages are meant, and going through them.
+
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+    rc::Rc,
+    sync::Arc,
+};
+
+use anyhow::{Context, bail, ensure};
+use itertools::{Itertools, chain};
+
+use super::{
+    progress::Progress,
+    setup::{ScoringArgs, Setup},
+    theme_lookup,
+    traffic::Traffic,
+};
+use crate::{
+    baseline::{Baseline, is_baseline},
+    details::Field,
+    monitor::{Matching, Monitor, Wanted},
+    requests::SegmentId,
+    result::LocatedTheme,
+    source::{Message, parse_time},
+    text::{Watchlist, Word, fold},
+    time::Time,
+    window::Window,
+};
+
+/// Messages are matched so many at a time, or as many as fill so many bytes.
+const BATCH: usize = 16_384;
+const BATCH_BYTES: usize = 16 << 20;
+
+// Not a doc comment: clap would show it as the description of each command.
+#[derive(clap::Args)]
+pub struct SelectionArgs {
+    /// The baseline [default: the config's]
+    #[arg(required_unless_present = "config")]
+    baseline: Option<PathBuf>,
+
+    /// The messages, as `compare` had them [default: the config's topic]
+    pub current: Vec<PathBuf>,
+
+    /// Only messages from this time on
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    from: Option<Time>,
+
+    /// Only messages before this time
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    to: Option<Time>,
+
+    /// The messages of this theme; can be repeated. For a word's new sense, give --word alone
+    #[arg(long = "theme", value_name = "ID", value_parser = theme_id, help_heading = "What")]
+    themes: Vec<String>,
+
+    /// The messages of this segment, or with --theme or --word only those; can be repeated
+    #[arg(long = "segment", value_name = "VALUE", help_heading = "What")]
+    segments: Vec<String>,
+
+    /// Every message
+    #[arg(long, conflicts_with_all = ["themes", "segments"], help_heading = "What")]
+    all: bool,
+
+    /// Where to ask the daemon for a theme [default: the config's listen.page]
+    #[arg(long, value_name = "URL", requires = "config")]
+    page: Option<String>,
+
+    #[command(flatten)]
+    scoring: ScoringArgs,
+}
+
+fn theme_id(typed: &str) -> Result<String, &'static str> {
+    let id = typed.trim().to_ascii_lowercase();
+    let is_id = id.len() == 6 && id.bytes().all(|digit| digit.is_ascii_hexdigit());
+    is_id.then_some(id).ok_or("a theme's id is six hexadecimal digits, such as 7f3a9c")
+}
+
+pub(super) struct Selection {
+    pub setup: Setup,
+    pub monitor: Arc<Monitor>,
+    traffic: Traffic,
+    times: Range<Time>,
+    segments: Vec<SegmentId>,
+    /// Each with the window to learn it from.
+    pub themes: Vec<(LocatedTheme, Rc<Window>)>,
+    words: Vec<Word>,
+    /// Such as `theme 7f3a9c`.
+    pub what: String,
+}
+
+impl SelectionArgs {
+    /// Checks the arguments, and gives the baseline's path.
+    pub(super) fn settle(&self, output: Option<&Path>) -> anyhow::Result<(Setup, PathBuf)> {
+        let setup = self.scoring.settle(self.baseline.iter().chain(&self.current), output)?;
+        let baseline =
+            self.baseline.clone().or_else(|| Some(setup.config.as_ref()?.baseline.clone()));
+        Ok((setup, baseline.context("name the baseline, or the daemon's config with -c")?))
+    }
+
+    /// Whether it says which messages are meant. Beside another choice, `--word` is only watched.
+    pub(super) fn has_choice(&self) -> bool {
+        self.all
+            || !self.themes.is_empty()
+            || !self.segments.is_empty()
+            || !self.scoring.words.single().is_empty()
+    }
+
+    /// Reads the messages, and finds the themes. With `takes_words`, `--word` can be the choice.
+    pub(super) fn read(
+        &self,
+        mut setup: Setup,
+        baseline: &Path,
+        takes_words: bool,
+    ) -> anyhow::Result<Selection> {
+        let times = self.from.unwrap_or(Time::MIN)..self.to.unwrap_or(Time::MAX);
+        let is_topic = self.current.is_empty();
+        ensure!(!times.is_empty(), "the time range is empty; --from must be before --to");
+        ensure!(
+            is_topic || self.from.or(self.to).is_none() || setup.files.has_times(),
+            "--from and --to need each message's time; name its field with --time-field"
+        );
+        ensure!(
+            self.segments.is_empty() || setup.files.names(Field::Segment),
+            "--segment needs each message's segment; name its field with --segment-field"
+        );
+        ensure!(
+            self.segments.iter().all(|value| value != SegmentId::OTHERS_NAME),
+            "which segments are pooled differs from window to window; name each, or give --all"
+        );
+        let words = match takes_words && !self.all && self.themes.is_empty() {
+            true => with_their_forms(self.scoring.words.single(), &setup, baseline)?,
+            false => Vec::new(),
+        };
+        setup.recipe.words = Some(Watchlist::try_from(words.clone())?);
+        setup.recipe.settings.discovery.enabled = false;
+
+        let mut asked = Vec::new();
+        let traffic = match &setup.config {
+            Some(config) if is_topic => {
+                let ask = |id: &String| {
+                    theme_lookup::from_daemon(id, &config.listen, self.page.as_deref())
+                };
+                asked = self.themes.iter().map(ask).try_collect()?;
+                Traffic::of_topic(&config.source, self.from, self.to)?
+            }
+            None if is_topic => bail!(
+                "name the files of messages after the baseline, or the daemon's config with -c"
+            ),
+            _ => Traffic::of_files(&self.current, &setup.files, setup.by_time())?,
+        };
+        let monitor = setup.open(baseline)?.monitor;
+        if !is_topic {
+            setup.require_fields(&traffic.report)?;
+        }
+        let segments = self.segments.iter().map(|value| SegmentId::named(value.trim())).collect();
+        let what = self.describe(&words);
+        let mut selection =
+            Selection { setup, monitor, traffic, times, segments, themes: Vec::new(), words, what };
+        if !asked.is_empty() {
+            let window = Rc::new(selection.sample()?);
+            selection.themes = asked.into_iter().map(|theme| (theme, Rc::clone(&window))).collect();
+        } else if !self.themes.is_empty() {
+            let Selection { traffic, monitor, times, .. } = &selection;
+            selection.themes = theme_lookup::in_files(&self.themes, traffic, monitor, times)?;
+        }
+        Ok(selection)
+    }
+
+    fn describe(&self, words: &[Word]) -> String {
+        let kinds = chain!(
+            self.themes.iter().map(|id| format!("theme {id}")),
+            words.iter().map(|word| format!("the new sense of {:?}", word.name())),
+        );
+        let segments = self.segments.iter().map(|value| format!("segment {value:?}"));
+        let parts = [kinds.format(", ").to_string(), segments.format(", ").to_string()];
+        match parts.iter().filter(|part| !part.is_empty()).join(" in ") {
+            nothing if nothing.is_empty() => "all messages".into(),
+            what => what,
+        }
+    }
+}
+
+/// A bare name stands for the word of that name in the config or the baseline.
+fn with_their_forms(typed: &[Word], setup: &Setup, baseline: &Path) -> anyhow::Result<Vec<Word>> {
+    let listed = match setup.config.as_ref().and_then(|config| config.words.clone()) {
+        None if !typed.is_empty() && is_baseline(baseline) => {
+            Baseline::load(baseline)?.words().clone()
+        }
+        words => words.unwrap_or_default(),
+    };
+    let full = |word: &Word| {
+        let is_meant = |it: &&Word| fold(it.name()) == fold(&word.to_string());
+        listed.iter().find(is_meant).unwrap_or(word).clone()
+    };
+    Ok(typed.iter().map(full).collect())
+}
+
+impl Selection {
+    /// All messages of the time range and the segments, as one window.
+    pub fn sample(&self) -> anyhow::Result<Window> {
+        self.traffic.sample(&mut self.monitor.sampler(), |message| self.is_in_scope(message))
+    }
+
+    /// Gives `each` every message that is meant, with how sure that is. Returns how many were in scope.
+    pub fn each_match(
+        &self,
+        mut each: impl FnMut(Message, f32) -> anyhow::Result<()>,
+    ) -> anyhow::Result<u64> {
+        let sample = (!self.words.is_empty()).then(|| self.sample()).transpose()?;
+        let themes = self.themes.iter().map(|(located, window)| {
+            let own = located.only_in.iter().map(|value| SegmentId::named(value));
+            // The pooled ones go by no value.
+            let is_told = own.clone().all(|id| id != SegmentId::OTHERS) && self.segments.is_empty();
+            Wanted::Theme { located, segments: own.filter(|_| is_told).collect(), window }
+        });
+        let senses = sample
+            .iter()
+            .flat_map(|window| self.words.iter().map(move |word| Wanted::Sense { word, window }));
+        let matchings = themes.chain(senses).map(|wanted| Matching::new(&self.monitor, wanted));
+        let mut matchings: Vec<_> = matchings.try_collect()?;
+
+        let progress = Progress::new("Matching the messages");
+        let (mut batch, mut bytes, mut read, mut in_scope) = (Vec::new(), 0, 0, 0);
+        self.traffic.each_message(|message| {
+            read += 1;
+            if self.is_in_scope(&message) {
+                (bytes, in_scope) = (bytes + message.text.len(), in_scope + 1);
+                batch.push(message);
+            }
+            if batch.len() < BATCH && bytes < BATCH_BYTES && read < self.traffic.messages() {
+                return Ok(());
+            }
+            let mut surest = vec![f32::from(matchings.is_empty()); batch.len()];
+            for matching in &mut matchings {
+                surest
+                    .iter_mut()
+                    .zip(matching.sureness(&batch)?)
+                    .for_each(|(best, own)| *best = best.max(own));
+            }
+            progress.set(read, self.traffic.messages());
+            bytes = 0;
+            batch
+                .drain(..)
+                .zip(surest)
+                .filter(|it| it.1 >= 0.5)
+                .try_for_each(|(message, sure)| each(message, sure))
+        })?;
+        ensure!(
+            in_scope > 0,
+            "no message is of that time and segment; check --from, --to and --segment"
+        );
+        Ok(in_scope)
+    }
+
+    fn is_in_scope(&self, Message { time, details, .. }: &Message) -> bool {
+        time.is_none_or(|time| self.times.contains(&time))
+            && (self.segments.is_empty()
+                || self.segments.contains(&SegmentId::of(details.segment.as_deref())))
+    }
+}

@@ -1,0 +1,180 @@
+//! The arguments that `compare`, `export` and `accept` share, and the monitor that they describe.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{bail, ensure};
+use clap::{ArgMatches, Args, parser::ValueSource};
+use itertools::{Itertools, chain};
+
+use super::{
+    args::{SampleArgs, WordArgs, check_paths, model_over},
+    baseline::log_picked,
+    validation,
+};
+use crate::{
+    baseline::{Baseline, BaselineBuilder, is_baseline},
+    daemon::Config,
+    details::Field,
+    encoder::{Embed, Encoder, ModelSettings},
+    monitor::{Examples, LoadedMonitor, MonitorRecipe, MonitorSettings},
+    source::{FileSettings, ReadReport, read_corpus},
+    window::{Span, WindowSettings},
+};
+
+// Not a doc comment: clap would show it as the description of each command.
+#[derive(Args)]
+pub struct ScoringArgs {
+    /// Cut the messages by their time, on UTC boundaries: 1h, 1w, 3mo, 1y [default: a file each]
+    #[arg(long, value_name = "SIZE")]
+    window: Option<Span>,
+
+    /// Labels or predictions that came later, joined to the messages by their ids
+    #[arg(long, value_name = "FILE")]
+    outcomes: Vec<PathBuf>,
+
+    /// Take the daemon's settings
+    #[arg(short, long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+
+    /// How messages are quoted [default: masked]
+    #[arg(long, value_enum, value_name = "HOW", ignore_case = true)]
+    examples: Option<Examples>,
+
+    #[command(flatten)]
+    pub words: WordArgs,
+
+    #[command(flatten, next_help_heading = "Model")]
+    model: ModelSettings,
+
+    #[command(flatten)]
+    files: FileSettings,
+
+    #[command(flatten)]
+    samples: SampleArgs,
+}
+
+pub(super) struct Setup {
+    pub recipe: MonitorRecipe,
+    pub files: FileSettings,
+    pub config: Option<Config>,
+    pub outcomes: Vec<PathBuf>,
+    /// What was read so far.
+    pub report: ReadReport,
+}
+
+impl ScoringArgs {
+    /// Those that were given, for a command that repeats them. The words are left out.
+    pub fn as_given(given: &ArgMatches) -> Vec<String> {
+        let command = Self::augment_args(clap::Command::new(""));
+        let options = command.get_arguments().filter_map(|option| {
+            let (id, name) = (option.get_id().as_str(), option.get_long()?);
+            let is_given = given.value_source(id) == Some(ValueSource::CommandLine);
+            let values = given.get_raw(id).filter(|_| is_given && !name.starts_with("word"))?;
+            let takes_values = option.get_action().takes_values();
+            Some(values.flat_map(move |value| match value.to_string_lossy() {
+                _ if !takes_values => vec![format!("--{name}")],
+                value if value.starts_with('-') => vec![format!("--{name}={value}")],
+                value => vec![format!("--{name}"), value.into_owned()],
+            }))
+        });
+        options.flatten().collect()
+    }
+
+    /// Checks that `inputs` exist, and that `output` is none of them.
+    pub(super) fn settle<'a>(
+        &'a self,
+        inputs: impl Iterator<Item = &'a PathBuf>,
+        output: Option<&Path>,
+    ) -> anyhow::Result<Setup> {
+        let mut files = self.files.clone();
+        let mut recipe = MonitorRecipe {
+            words: self.words.watchlist()?,
+            model: self.model.clone(),
+            settings: MonitorSettings::default(),
+            is_cut_by_time: self.window.is_some(),
+        };
+        recipe.settings.discovery.enabled = false;
+        let config = self.config.as_deref().map(Config::load).transpose()?;
+        if let Some(config) = &config {
+            files = files.or_from(&config.source);
+            recipe = MonitorRecipe {
+                words: recipe.words.or_else(|| config.words.clone()),
+                model: model_over(recipe.model, &config.model),
+                is_cut_by_time: recipe.is_cut_by_time || files.has_times(),
+                ..config.monitor_recipe()
+            };
+        }
+        let settings = &mut recipe.settings;
+        let segments = config.as_ref().map(|config| config.segments.clone());
+        settings.segments = files.names(Field::Segment).then(|| segments.unwrap_or_default());
+        settings.examples = self.examples.unwrap_or(settings.examples);
+        self.samples.apply_to(&mut settings.window, self.window);
+        settings.validate()?;
+        ensure!(
+            self.window.is_none() || files.has_times(),
+            "--window needs each message's time; name its field with --time-field"
+        );
+        ensure!(
+            self.outcomes.is_empty() || files.names(Field::Id),
+            "--outcomes needs each message's id; name its field with --id-field"
+        );
+        let inputs = inputs.collect_vec();
+        check_paths(
+            chain!(inputs.clone(), &self.outcomes, self.words.lists(), &self.config),
+            output,
+        )?;
+        if let Some(path) = inputs.iter().skip(1).find(|path| is_baseline(path)) {
+            bail!("{}: this is a baseline, so it goes first, before the messages", path.display());
+        }
+        Ok(Setup {
+            recipe,
+            files,
+            config,
+            outcomes: self.outcomes.clone(),
+            report: ReadReport::default(),
+        })
+    }
+}
+
+impl Setup {
+    pub fn by_time(&self) -> Option<&WindowSettings> {
+        self.recipe.is_cut_by_time.then_some(&self.recipe.settings.window)
+    }
+
+    /// Fails if a named field is in none of the files so far.
+    pub fn require_fields(&mut self, read: &ReadReport) -> anyhow::Result<()> {
+        self.report.add(read);
+        self.files.require(&self.report, &[Field::Label])
+    }
+
+    /// `path` is a baseline, or a corpus to build one from.
+    pub fn open(&mut self, path: &Path) -> anyhow::Result<LoadedMonitor> {
+        let recipe = self.recipe.clone();
+        if names_a_baseline(path) {
+            return recipe.load(path, None);
+        }
+        let encoder = Encoder::load(&recipe.model)?;
+        let baseline = self.build(path, &encoder)?;
+        if recipe.words.is_none() {
+            log_picked(baseline.words());
+        }
+        recipe.assemble(baseline, encoder.into())
+    }
+
+    fn build(&mut self, corpus: &Path, encoder: &Encoder) -> anyhow::Result<Baseline> {
+        let words = self.recipe.words.clone().unwrap_or_default();
+        let mut builder = BaselineBuilder::new(words, self.recipe.settings.window.baseline_uses);
+        let files = FileSettings { time_is_optional: true, ..self.files.clone() };
+        self.report
+            .add(&read_corpus(corpus, &files, &mut |message| builder.add_message(&message))?);
+        let baseline = builder.finish(encoder.identity().clone());
+        validation::check(&baseline, false)?;
+        Ok(baseline)
+    }
+}
+
+/// By its name too, so that a damaged baseline is refused as one and never read as text.
+pub(super) fn names_a_baseline(path: &Path) -> bool {
+    is_baseline(path)
+        || path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("lexdrift"))
+}

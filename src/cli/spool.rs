@@ -1,0 +1,139 @@
+//! Messages that wait on disk, in numbered parts, to be read as often as needed.
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{self, Write},
+    ops::Range,
+    os::unix::fs::FileExt,
+};
+
+use anyhow::Context;
+
+use crate::{details::Details, source::Message, time::Time};
+
+const BYTES_IN_MEMORY: usize = 16 << 20;
+const COMPRESSION_LEVEL: i32 = 1;
+const NO_SCRATCH_FILE: &str =
+    "cannot keep the messages in a temporary file; check the room in TMPDIR";
+
+pub(super) struct Spool {
+    parts: BTreeMap<i64, Part>,
+    bytes_in_memory: usize,
+    most_in_memory: usize,
+    /// It has no name, so nobody else can read it and no crash leaves it behind.
+    file: Option<File>,
+    file_length: u64,
+    pub messages: usize,
+}
+
+/// Messages in postcard: the latest in memory, and the others compressed in the file.
+#[derive(Default)]
+struct Part {
+    latest: Vec<u8>,
+    in_file: Vec<Range<u64>>,
+}
+
+impl Default for Spool {
+    fn default() -> Self {
+        Self {
+            parts: BTreeMap::new(),
+            bytes_in_memory: 0,
+            most_in_memory: BYTES_IN_MEMORY,
+            file: None,
+            file_length: 0,
+            messages: 0,
+        }
+    }
+}
+
+impl Spool {
+    /// In ascending order.
+    pub fn parts(&self) -> impl ExactSizeIterator<Item = i64> {
+        self.parts.keys().copied()
+    }
+
+    pub fn add(
+        &mut self,
+        part: i64,
+        Message { text, time, details }: &Message,
+    ) -> anyhow::Result<()> {
+        let Details { id, prediction, confidence, label, version, segment, faults: _ } = details;
+        let latest = &mut self.parts.entry(part).or_default().latest;
+        let before = latest.len();
+        let fields =
+            (time.map(Time::millis), text, id, prediction, confidence, label, version, segment);
+        postcard::to_io(&fields, &mut *latest)?;
+        self.bytes_in_memory += latest.len() - before;
+        self.messages += 1;
+        if self.bytes_in_memory > self.most_in_memory {
+            self.move_to_file().context(NO_SCRATCH_FILE)?;
+        }
+        Ok(())
+    }
+
+    /// In the order in which they were added.
+    pub fn read(
+        &self,
+        part: i64,
+        mut each: impl FnMut(Message) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let Some(Part { latest, in_file }) = self.parts.get(&part) else { return Ok(()) };
+        let mut read_all = |mut rest: &[u8]| {
+            while !rest.is_empty() {
+                let (fields, after) = postcard::take_from_bytes(rest)?;
+                let (millis, text, id, prediction, confidence, label, version, segment) = fields;
+                let details = Details {
+                    id,
+                    prediction,
+                    confidence,
+                    label,
+                    version,
+                    segment,
+                    faults: Vec::new(),
+                };
+                each(Message { text, time: Option::map(millis, Time::from_millis), details })?;
+                rest = after;
+            }
+            anyhow::Ok(())
+        };
+        for (file, place) in
+            self.file.iter().flat_map(|file| in_file.iter().map(move |it| (file, it)))
+        {
+            let mut packed = vec![0; (place.end - place.start) as usize];
+            let read = file.read_exact_at(&mut packed, place.start);
+            read_all(&read.and_then(|()| zstd::decode_all(&*packed)).context(NO_SCRATCH_FILE)?)?;
+        }
+        read_all(latest)
+    }
+
+    fn move_to_file(&mut self) -> io::Result<()> {
+        let mut file = self.file.take().map_or_else(tempfile::tempfile, Ok)?;
+        let mut compressor = zstd::bulk::Compressor::new(COMPRESSION_LEVEL)?;
+        for part in self.parts.values_mut().filter(|part| !part.latest.is_empty()) {
+            let packed = compressor.compress(&std::mem::take(&mut part.latest))?;
+            file.write_all(&packed)?;
+            let start = self.file_length;
+            self.file_length += packed.len() as u64;
+            part.in_file.push(start..self.file_length);
+        }
+        (self.file, self.bytes_in_memory) = (Some(file), 0);
+        Ok(())
+    }
+}
+
+#[test]
+fn messages_beyond_the_limit_leave_memory_and_come_back_by_part() {
+    let (mut spool, mut found) = (Spool { most_in_memory: 100, ..Spool::default() }, Vec::new());
+    let message = |serial: i64| Message::new(serial.to_string(), Some(Time::from_millis(serial)));
+    for serial in 0..999 {
+        spool.add(serial % 3, &message(serial)).unwrap();
+        assert!(spool.parts.values().map(|part| part.latest.len()).sum::<usize>() <= 100);
+    }
+    let keep = |message| {
+        found.push(message);
+        Ok(())
+    };
+    spool.read(1, keep).unwrap();
+    assert!(found.into_iter().eq((1..999).step_by(3).map(message)));
+}

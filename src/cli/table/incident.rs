@@ -1,0 +1,36 @@
+//! The incident, for a terminal.
+
+use itertools::{Itertools, chain};
+
+use crate::page::{format, incident::Incident};
+
+/// `None` if nothing drifted and there are no predictions.
+pub fn paragraph(incident: &Incident) -> Option<String> {
+    let Incident { harm, since, whom, causes, more_causes, .. } = incident;
+    let mut lines = Vec::from_iter(harm.clone());
+    let mut add = |heading: &str, texts: Vec<String>| {
+        let headings = chain!([heading], std::iter::repeat(""));
+        lines.extend(
+            headings.zip(texts).map(|(heading, text)| format!("{heading:<9} {}", text.trim_end())),
+        );
+    };
+    let number =
+        |place: usize| if causes.len() > 1 { format!("{}. ", place + 1) } else { String::new() };
+    let numbered = || causes.iter().enumerate().map(|(place, cause)| (number(place), cause));
+    let more =
+        (*more_causes > 0).then(|| format!("And {}.", format::count(more_causes, "more cause")));
+    add("since", Vec::from_iter(since.clone()));
+    add("for whom", Vec::from_iter(whom.clone()));
+    add(
+        "by what",
+        numbered().map(|(n, it)| format!("{n}{}. {}", it.title, it.details)).chain(more).collect(),
+    );
+    let remedies = numbered().flat_map(|(n, it)| {
+        chain!(
+            [format!("{n}{}", it.advice)],
+            it.commands.iter().map(|command| format!("  {command}"))
+        )
+    });
+    add("next", remedies.collect());
+    (!lines.is_empty()).then(|| lines.iter().join("\n"))
+}

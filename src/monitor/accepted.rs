@@ -1,0 +1,123 @@
+//! Keeping what was accepted from paging again, and from nothing else.
+//!
+//! An accepted theme is still reported, as `minor`, so the estimate still counts its messages as new.
+
+use faer::Mat;
+use itertools::Itertools;
+
+use super::{like_for_like::directions, thinning::thinned, vector_cache::VectorCache};
+use crate::{
+    baseline::Baseline,
+    result::{Carrier, Excuse, Status, Theme},
+    similarity::{Grams, strongest},
+    text::Word,
+    themes::{Rules, Sampled},
+    window::{Draw, Messages, Sample, without_near_copies},
+};
+
+const MOST_MESSAGES: usize = 20_000;
+const USES: usize = 300;
+/// A use is of an accepted kind if most of so many nearest ones are accepted.
+const VOTERS: usize = 5;
+/// So many of the training text's uses always stay, to show what is neither old nor accepted.
+const FEWEST_TRAINED: f64 = 100.0;
+/// An accepted theme is reported from this many messages and half its floor.
+const FEWEST_REPORTED: usize = 6;
+const EXAMPLES: usize = 3;
+
+pub(super) struct Accepted {
+    messages: Sample,
+    themes: Vec<Theme>,
+}
+
+impl Accepted {
+    pub fn of(baseline: &Baseline) -> Self {
+        let all = baseline.accepted.in_force();
+        let messages = all.clone().flat_map(|acceptance| acceptance.messages.iter());
+        let themes = all.flat_map(|acceptance| &acceptance.themes).unique_by(|theme| &theme.id);
+        Self {
+            messages: Sample::of_messages(MOST_MESSAGES, u64::MAX, messages),
+            themes: themes.cloned().collect(),
+        }
+    }
+
+    pub fn messages(&self) -> Messages<'_> {
+        Messages::of(&self.messages, self.messages.len() as u64)
+    }
+
+    /// The place of the accepted theme that `text` is of.
+    pub fn theme_of(&self, text: &str) -> Option<usize> {
+        let grams = (!self.themes.is_empty()).then(|| Grams::of(text))?;
+        strongest(self.themes.iter().map(|theme| &theme.signature), &grams)
+    }
+
+    /// Takes the messages of accepted themes out of `current`, and gives the themes that it had.
+    pub fn set_aside(&self, current: &mut Vec<Sampled>, rules: Rules) -> Vec<Theme> {
+        let (all, mut members) = (current.len(), vec![Vec::new(); self.themes.len()]);
+        current.retain(|&message| {
+            self.theme_of(message.text).map(|theme| members[theme].push(message)).is_none()
+        });
+        let report = |(theme, members): (&Theme, Vec<Sampled>)| {
+            let current_share = members.len() as f64 / all as f64;
+            let quoted =
+                rules.quote.iter().flat_map(|quote| members.iter().map(|it| quote(it.text)));
+            (members.len() >= FEWEST_REPORTED && current_share >= rules.floor.share / 2.0).then(
+                || Theme {
+                    status: Status::Minor,
+                    keywords: rules.quote.map(|_| theme.keywords.clone()).unwrap_or_default(),
+                    current_share,
+                    messages: members.len(),
+                    floor: rules.floor,
+                    since: members.iter().filter_map(|message| message.time).min(),
+                    segments: Carrier::among(
+                        members.iter().map(|it| it.segment),
+                        rules.segment_names,
+                    ),
+                    explained_by: Some(Excuse::Accepted),
+                    examples: quoted.take(EXAMPLES).collect(),
+                    ..theme.clone()
+                },
+            )
+        };
+        self.themes.iter().zip(members).filter_map(report).collect()
+    }
+
+    /// `reference` with accepted uses, as large a share of it as their kind has of `current`.
+    /// `None` if too few were accepted.
+    pub fn reference_for(
+        &self,
+        word: Option<&Word>,
+        [reference, current]: [&Draw; 2],
+        vectors: &VectorCache,
+    ) -> anyhow::Result<Option<Draw>> {
+        let accepted = match word {
+            Some(word) => self.messages().draw_words(std::slice::from_ref(word), USES).remove(0),
+            None => self.messages().draw_whole(USES),
+        };
+        let trained = reference.uses.len();
+        let both = reference.clone().and(&without_near_copies(accepted).uses, usize::MAX);
+        if both.uses.len() < trained + VOTERS {
+            return Ok(None);
+        }
+        let known = directions(vectors, &both.uses)?;
+        let is_accepted = |uses: &Mat<f32>| {
+            let nearness = known.transpose() * uses;
+            let vote = |column| {
+                let to_each = nearness.col_as_slice(column);
+                let nearest = (0..to_each.len())
+                    .k_largest_by(VOTERS, |&a, &b| to_each[a].total_cmp(&to_each[b]));
+                2 * nearest.filter(|&place| place >= trained).count() > VOTERS
+            };
+            (0..uses.ncols()).map(vote).collect_vec()
+        };
+        let kinds = is_accepted(&known);
+        let share =
+            |kinds: &[bool]| kinds.iter().filter(|&&it| it).count() as f64 / kinds.len() as f64;
+        let (before, now) =
+            (share(&kinds), share(&is_accepted(&directions(vectors, &current.uses)?)));
+        let of_accepted = now / before.max(f64::EPSILON);
+        let least = of_accepted * (FEWEST_TRAINED / trained as f64).min(1.0);
+        let of_trained = ((1.0 - now) / (1.0 - before).max(f64::EPSILON)).max(least);
+        Ok(Some(thinned(&both, &kinds, |it| if it { of_accepted } else { of_trained })))
+    }
+}
