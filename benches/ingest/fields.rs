@@ -9,7 +9,6 @@ use walkdir::WalkDir;
 use crate::{
     memory::{MORE_MEMORY, peak_mib},
     news::{self, News},
-    rate::median,
     support::{
         Desk,
         daemon::Daemon,
@@ -18,38 +17,14 @@ use crate::{
     },
 };
 
-const EVERY_FIELD: &str = "source: {text_field: text, id_field: id, prediction_field: prediction, \
+pub const EVERY_FIELD: &str = "source: {text_field: text, id_field: id, prediction_field: prediction, \
     confidence_field: confidence, label_field: label, version_field: version}";
 const CLASSES: usize = 70;
-const WORDS: usize = 20;
-const ROUNDS: usize = 3;
 /// Enough for memory to level off, with every sample and the index of ids long full.
 const FULL_HOUR: usize = 300_000;
 /// Half as many outcomes wait for their messages, and so have no fate yet.
 const MAX_IDS: usize = 60_000;
 const HOURS: usize = 2;
-
-/// The daemon's processor time, for the same records with and without their fields named.
-pub fn cost_of_reading() -> bool {
-    let (news, topic) = (News::load(), Topic::create(4));
-    let (desk, count) = (news.desk(WORDS, "--model TINY --max-uses 20"), 2 * news.len());
-    send_requests(&news, &topic, count, count);
-    let rate = |source: &str, state: String| {
-        desk.configure(&topic, &format!("{source}, window: {{idle: 1h}}, state: {{dir: {state}}}"));
-        let daemon = news::start(&desk, "run");
-        daemon.await_metric("messages_total", count as f64);
-        count as f64 / processor_seconds(daemon.pid())
-    };
-    let both = |round| {
-        (rate(news::SOURCE, format!("text-{round}")), rate(EVERY_FIELD, format!("all-{round}")))
-    };
-    let (text, all): (Vec<_>, Vec<_>) = (0..ROUNDS).map(both).unzip();
-    println!("{count} messages, {WORDS} words; a second of processor time, in each round:");
-    println!("text and time {text:.0?}\nevery field   {all:.0?}");
-    let share = median(all) / median(text);
-    println!("with every field, the median rate is {:.0}%", 100.0 * share);
-    share >= 2.0 / 3.0
-}
 
 pub fn memory_and_state() -> bool {
     let (news, desk) = (News::load(), Desk::new());
@@ -121,7 +96,7 @@ fn send_requests(news: &News, topic: &Topic, count: usize, per_hour: usize) {
     );
 }
 
-fn request(text: &str, serial: usize, per_hour: usize) -> serde_json::Value {
+pub fn request(text: &str, serial: usize, per_hour: usize) -> serde_json::Value {
     json!({
         "text": text,
         "time": START + serial as i64 * HOUR / per_hour as i64,
@@ -137,7 +112,7 @@ fn id(serial: usize) -> String {
     format!("{serial:036}")
 }
 
-fn label(serial: usize) -> String {
+pub fn label(serial: usize) -> String {
     format!("intent_number_{}", serial % CLASSES)
 }
 

@@ -18,8 +18,8 @@ use std::process::ExitCode;
 type Benchmark = fn() -> bool;
 
 const BENCHMARKS: [(&str, Benchmark); 10] = [
-    ("rate", rate::run),
-    ("fields", fields::cost_of_reading),
+    ("rate", rate::with_many_words),
+    ("fields", rate::with_every_field),
     ("otlp", otlp::run),
     ("labels", fields::memory_and_state),
     ("replicas", replicas::run),

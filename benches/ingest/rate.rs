@@ -6,25 +6,41 @@ use rdkafka::Message;
 use serde_json::Value;
 
 use crate::{
+    fields,
     news::{self, News},
     support::kafka::Topic,
 };
 
-const WORDS: usize = 1000;
 const ROUNDS: usize = 3;
+const TENANTS: usize = 23;
 
-pub fn run() -> bool {
+pub fn with_many_words() -> bool {
     let (news, topic) = (News::load(), Topic::create(4));
-    let (desk, count) = (news.desk(WORDS, "--model TINY --max-uses 20"), 20 * news.len());
+    let count = 20 * news.len();
     news.send(&topic, 0..1, count);
+    share_of_bare_loop(&news, &topic, count, 1000, news::SOURCE) >= 0.25
+}
+
+pub fn with_every_field() -> bool {
+    let (news, topic) = (News::load(), Topic::create(4));
+    let count = 20 * news.len();
+    topic.send_payloads(news.texts().cycle().zip(0..count).map(|(text, serial)| {
+        let mut record = fields::request(text, serial, count);
+        record["label"] = fields::label(serial).into();
+        record["tenant"] = format!("tenant-{}", serial % TENANTS).into();
+        Some(record.to_string().into_bytes())
+    }));
+    let source = fields::EVERY_FIELD.replace('}', ", segment_field: tenant}");
+    share_of_bare_loop(&news, &topic, count, 50, &source) >= 0.5
+}
+
+fn share_of_bare_loop(news: &News, topic: &Topic, count: usize, words: usize, source: &str) -> f64 {
+    let desk = news.desk(words, "--model TINY --max-uses 20");
     let (mut bare, mut filling, mut ours) = (Vec::new(), Vec::new(), Vec::new());
     for round in 0..ROUNDS {
-        bare.push(count as f64 / on_one_core(|| parse_all(&topic, count)));
+        bare.push(count as f64 / on_one_core(|| parse_all(topic, count)));
         let defaults = "window: {idle: 1m, max_uses: 300}";
-        desk.configure(
-            &topic,
-            &format!("{}, {defaults}, state: {{dir: state-{round}}}", news::SOURCE),
-        );
+        desk.configure(topic, &format!("{source}, {defaults}, state: {{dir: state-{round}}}"));
         let daemon = on_one_core(|| news::start(&desk, "run"));
         daemon.await_ready();
         let began = Instant::now();
@@ -34,12 +50,12 @@ pub fn run() -> bool {
         daemon.await_metric("messages_total", count as f64);
         ours.push(count as f64 / began.elapsed().as_secs_f64());
     }
-    println!("{count} messages, {WORDS} words; a second, in each round:");
+    println!("{count} messages, {words} words; a second, in each round:");
     println!("bare loop {bare:.0?}\nlexdrift  {ours:.0?}");
     println!("lexdrift over the first half, while the samples fill: {filling:.0?}");
     let share = median(ours) / median(bare);
     println!("lexdrift has {:.0}% of the bare loop's median rate", 100.0 * share);
-    share >= 0.25
+    share
 }
 
 /// Returns the seconds that it took.

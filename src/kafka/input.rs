@@ -20,6 +20,9 @@ use super::{
 };
 use crate::input::{Input, InputError, Offsets, PartitionId, Record, RecordPlace};
 
+/// Reading the clock for each would cost several percent of the rate.
+const RECORDS_A_CLOCK_READING: u8 = 32;
+
 pub(crate) struct KafkaInput {
     /// Reads by assignment. It is in no group, so it may go unpolled for any time. It commits
     /// nothing, since an assignment waits for every commit, and the group may be forbidden.
@@ -59,12 +62,15 @@ impl Input for KafkaInput {
         time: Duration,
         take: &mut dyn FnMut(Record) -> ControlFlow<()>,
     ) -> Result<(), InputError> {
-        let began = Instant::now();
+        let (began, mut unclocked) = (Instant::now(), 0);
         let mut place =
             RecordPlace { partition: PartitionId::default(), offset: 0, schema_id: None };
-        while let Some(polled) =
-            time.checked_sub(began.elapsed()).and_then(|left| self.consumer.poll(left))
-        {
+        let mut poll = || {
+            unclocked = (unclocked + 1) % RECORDS_A_CLOCK_READING;
+            let at_hand = (unclocked > 0).then(|| self.consumer.poll(Duration::ZERO)).flatten();
+            at_hand.or_else(|| self.consumer.poll(time.checked_sub(began.elapsed())?))
+        };
+        while let Some(polled) = poll() {
             let record = match polled {
                 Ok(record) => record,
                 Err(error)

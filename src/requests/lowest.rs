@@ -26,7 +26,7 @@ impl<Key: Copy + Ord, Value> Lowest<Key, Value> {
     /// The highest key that can still get in; `None` while there is room for any.
     pub fn cut_off(&self) -> Option<Key> {
         let is_full = self.kept.len() >= self.capacity;
-        self.kept.last_key_value().filter(|_| is_full).map(|(&key, _)| key)
+        is_full.then(|| self.kept.last_key_value())?.map(|(&key, _)| key)
     }
 
     pub fn admits(&self, key: Key) -> bool {

@@ -61,6 +61,7 @@ impl Record<'_> {
         match self {
             Self::Json(json) => {
                 let mut parser = serde_json::Deserializer::from_str(json);
+                walk.is_json_text = true;
                 visit(walk, &mut parser)?;
                 parser.end()
             }

@@ -80,8 +80,7 @@ impl FieldPath {
 
     /// The same without allocating, for names in which only ASCII letters may differ in case.
     pub fn starts_with_ascii(&self, name: &[u8]) -> bool {
-        split(&self.dotted, name.len())
-            .is_some_and(|(it, _)| name.eq_ignore_ascii_case(it.as_bytes()))
+        starts_with_ascii(&self.dotted, name)
     }
 
     pub fn spelled(&self, matching: Matching) -> &str {
@@ -93,15 +92,15 @@ impl FieldPath {
 }
 
 /// The rest of a path that starts with `key`. The key may itself hold dots.
+#[inline]
 pub(super) fn after<'p>(path: &'p str, key: &str) -> Option<&'p str> {
     split(path, key.len()).and_then(|(first, rest)| (first == key).then_some(rest))
 }
 
-/// Whether the path starts with `key` only if ASCII letter case and padding are ignored.
-pub(super) fn nearly_starts_with(path: &str, key: &str) -> bool {
-    let bare = key.trim_ascii();
-    split(path, bare.len())
-        .is_some_and(|(first, _)| first.eq_ignore_ascii_case(bare) && first != key)
+/// Whether the path starts with `key`, if the case of ASCII letters is ignored.
+#[inline]
+pub(super) fn starts_with_ascii(path: &str, key: &[u8]) -> bool {
+    split(path, key.len()).is_some_and(|(first, _)| key.eq_ignore_ascii_case(first.as_bytes()))
 }
 
 /// Cuts a path where a step ends. Most keys fail this, before any bytes are compared.

@@ -15,6 +15,9 @@ impl Pattern {
     pub(super) fn of(neighbours: impl Iterator<Item = (usize, u64, isize)>) -> Self {
         let mut shortest = [(usize::MAX, 0, 0); WORDS];
         for mut neighbour in neighbours {
+            if neighbour.0 > shortest[WORDS - 1].0 {
+                continue;
+            }
             for held in &mut shortest {
                 if neighbour < *held {
                     std::mem::swap(held, &mut neighbour);

@@ -18,16 +18,23 @@ pub(super) fn name(text: &str) -> Result<&str, FieldFault> {
     match text.trim() {
         text if NO_VALUE.contains(&text) => Err(FieldFault::Missing),
         text if text.len() > MAX_NAME_BYTES => Err(FieldFault::TooLong),
-        text if text.contains(char::is_control) => Err(FieldFault::Unreadable),
+        text if !is_printable_ascii(text) && text.contains(char::is_control) => {
+            Err(FieldFault::Unreadable)
+        }
         text => Ok(whole_number(text).unwrap_or(text)),
     }
 }
 
+/// Tests every byte without a branch, which is far quicker than decoding characters.
+fn is_printable_ascii(text: &str) -> bool {
+    text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
+}
+
 fn whole_number(text: &str) -> Option<&str> {
-    let (whole, fraction) = text.split_once('.')?;
+    let whole = text.trim_end_matches('0').strip_suffix('.')?;
     let digits = whole.strip_prefix('-').unwrap_or(whole);
     let is_number = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
-    (is_number && fraction.bytes().all(|byte| byte == b'0')).then_some(whole)
+    is_number.then_some(whole)
 }
 
 pub(super) fn id(text: &str) -> Result<&str, FieldFault> {
@@ -35,8 +42,11 @@ pub(super) fn id(text: &str) -> Result<&str, FieldFault> {
     static ROUNDED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^-?[0-9]([.,][0-9]+[eE]\+?|[eE]\+)[0-9]+$").expect("a valid regex")
     });
-    name(text)
-        .and_then(|id| if ROUNDED.is_match(id) { Err(FieldFault::Unreadable) } else { Ok(id) })
+    let id = name(text)?;
+    // The regex is slow to start, and hardly any id has a mark among its first three bytes.
+    let has_mark = id.bytes().take(3).any(|byte| matches!(byte, b'.' | b',' | b'+'));
+    let may_be_rounded = has_mark || id.starts_with('-');
+    if may_be_rounded && ROUNDED.is_match(id) { Err(FieldFault::Unreadable) } else { Ok(id) }
 }
 
 pub(super) fn class(text: &str) -> Result<&str, FieldFault> {

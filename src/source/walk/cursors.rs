@@ -3,7 +3,7 @@
 use std::array;
 
 use crate::source::{
-    field_path::{FieldPath, LAST, Matching, after, nearly_starts_with},
+    field_path::{FieldPath, LAST, Matching, after, starts_with_ascii},
     fields::Fields,
 };
 
@@ -42,12 +42,15 @@ impl<'p, const N: usize> Cursors<'p, N> {
 
     pub fn enter_key(self, key: &str, matching: Matching) -> Self {
         match matching {
-            Matching::Exact => Self {
-                near_misses: self
-                    .details
-                    .map(|path| path.is_some_and(|path| nearly_starts_with(path, key))),
-                ..self.step(|path| after(path, key))
-            },
+            Matching::Exact => {
+                let (entered, bare) = (self.step(|path| after(path, key)), key.trim_ascii());
+                let is_near_miss = |index: usize| {
+                    entered.details[index].is_none()
+                        && self.details[index]
+                            .is_some_and(|path| starts_with_ascii(path, bare.as_bytes()))
+                };
+                Self { near_misses: array::from_fn(is_near_miss), ..entered }
+            }
             Matching::Loose => {
                 let key = key.trim().to_lowercase();
                 self.step(|path| after(path, &key))

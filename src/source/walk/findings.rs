@@ -60,6 +60,8 @@ impl Slot {
 pub struct Walk<'a, const N: usize> {
     pub(super) fields: &'a Fields,
     pub(super) matching: Matching,
+    /// Whether the record is JSON text, from which values can be borrowed.
+    pub is_json_text: bool,
     pub(super) out: &'a mut Vec<Message>,
     first_message: usize,
     /// Why there is no text, should there be none.
@@ -78,6 +80,7 @@ impl<'a, const N: usize> Walk<'a, N> {
         Self {
             fields,
             matching,
+            is_json_text: false,
             first_message: out.len(),
             out,
             text_fault: Rejection::MissingField,

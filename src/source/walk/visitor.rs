@@ -1,6 +1,6 @@
 //! Following the cursors through a record, whichever format's reader gives it.
 
-use std::fmt;
+use std::{borrow::Cow, fmt};
 
 use serde::de::{
     Deserialize, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor,
@@ -64,7 +64,10 @@ impl<'de, const N: usize> DeserializeSeed<'de> for Node<'_, '_, '_, N> {
 
     fn deserialize<D: Deserializer<'de>>(self, value: D) -> Result<(), D::Error> {
         if self.walk.wants_whole(self.cursors) {
-            let json = Box::<RawValue>::deserialize(value)?;
+            let json = match self.walk.is_json_text {
+                true => Cow::Borrowed(<&RawValue>::deserialize(value)?),
+                false => Cow::Owned(Box::<RawValue>::deserialize(value)?),
+            };
             let cursors = self.walk.found_whole(self.cursors, json.get());
             match cursors.lead_somewhere() {
                 true => json.deserialize_any(Node { cursors, ..self }).map_err(D::Error::custom),
