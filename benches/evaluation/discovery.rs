@@ -1,8 +1,10 @@
 //! Finding and explaining what nobody listed.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use lexdrift::{
-    monitor::MonitorSettings,
+    monitor::{MonitorSettings, PlannedSubject},
     result::{Sense, WindowResult},
     source::Message,
 };
@@ -15,8 +17,15 @@ use crate::{
     trial::{self, Trial, drifted, shuffled},
 };
 
-fn without_a_watchlist(baseline: &[Message]) -> anyhow::Result<Trial> {
-    Trial::new(&Remembering::load(None)?, &[], baseline, MonitorSettings::default())
+/// What is `drifted` in the spring of 2020 when the model encodes every use of every candidate.
+const FOUND_IN_FULL: &str = "businesses cases complications contact crisis deaths died distance \
+    economies economy epidemic equipment facilities front gear george home j joe joseph lesson \
+    loans mail medical met morning orders outbreak parenting plants positive protection protective \
+    rally relief remote reopen restrictions sheet shutdown sick social spread spreading stay \
+    stimulus stuck tested testing tests tip unemployment virtual virus wear wearing";
+
+fn without_a_watchlist(model: &Arc<Remembering>, baseline: &[Message]) -> anyhow::Result<Trial> {
+    Trial::new(model, &[], baseline, MonitorSettings::default())
 }
 
 fn print_findings(result: &WindowResult) {
@@ -36,10 +45,32 @@ fn print_findings(result: &WindowResult) {
 }
 
 pub fn in_2020(report: &mut Report) -> anyhow::Result<()> {
-    let trial = without_a_watchlist(&data::baseline_news()?)?;
-    let result = trial.score_words(&trial.window(&data::news("2020-04-01", "2020-07-01")?))?;
+    let model = Remembering::load(None)?;
+    let trial = without_a_watchlist(&model, &data::baseline_news()?)?;
+    let window = trial.window(&data::news("2020-04-01", "2020-07-01")?);
+    let result = trial.score_words(&window)?;
     print_findings(&result);
     let drifted = drifted(&result.words);
+
+    let uses = |subject: &PlannedSubject| match subject {
+        PlannedSubject::Discovered { reference, current, .. } => {
+            reference.uses.len() + current.uses.len()
+        }
+        _ => 0,
+    };
+    let (encoded, all) =
+        (model.take_asked(), trial.plan(&window).subjects.iter().map(uses).sum::<usize>());
+    let (again, missed): (Vec<_>, Vec<_>) =
+        FOUND_IN_FULL.split(' ').partition(|word| drifted.contains(word));
+    println!("{encoded} encodings for the candidates' {all} uses");
+    println!(
+        "{} of the words that encoding all of those finds, and not: {}",
+        again.len(),
+        missed.join(" ")
+    );
+    report.target(4 * encoded <= all, "a quarter of the encodings");
+    report.target(again.len() >= 9 * missed.len(), "90% of the words");
+
     let found = CHANGED
         .iter()
         .filter(|entry| entry.split(['=', ',']).any(|form| drifted.contains(&form)))
@@ -79,7 +110,7 @@ pub fn in_calm_windows(report: &mut Report) -> anyhow::Result<()> {
     let random = &mut trial::random(1);
     let news = shuffled(&data::baseline_news()?, random);
     let (held_out, baseline) = news.split_at(news.len() / 4);
-    let trial = without_a_watchlist(baseline)?;
+    let trial = without_a_watchlist(&Remembering::load(None)?, baseline)?;
     let score =
         |_| trial.score_words(&trial.window(held_out.choose_multiple(random, news.len() / 8)));
     let results: Vec<_> = (0..50).map(score).try_collect()?;

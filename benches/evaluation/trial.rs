@@ -6,7 +6,7 @@ use lexdrift::{
     baseline::BaselineBuilder,
     encoder::Embed,
     engine::Timeline,
-    monitor::{Monitor, MonitorSettings, PlannedSubject, train},
+    monitor::{Monitor, MonitorSettings, Plan, PlannedSubject, train},
     result::{Measurement, Status, SubjectResult, Theme, WindowResult},
     source::Message,
     text::Watchlist,
@@ -109,6 +109,10 @@ impl Trial {
         let next = |&last: &i64| timeline.next_occupied_window(last + 1);
         let windows = std::iter::successors(timeline.next_occupied_window(i64::MIN), next);
         Ok(windows.map(|last| timeline.window(last)).collect())
+    }
+
+    pub fn plan(&self, window: &Window) -> Plan {
+        self.monitor.plan(window)
     }
 
     pub fn score(&self, window: &Window) -> anyhow::Result<WindowResult> {

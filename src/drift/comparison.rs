@@ -16,7 +16,7 @@ use super::{
     labels::{LANES, Labels},
     neighbours::{self, Graph},
     new_sense::{NewSense, new_sense},
-    permutation::{Permutations, Statistics},
+    permutation::{Permutations, Statistics, TESTS},
     shift,
 };
 use crate::result::{Distances, Effect};
@@ -68,13 +68,17 @@ impl Comparison {
     /// The chance that two samples of one distribution differ this much by JSD, MMD, KS or their
     /// nearest neighbours. Never zero.
     pub fn p_value(&self) -> f64 {
-        let splits = binomial(self.pool.len() as u64, self.pool.current().len() as u64);
-        self.permute(Permutations::is_plain).p_value().max(1.0 / splits)
+        self.p_value_by(|labels| self.statistics(labels))
+    }
+
+    /// The same by MMD alone, which is far quicker.
+    pub fn p_value_by_mmd(&self) -> f64 {
+        self.p_value_by(|labels| self.kernel().mmd_under(labels).map(|mmd| [mmd; TESTS]).to_vec())
     }
 
     /// The p-value by counting alone, with every permutation that the effort allows.
     pub fn counted_p_value(&self) -> f64 {
-        self.permute(|_| false).counted()
+        self.permute(|labels| self.statistics(labels), |_| false).counted()
     }
 
     pub fn shift(&self) -> Effect {
@@ -111,9 +115,18 @@ impl Comparison {
         points().map(|point| point.map(|position| position / reach)).collect()
     }
 
-    fn permute(&self, is_enough: impl Fn(&Permutations) -> bool) -> Permutations {
+    fn p_value_by(&self, statistics: impl Fn(&Labels) -> Vec<Statistics>) -> f64 {
+        let splits = binomial(self.pool.len() as u64, self.pool.current().len() as u64);
+        self.permute(statistics, Permutations::is_plain).p_value().max(1.0 / splits)
+    }
+
+    fn permute(
+        &self,
+        statistics: impl Fn(&Labels) -> Vec<Statistics>,
+        is_enough: impl Fn(&Permutations) -> bool,
+    ) -> Permutations {
         let mut random = self.random();
-        let mut permuted = self.statistics(&Labels::true_then_shuffled(&self.pool, &mut random));
+        let mut permuted = statistics(&Labels::true_then_shuffled(&self.pool, &mut random));
         let observed = permuted.swap_remove(0);
         let mut next_look = 0;
         loop {
@@ -125,7 +138,7 @@ impl Comparison {
                 }
                 next_look = permuted.len() + permuted.len() / 4;
             }
-            permuted.extend(self.statistics(&Labels::shuffled(&self.pool, &mut random)));
+            permuted.extend(statistics(&Labels::shuffled(&self.pool, &mut random)));
         }
     }
 

@@ -20,10 +20,12 @@ const COMMONEST: usize = 100;
 /// A word is a candidate only if its frequency or its neighbours are this many standard
 /// deviations from the baseline's, so a calm window costs little.
 const BEYOND_CHANCE: f64 = 4.0;
+/// One in this many candidates is counted on to be real, which eases the others' correction.
+const CANDIDATES_A_CHANGE: usize = 4;
 
 /// Uses of a candidate in the baseline and in the window. There are many candidates, so each gets
-/// fewer than a listed word.
-pub(super) fn sample_sizes(settings: &WindowSettings) -> (usize, usize) {
+/// fewer than a listed word. The model sees only some of these.
+fn sample_sizes(settings: &WindowSettings) -> (usize, usize) {
     let at_most = |limit: usize, uses: usize| uses.min(limit.max(2 * settings.min_uses));
     (at_most(300, settings.baseline_uses), at_most(100, settings.max_uses))
 }
@@ -50,9 +52,11 @@ pub(super) fn discover(
     let (reference_uses, current_uses) = sample_sizes(&settings.window);
     let references = reference.draw_words(&words, reference_uses);
     let currents = current.draw_words(&words, current_uses);
+    let expected = (words.len() / CANDIDATES_A_CHANGE).max(1);
+    let correction = expected as f64 / terms.len() as f64;
     let candidates = izip!(words, references, currents).map(|(word, reference, current)| {
         let [reference, current] = [reference, current].map(without_near_copies);
-        PlannedSubject::Discovered { word, reference, current }
+        PlannedSubject::Discovered { word, reference, current, correction }
     });
     (terms.len(), candidates.collect())
 }

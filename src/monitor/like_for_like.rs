@@ -46,6 +46,10 @@ impl<'a> LikeForLike<'a> {
         Self { reference, current, is_adjusted: is_cut || is_length_matched, is_length_matched }
     }
 
+    pub fn sides(&self) -> [&[Use]; 2] {
+        [&self.reference, &self.current]
+    }
+
     pub fn compare(&self, vectors: &VectorCache) -> anyhow::Result<Comparison> {
         compare(vectors, &by_key(&self.reference), &by_key(&self.current))
     }

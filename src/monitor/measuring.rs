@@ -9,6 +9,7 @@ use super::{
     plan::{Job, PlannedSubject},
     scoring::Monitor,
     segments::Mix,
+    stepwise::{self, Settled},
     verdict,
 };
 use crate::{
@@ -34,6 +35,10 @@ impl Monitor {
         if !self.are_enough(&reference, &current) {
             return Ok(measurement);
         }
+        if let &PlannedSubject::Discovered { correction, .. } = subject {
+            let draws = [&*reference, &*current];
+            return self.measure_candidate(window, subject, draws, correction, measurement);
+        }
         let own_start = window.start.filter(|_| measurement.samples.since.is_some());
         let names = self.segment_names(window);
         let (mut scores, own_uses_agree) =
@@ -48,6 +53,31 @@ impl Monitor {
             let mix = Mix::of(window, &self.parts);
             let draws = [&*reference, &*current];
             scores.explained_by = self.excuse(subject, draws, &scores, measurement.floors, mix)?;
+        }
+        Ok(Measurement { scores: Some(scores), ..measurement })
+    }
+
+    fn measure_candidate(
+        &self,
+        window: &Window,
+        subject: &PlannedSubject,
+        draws: [&Draw; 2],
+        correction: f64,
+        mut measurement: Measurement,
+    ) -> anyhow::Result<Measurement> {
+        let (settings, significance) = (&self.settings.window, self.settings.verdict.significance);
+        let (names, floors) = (self.segment_names(window), measurement.floors);
+        let score =
+            |before: &Draw, now: &Draw| Ok(self.scores(subject, before, now, None, &names)?.0);
+        let Settled { mut scores, sizes } =
+            stepwise::settle(draws, settings, correction * significance, floors, score)?;
+        [measurement.samples.reference_uses, measurement.samples.current_uses] = sizes;
+        if scores.p_value <= significance {
+            // An excuse sets uses aside, so it needs more than settled the verdict.
+            let [reference, current] = &stepwise::encodable(draws, settings);
+            let mix = Mix::of(window, &self.parts);
+            scores.explained_by =
+                self.excuse(subject, [reference, current], &scores, floors, mix)?;
         }
         Ok(Measurement { scores: Some(scores), ..measurement })
     }

@@ -24,6 +24,7 @@ mod segment_search;
 mod segment_tests;
 mod segments;
 mod settings;
+mod stepwise;
 #[cfg(test)]
 mod tests;
 mod theme_search;
@@ -32,6 +33,7 @@ mod training;
 mod variation;
 mod vector_cache;
 mod verdict;
+mod wording;
 
 pub(crate) use fingerprint::Fingerprint;
 pub(crate) use matching::{Matching, Wanted};

@@ -81,6 +81,8 @@ pub enum PlannedSubject {
         word: Word,
         reference: Draw,
         current: Draw,
+        /// The share of the significance that its p-value will probably have to be under.
+        correction: f64,
     },
 }
 

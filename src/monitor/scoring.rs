@@ -15,6 +15,7 @@ use super::{
     references::draw_references,
     segments::{self, Parts, Roster},
     settings::{Examples, MonitorSettings},
+    stepwise,
     theme_search::{self, Side},
     vector_cache::VectorCache,
     verdict,
@@ -134,7 +135,7 @@ impl Monitor {
     pub(crate) fn uses_a_window(&self) -> usize {
         let discovered =
             if self.settings.discovery.enabled { self.settings.discovery.candidates } else { 0 };
-        let (reference, current) = discovery::sample_sizes(&self.settings.window);
+        let [reference, current] = stepwise::most_encoded(&self.settings.window);
         let themes = if self.settings.themes.enabled { themes::MOST_ENCODINGS } else { 0 };
         let segments = self.settings.segments.as_ref().map_or(0, |_| segments::MOST_ENCODINGS);
         themes
