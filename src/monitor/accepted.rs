@@ -5,14 +5,14 @@
 use faer::Mat;
 use itertools::Itertools;
 
-use super::{like_for_like::directions, thinning::thinned, vector_cache::VectorCache};
+use super::{like_for_like::directions, vector_cache::VectorCache};
 use crate::{
     baseline::Baseline,
     result::{Carrier, Excuse, Status, Theme},
     similarity::{Grams, strongest},
     text::Word,
     themes::{Rules, Sampled},
-    window::{Draw, Messages, Sample, without_near_copies},
+    window::{Draw, Messages, Sample, thinned, without_near_copies},
 };
 
 const MOST_MESSAGES: usize = 20_000;

@@ -20,15 +20,12 @@ mod references;
 mod relabelling;
 mod scoring;
 mod segment_search;
-#[cfg(test)]
-mod segment_tests;
 mod segments;
 mod settings;
 mod stepwise;
 #[cfg(test)]
 mod tests;
 mod theme_search;
-mod thinning;
 mod training;
 mod variation;
 mod vector_cache;
@@ -42,8 +39,9 @@ pub use plan::{Job, Plan, PlannedSubject};
 pub(crate) use recipe::{LoadedMonitor, MonitorRecipe};
 pub(crate) use references::distinct_uses;
 pub use scoring::Monitor;
+pub use segments::SegmentSettings;
+pub use settings::MonitorSettings;
 pub(crate) use settings::{
     DiscoverySettings, Examples, FloorSettings, ThemeSettings, VerdictSettings,
 };
-pub use settings::{MonitorSettings, SegmentSettings};
 pub use training::train;

@@ -13,6 +13,7 @@ mod segments;
 mod settings;
 mod span;
 pub(crate) mod stored;
+mod thinning;
 
 pub(crate) use census::Census;
 pub(crate) use draw::{Draw, Messages, share};
@@ -31,3 +32,4 @@ pub(crate) use segments::{Segments, Tracked, Tracking};
 pub(crate) use settings::WindowError;
 pub use settings::{MAX_USES, WindowSettings};
 pub use span::Span;
+pub(crate) use thinning::thinned;

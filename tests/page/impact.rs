@@ -15,7 +15,7 @@ fn a_hurt_model_leads_the_page_with_every_figure() {
     let windows = history([with_themes([costly], hurt_hour(0))]);
     for page in [get(&windows, "/").body, report(&windows).unwrap()] {
         let answer = "The model is hurt: measured accuracy is down 12.0 points.";
-        assert_eq!(find("<h2>([^<]*)", &page)[0], answer);
+        assert_eq!(find("<h1[^>]*>([^<]*)", &page)[0], answer);
         assert_says(
             &page,
             &[

@@ -110,7 +110,10 @@ fn the_headline_never_calls_an_unjudged_window_clean() {
 fn a_word_has_its_senses_its_history_and_its_map() {
     let page = get(&story(), "/word?name=remote").body;
     assert!(page.contains("a <mark>remote</mark> village with one road in"));
-    assert_says(&page, &["village island Baseline 80% This window 15%", "Download 300 messages"]);
+    assert_says(
+        &page,
+        &["village island Baseline 80% This window 15%", "Download 300 of 300 messages"],
+    );
     let charts = find(r#"class="chart" role="img" aria-label="([^"]*)"#, &page);
     assert_eq!(
         charts,
@@ -174,7 +177,7 @@ fn a_bad_link_is_refused_with_its_cause() {
         ("/windows?window=5", 404, "No such window"),
         ("/?window=5", 404, "No such window"),
         ("/word?name=%3Cscript%3E%FF", 404, "No such word"),
-        ("/download?name=film", 404, "No sample to download"),
+        ("/download?name=film", 410, "No sample to download"),
     ] {
         let response = get(&story(), link);
         assert_eq!(response.status, status, "{link}");
@@ -207,7 +210,7 @@ fn the_download_is_the_sample_most_changed_first() {
     assert!(lines.is_sorted_by(|a, b| a["change"].as_f64() > b["change"].as_f64()));
     let first = json!({
         "text": "remote is use 0, and goes on for as long as most messages of a chat do",
-        "start": 0, "end": 6, "time": null, "change": 1.0, "sense": null,
+        "start": 0, "end": 6, "time": null, "change": 1.0, "sense": null, "of_messages": 300,
         "word": "remote", "window": "2024-03-01T03:00:00Z/2024-03-01T04:00:00Z",
     });
     assert_eq!(lines[0], first);

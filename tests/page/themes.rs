@@ -20,7 +20,10 @@ fn a_drifted_theme_is_in_the_headline_and_a_minor_one_is_not() {
         "Theme 7f3a9c drifted"
     );
     assert_eq!(
-        headline(with_themes([drifted(), drifted()], hour(0, vec![word("a", Drifted)]))),
+        headline(with_themes(
+            [drifted(), theme("00beef", Drifted, New)],
+            hour(0, vec![word("a", Drifted)])
+        )),
         "“a” and 2 themes drifted"
     );
     let minor = theme("00beef", Minor, Grown);

@@ -6,9 +6,8 @@ use itertools::Itertools;
 
 use super::parts::Parts;
 use crate::{
-    monitor::thinning::thinned,
     requests::SegmentId,
-    window::{Draw, Window},
+    window::{Draw, Window, thinned},
 };
 
 /// A smaller change of the mix explains nothing that is worth a second test.

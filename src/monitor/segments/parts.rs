@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
+use super::SegmentSettings;
 use crate::{
     baseline::Baseline,
-    monitor::settings::SegmentSettings,
     requests::SegmentId,
     window::{Messages, Sample, Tracking},
 };

@@ -4,10 +4,10 @@ use std::sync::{Arc, atomic::Ordering};
 
 use itertools::Itertools;
 
-use super::*;
 use crate::{
     baseline::BaselineBuilder,
     details::Details,
+    monitor::*,
     result::{DriftKind, Excuse, Presence, Reference, SegmentResult, Status, WindowResult},
     source::Message,
     testing::{SenseReader, SenseWriter, model},

@@ -4,10 +4,10 @@ use std::hash::Hash;
 
 use itertools::Itertools;
 
-use crate::window::Draw;
+use super::Draw;
 
 /// Keeps the first uses of each stratum, in proportion to its `rate`. The highest rate keeps all.
-pub(super) fn thinned<Stratum: Copy + Eq + Hash>(
+pub(crate) fn thinned<Stratum: Copy + Eq + Hash>(
     draw: &Draw,
     strata: &[Stratum],
     rate: impl Fn(Stratum) -> f64,
