@@ -20,7 +20,7 @@ source:
     #>   username: lexdrift
     #>   password_env: KAFKA_PASSWORD   # or password_file
     properties: {}              # passed to librdkafka
-  format: json                  # or text, avro, protobuf
+  format: json                  # or text, avro, protobuf, otlp
   text_field: text              # a path, such as request.turns.content
   #> time_field: sent_at        # the record's own time, if not given
   #> id_field: {header: ce_id}  # any field may be a path, a header, or {record: key} or {record: topic}

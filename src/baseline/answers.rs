@@ -8,12 +8,14 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 use crate::{
     details::Details,
     requests::{Lowest, Name, SegmentId},
+    text::Cleaning,
     window::opening_of,
 };
 
 /// As many as the estimator can use.
 const MOST_TRAINED: usize = 30_000;
 const MOST_VALIDATED: usize = 10_000;
+const BYTES_UNTIL_CLEANED: usize = 16 << 10;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Answered {
@@ -80,18 +82,23 @@ impl AnswerSamples {
     pub fn add_trained(&mut self, text: &str, details: &Details) {
         if details.label.is_some() || details.prediction.is_some() {
             let rank = self.next_rank(text);
-            self.trained.entry(rank, || answered(text, details));
+            self.trained.entry(rank, || answered(opening_of(text), details));
         }
     }
 
     pub fn add_validated(&mut self, text: &str, details: &Details) {
         if details.label.is_some() && details.prediction.is_some() {
             let rank = self.next_rank(text);
+            let text = &text[..text.floor_char_boundary(BYTES_UNTIL_CLEANED)];
             self.validated.entry(rank, || answered(text, details));
         }
     }
 
-    pub fn finish(self) -> Answers {
+    /// Validated messages may come before the `cleaning` is known. Trained ones are clean already.
+    pub fn finish(mut self, cleaning: &Cleaning) -> Answers {
+        for Answered { text, .. } in self.validated.values_mut() {
+            *text = opening_of(&cleaning.text(text)).into();
+        }
         let [trained, validated] =
             [self.trained, self.validated].map(|kept| kept.kept().values().cloned().collect());
         Answers { trained, validated }
@@ -106,5 +113,5 @@ impl AnswerSamples {
 fn answered(text: &str, details: &Details) -> Answered {
     let Details { label, prediction, confidence, version, .. } = details.clone();
     let segment = SegmentId::of(details.segment.as_deref());
-    Answered { text: opening_of(text).into(), label, prediction, confidence, version, segment }
+    Answered { text: text.into(), label, prediction, confidence, version, segment }
 }

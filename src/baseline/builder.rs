@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::{
-    Acceptances, Baseline, Vectors, answers::AnswerSamples, contents::About,
+    Acceptances, Baseline, Vectors, answers::AnswerSamples, contents::About, held::Held,
     pick::frequent_content_words, repeats::RepeatCounts,
 };
 use crate::{
@@ -13,11 +13,11 @@ use crate::{
     encoder::ModelIdentity,
     requests::SegmentId,
     source::Message,
-    text::{SubjectId, Watchlist},
+    text::{Cleaning, SubjectId, Tokens, Watchlist},
     time::Time,
     window::{
         Census, DEFAULT_SEED, Grid, Moment, Pane, PaneIndex, Sample, Sampler, Tally, Use, Window,
-        rank,
+        rank, share,
     },
 };
 
@@ -41,6 +41,11 @@ pub struct BaselineBuilder {
     periods: Option<Periods>,
     answers: AnswerSamples,
     census: Census,
+    cleaning: Cleaning,
+    /// `None` once the boilerplate is learned.
+    held: Option<Held>,
+    with_boilerplate: u64,
+    tokens: Tokens,
 }
 
 impl BaselineBuilder {
@@ -57,7 +62,17 @@ impl BaselineBuilder {
             periods: None,
             answers: AnswerSamples::new(),
             census: Census::new(CENSUS),
+            cleaning: Cleaning::default(),
+            held: Some(Held::default()),
+            with_boilerplate: 0,
+            tokens: Tokens::default(),
         }
+    }
+
+    /// For a model that is given the markup too.
+    pub fn keeping_markup(mut self, keeps_markup: bool) -> Self {
+        self.cleaning.keeps_markup = keeps_markup;
+        self
     }
 
     /// Also samples periods of the text as the daemon would sample windows, to learn floors from.
@@ -67,7 +82,7 @@ impl BaselineBuilder {
     }
 
     pub fn add(&mut self, text: &str, time: Option<Time>) {
-        self.add_in_segment(text, time, None);
+        self.add_message(&Message::new(text, time));
     }
 
     fn add_in_segment(&mut self, text: &str, time: Option<Time>, value: Option<&str>) {
@@ -77,7 +92,7 @@ impl BaselineBuilder {
         let rank = rank(key, moment, DEFAULT_SEED);
         self.repeats.add(rank, key);
         value.into_iter().for_each(|value| self.census.add(rank, segment, value, None));
-        if self.text.admits(rank, key) {
+        if !text.is_empty() && self.text.admits(rank, key) {
             let kept = Use::of_long_message(rank, key, text, KEPT_BYTES_A_MESSAGE, time);
             self.text.insert(kept.in_segment(segment), None);
             self.text.limit_text_to(KEPT_BYTES);
@@ -88,9 +103,24 @@ impl BaselineBuilder {
     }
 
     /// With its segment, label and prediction, where it has them.
-    pub fn add_message(&mut self, Message { text, time, details }: &Message) {
-        self.add_in_segment(text, *time, details.segment.as_deref());
-        self.answers.add_trained(text, details);
+    pub fn add_message(&mut self, message: &Message) {
+        if let Some(held) = &mut self.held {
+            if !held.add(message) {
+                self.release_held();
+            }
+            return;
+        }
+        let Message { text, time, details } = message;
+        let cleaned = self.cleaning.clean(text, &mut self.tokens);
+        self.with_boilerplate += u64::from(cleaned.had_boilerplate);
+        self.add_in_segment(&cleaned.text, *time, details.segment.as_deref());
+        self.answers.add_trained(&cleaned.text, details);
+    }
+
+    fn release_held(&mut self) {
+        let Some(held) = self.held.take() else { return };
+        self.cleaning.boilerplate = held.boilerplate(&self.cleaning);
+        held.messages.iter().for_each(|message| self.add_message(message));
     }
 
     /// Adds a held-out message, which counts if it has both a prediction and a label.
@@ -100,6 +130,7 @@ impl BaselineBuilder {
 
     /// The sampled periods, as windows.
     pub fn take_periods(&mut self) -> Vec<Window> {
+        self.release_held();
         let Some(Periods { grid, panes, .. }) = self.periods.take() else { return Vec::new() };
         let window = |((_, index), pane)| Window {
             start: Some(grid.start_of(index)),
@@ -109,8 +140,9 @@ impl BaselineBuilder {
         panes.into_iter().map(window).collect()
     }
 
-    pub fn finish(self, model: ModelIdentity) -> Baseline {
-        let Self { words, uses, whole, text, repeats, answers, census, .. } = self;
+    pub fn finish(mut self, model: ModelIdentity) -> Baseline {
+        self.release_held();
+        let Self { words, uses, whole, text, repeats, answers, census, cleaning, .. } = self;
         let common =
             census.values().into_iter().filter(|value| value.1 >= FEWEST_TO_NAME_A_SEGMENT);
         let tally = |id| (id, whole.tally(id).cloned().unwrap_or_else(|| Tally::new(uses)));
@@ -128,7 +160,10 @@ impl BaselineBuilder {
             text,
             tallies,
             floors: None,
-            answers: answers.finish(),
+            answers: answers.finish(&cleaning),
+            boilerplate_share: share(self.with_boilerplate, whole.messages())
+                .filter(|_| !cleaning.boilerplate.is_empty()),
+            cleaning: cleaning.into(),
             segments: common.take(MOST_SEGMENTS_NAMED).map(|(value, _)| value.into()).collect(),
             accepted: Acceptances::default(),
             vectors: Vectors::default(),

@@ -10,7 +10,7 @@ use super::{Acceptances, Answers};
 use crate::{
     encoder::ModelIdentity,
     result::BaselineInfo,
-    text::{SubjectId, Watchlist, Word},
+    text::{Cleaning, SubjectId, Watchlist, Word},
     window::{Draw, Messages, Sample, Span, Tally, share},
 };
 
@@ -37,6 +37,10 @@ pub struct Baseline {
     /// The values of the segment field, the commonest first. Each kept message has its own.
     pub(crate) segments: Vec<String>,
     pub(crate) accepted: Acceptances,
+    /// All of its text has been through this.
+    pub(crate) cleaning: Arc<Cleaning>,
+    /// Of the messages that had the boilerplate, if there is any.
+    pub(crate) boilerplate_share: Option<f64>,
     /// A cache: anything missing is encoded from the text.
     pub(crate) vectors: Vectors,
 }
@@ -90,10 +94,11 @@ impl Baseline {
         }
     }
 
-    /// Covers the learned floors, the answers and what is accepted too, since they decide verdicts.
+    /// Covers the floors, the answers, what is accepted and the cleaning, since they decide verdicts.
     fn id(&self) -> String {
-        if self.floors.is_none() && self.answers.is_empty() && self.accepted.in_force().count() == 0
-        {
+        let is_plain = *self.cleaning == Cleaning::default();
+        let has_accepted = self.accepted.in_force().count() > 0;
+        if self.floors.is_none() && self.answers.is_empty() && !has_accepted && is_plain {
             return self.about.id.clone();
         }
         let mut hasher = Xxh3::new();
@@ -109,6 +114,10 @@ impl Baseline {
         }
         self.answers.hash_into(&mut hasher);
         self.accepted.hash_into(&mut hasher);
+        if !is_plain {
+            hasher.update(&self.cleaning.boilerplate.id().0.to_le_bytes());
+            hasher.update(&[self.cleaning.keeps_markup.into()]);
+        }
         format!("{:016x}", hasher.digest())
     }
 

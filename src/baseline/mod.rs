@@ -5,9 +5,11 @@ mod answers;
 mod builder;
 mod contents;
 mod file;
+mod held;
 mod pick;
 mod repeats;
 mod stored;
+mod upgrade;
 
 pub(crate) use accepted::{Acceptance, Acceptances};
 pub(crate) use answers::{Answered, Answers};

@@ -107,7 +107,15 @@ fn change<T>(
 fn gather(selection: &Selection, reason: &str) -> anyhow::Result<Acceptance> {
     let mut acceptance = Acceptance::new(Time::now(), selection.what.clone(), reason.into());
     let mut tokens = Tokens::default();
+    let set_aside = match selection.themes.first() {
+        Some((_, window)) => selection.monitor.set_aside(window),
+        None => selection.monitor.set_aside(&selection.sample()?),
+    };
     let in_scope = selection.each_match(|Message { text, time, details }, _| {
+        let text = set_aside.own_text(&text);
+        if text.is_empty() {
+            return Ok(());
+        }
         tokens.read(&text);
         let key = tokens.message_key();
         let rank = rank(

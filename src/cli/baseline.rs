@@ -104,7 +104,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let encoder = Arc::new(load_encoder(&model, old.as_ref().map(|old| &old.model))?);
 
     let are_picked = words.is_none();
-    let mut builder = BaselineBuilder::new(words.unwrap_or_default(), settings.baseline_uses);
+    let mut builder = BaselineBuilder::new(words.unwrap_or_default(), settings.baseline_uses)
+        .keeping_markup(files.keep_markup);
     if learned_for.is_some() {
         builder.sample_periods(grid, settings.max_uses);
     }

@@ -58,8 +58,9 @@ pub fn run(Args { output, to_label, selection }: &Args) -> anyhow::Result<()> {
     let sampler = selection.monitor.sampler();
     let all = selection.each_match(|message, sureness| {
         let is_picked = |picks: &mut BTreeSet<_>| {
+            let text = selection.monitor.baseline().cleaning.text(&message.text);
             // With an id, a request's key does not depend on its moment.
-            picks.remove(&sampler.request_key(&message.text, Moment::Position(0), &message.details))
+            picks.remove(&sampler.request_key(&text, Moment::Position(0), &message.details))
         };
         match picks.as_mut().is_none_or(is_picked) {
             true => rows.add(row(message, sureness, examples)),

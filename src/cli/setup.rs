@@ -151,7 +151,12 @@ impl Setup {
     pub fn open(&mut self, path: &Path) -> anyhow::Result<LoadedMonitor> {
         let recipe = self.recipe.clone();
         if names_a_baseline(path) {
-            return recipe.load(path, None);
+            let loaded = recipe.load(path, None)?;
+            ensure!(
+                !self.files.keep_markup || loaded.monitor.baseline().cleaning.keeps_markup,
+                "this baseline was built without --keep-markup; build it again with that option"
+            );
+            return Ok(loaded);
         }
         let encoder = Encoder::load(&recipe.model)?;
         let baseline = self.build(path, &encoder)?;
@@ -163,7 +168,8 @@ impl Setup {
 
     fn build(&mut self, corpus: &Path, encoder: &Encoder) -> anyhow::Result<Baseline> {
         let words = self.recipe.words.clone().unwrap_or_default();
-        let mut builder = BaselineBuilder::new(words, self.recipe.settings.window.baseline_uses);
+        let mut builder = BaselineBuilder::new(words, self.recipe.settings.window.baseline_uses)
+            .keeping_markup(self.files.keep_markup);
         let files = FileSettings { time_is_optional: true, ..self.files.clone() };
         self.report
             .add(&read_corpus(corpus, &files, &mut |message| builder.add_message(&message))?);

@@ -45,8 +45,15 @@ pub fn of_baseline(baseline: &Baseline, draws: &[Draw]) -> String {
     };
     let header = ["word", "messages", "uses sampled", "floors: shift / novelty"];
     let table = layout(&header, |column| column >= 1, baseline.words().iter().zip(draws).map(row));
+    let boilerplate = baseline.boilerplate_share.map(|share| {
+        format!(
+            "\n{} of them have boilerplate at their start or end, which is set aside",
+            format::percent(share)
+        )
+    });
+    let boilerplate = boilerplate.unwrap_or_default();
     format!(
-        "{} messages, read by {} at layer {}\n\n{table}",
+        "{} messages, read by {} at layer {}{boilerplate}\n\n{table}",
         info.messages,
         for_terminal(&info.model),
         info.layer
@@ -107,6 +114,7 @@ fn of_window(result: &WindowResult, incident: Option<String>, hint: Option<Strin
         ["word", "status", "uses before", "now", "shift", "novelty", "q", "JSD", "MMD", "KS"];
     let mut paragraphs = vec![title];
     paragraphs.extend(incident);
+    paragraphs.extend(wording::boilerplate(result));
     paragraphs.extend(impact::paragraphs(result));
     paragraphs.extend(segments::paragraph(result));
     paragraphs.push(layout(&header, |column| column >= 2, subjects.iter().map(|it| row(it))));

@@ -81,6 +81,11 @@ impl Gauges {
         for (name, value, help) in [
             ("window_messages", Some(messages), "Messages in the window."),
             ("new_words", new_words, "Words frequent now and all but absent from the baseline."),
+            (
+                "boilerplate_changed",
+                result.boilerplate.map(|it| f64::from(it.changed)),
+                "1 if the text around most messages has changed.",
+            ),
             ("message_length_words", traffic.current_length, "Mean words in a message."),
             (
                 "message_baseline_length_words",

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
+    boilerplate::SetAside,
     like_for_like::{by_key, compare},
     matcher::{Known, Lesson, Matcher},
     plan::PlannedSubject,
@@ -57,24 +58,28 @@ pub(crate) struct Matching<'a> {
     sign: Sign<'a>,
     segments: Vec<SegmentId>,
     matcher: Option<Matcher>,
+    set_aside: SetAside,
     /// By a hash of the text, as traffic repeats itself.
     judged: FxHashMap<u64, f32>,
 }
 
 impl<'a> Matching<'a> {
     pub fn new(monitor: &'a Monitor, wanted: Wanted<'a>) -> anyhow::Result<Self> {
+        let (Wanted::Theme { window, .. } | Wanted::Sense { window, .. }) = wanted;
+        let set_aside = monitor.set_aside(window);
+        let window = set_aside.window.as_ref().unwrap_or(window);
         let (sign, segments, matcher) = match wanted {
-            Wanted::Theme { located, segments, window } => {
+            Wanted::Theme { located, segments, .. } => {
                 let theme = &located.theme;
                 let matcher = monitor.learn_theme(located, &segments, window)?;
                 (Sign::Theme(theme, QuickStrength::new(&theme.signature)), segments, matcher)
             }
-            Wanted::Sense { word, window } => {
+            Wanted::Sense { word, .. } => {
                 let finder = Finder::new(std::slice::from_ref(word));
                 (Sign::Word(finder), Vec::new(), Some(monitor.learn_sense(word, window)?))
             }
         };
-        Ok(Self { monitor, sign, segments, matcher, judged: FxHashMap::default() })
+        Ok(Self { monitor, sign, segments, matcher, set_aside, judged: FxHashMap::default() })
     }
 
     /// For each message, how sure it is to be a member: from a half up, it is one.
@@ -90,6 +95,7 @@ impl<'a> Matching<'a> {
             if self.judged.contains_key(&hash) {
                 return Some(hash);
             }
+            let text = &*self.set_aside.own_text(text);
             let span = match &mut self.sign {
                 Sign::Theme(_, strength) => {
                     tokens.read(opening_of(text));

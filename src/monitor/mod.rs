@@ -1,6 +1,7 @@
 //! Scoring a window against the baseline: no clock, no history, and seeds taken from the contents.
 
 mod accepted;
+mod boilerplate;
 mod discovery;
 mod explain;
 mod fingerprint;

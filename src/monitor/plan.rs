@@ -4,9 +4,9 @@ use std::fmt;
 
 use super::parallel::{Progress, in_parallel};
 use crate::{
-    result::{NewWord, Subject},
+    result::{BoilerplateResult, NewWord, Subject},
     text::{SubjectId, Word},
-    window::Draw,
+    window::{Draw, Window},
 };
 
 /// Every replica derives the same plan.
@@ -14,6 +14,8 @@ use crate::{
 pub struct Plan {
     /// The whole message, the listed words, and then the candidates of discovery.
     pub subjects: Vec<PlannedSubject>,
+    pub(super) cleaned: Option<Window>,
+    pub(super) boilerplate: Option<BoilerplateResult>,
     pub(super) has_themes: bool,
     pub(super) has_segments: bool,
     pub(super) screened_words: usize,
@@ -22,6 +24,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// What the jobs work on: the window as it was `sampled`, without any new boilerplate.
+    pub fn window<'a>(&'a self, sampled: &'a Window) -> &'a Window {
+        self.cleaned.as_ref().unwrap_or(sampled)
+    }
+
     /// The search for themes takes longest, so it comes first.
     pub fn jobs(&self) -> Vec<Job<'_>> {
         let subjects = self.subjects.iter().map(Job::Subject);

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     accepted::Accepted,
+    boilerplate::{self, SetAside},
     discovery,
     fingerprint::Fingerprint,
     floors::FloorRules,
@@ -109,6 +110,7 @@ impl Monitor {
     pub fn sampler(&self) -> Sampler {
         Sampler::new(&self.words, self.settings.window.max_uses, self.settings.window.hash_seed())
             .tracking(self.parts.tracking())
+            .cleaning(Arc::clone(&self.baseline.cleaning))
     }
 
     pub(crate) fn baseline(&self) -> &Baseline {
@@ -177,6 +179,9 @@ impl Monitor {
 
     /// Whether the model is hurt. It takes no encoding.
     pub(crate) fn assess(&self, joined: &Joined, result: &WindowResult) -> Assessment {
+        let has_new = result.boilerplate.is_some_and(|it| it.new_share.is_some());
+        let cleaned = has_new.then(|| boilerplate::set_aside_in_requests(joined));
+        let joined = cleaned.as_ref().unwrap_or(joined);
         let mut assessment =
             self.assessor().assess(joined, result, self.settings.verdict.for_impact());
         if self.settings.examples == Examples::None {
@@ -191,11 +196,22 @@ impl Monitor {
         progress: Progress,
     ) -> anyhow::Result<WindowResult> {
         let plan = self.plan(window);
-        let results = in_stages(&plan.jobs(), progress, |&job| self.carry_out(window, job))?;
+        let scored = plan.window(window);
+        let results = in_stages(&plan.jobs(), progress, |&job| self.carry_out(scored, job))?;
         Ok(self.conclude(window, plan, results))
     }
 
     pub fn plan(&self, window: &Window) -> Plan {
+        let SetAside { window: cleaned, result: boilerplate, .. } = self.set_aside(window);
+        let plan = self.plan_jobs(cleaned.as_ref().unwrap_or(window));
+        Plan { cleaned, boilerplate, ..plan }
+    }
+
+    pub(crate) fn set_aside(&self, window: &Window) -> SetAside {
+        SetAside::of(window, &self.baseline, &self.words, &self.settings.window)
+    }
+
+    fn plan_jobs(&self, window: &Window) -> Plan {
         self.vectors.start_window();
         let listed = self.words.iter().cloned().map(PlannedSubject::Listed);
         let subjects = [PlannedSubject::WholeMessage].into_iter().chain(listed).collect();
@@ -219,6 +235,7 @@ impl Monitor {
         plan
     }
 
+    /// `window` is the one that [`Plan::window`] gives.
     pub fn carry_out(&self, window: &Window, job: Job) -> anyhow::Result<JobResult> {
         Ok(match job {
             Job::Themes => self.find_themes(window)?.into(),
@@ -235,6 +252,8 @@ impl Monitor {
         window: &Window,
         of_segments: bool,
     ) -> anyhow::Result<WindowResult> {
+        let cleaned = self.set_aside(window).window;
+        let window = cleaned.as_ref().unwrap_or(window);
         self.vectors.start_window();
         let mut results = vec![self.find_themes(window)?.into()];
         if of_segments {
@@ -286,6 +305,7 @@ impl Monitor {
 
     /// Corrects across words and gives the verdicts. `results` are in the order of the jobs.
     pub fn conclude(&self, window: &Window, plan: Plan, results: Vec<JobResult>) -> WindowResult {
+        let window = plan.cleaned.as_ref().unwrap_or(window);
         let (mut measurements, mut found, mut of_segments) = (Vec::new(), None, Vec::new());
         for result in results {
             match result {
@@ -329,6 +349,7 @@ impl Monitor {
             impact: Impact::default(),
             themes_searched: found.is_some(),
             themes: found.unwrap_or_default(),
+            boilerplate: plan.boilerplate,
             screened_words: plan.screened_words,
             new_word_count: plan.new_word_count,
             new_words: plan.new_words,

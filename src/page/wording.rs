@@ -142,6 +142,26 @@ pub fn theme_finding(theme: &Theme, window: &WindowResult) -> String {
     [own].into_iter().chain(context).join(" ")
 }
 
+/// `None` unless it changed.
+pub fn boilerplate(window: &WindowResult) -> Option<String> {
+    let result = window.boilerplate.filter(|result| result.changed)?;
+    let known = result.reference_share.zip(result.current_share).map(|(before, now)| {
+        let [before, now] = [before, now].map(format::percent);
+        format!(" The baseline's is in {now} of messages, and was in {before}.")
+    });
+    let new = result.new_share.map(|share| {
+        format!(
+            " New text at the start or end of {} of messages was set aside.",
+            format::percent(share)
+        )
+    });
+    Some(format!(
+        "The boilerplate changed.{}{}",
+        known.unwrap_or_default(),
+        new.unwrap_or_default()
+    ))
+}
+
 /// For a result that counts its new words and does not spell them.
 pub fn unnamed_new_words(window: &WindowResult) -> String {
     let count = format::count(window.new_word_count, "new word");

@@ -107,14 +107,15 @@ impl ScoringJob {
 
         let own = jobs.into_iter().enumerate().filter(|&(place, _)| share.scores(place));
         let missing = own.map(|(_, job)| job).filter(|job| !scores.contains_key(&job.id()));
-        let outcomes = in_stages(&missing.collect_vec(), &|_, _| {}, |&job| Ok(score(order, job)));
+        let work = |&job: &Job| Ok(score(order, plan.window(window), job));
+        let outcomes = in_stages(&missing.collect_vec(), &|_, _| {}, work);
         self.planned = Some((key, plan));
         outcomes?.into_iter().collect()
     }
 }
 
-fn score(order: &ScoreOrder, job: Job) -> anyhow::Result<()> {
-    let ScoreOrder { end, ref window, ref monitor, .. } = *order;
+fn score(order: &ScoreOrder, window: &Window, job: Job) -> anyhow::Result<()> {
+    let ScoreOrder { end, ref monitor, .. } = *order;
     if order.is_cancelled.load(Ordering::Relaxed) {
         return Ok(());
     }

@@ -19,6 +19,10 @@ impl<Key: Copy + Ord, Value> Lowest<Key, Value> {
         &self.kept
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.kept.values_mut()
+    }
+
     pub fn get(&self, key: Key) -> Option<&Value> {
         self.kept.get(&key)
     }

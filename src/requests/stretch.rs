@@ -118,6 +118,11 @@ impl Requests {
         self.index.kept().range(with_id).next().is_some()
     }
 
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut Arc<str>> {
+        let of_segments = self.by_segment.values_mut().flat_map(Lowest::values_mut);
+        self.texts.values_mut().chain(of_segments.map(|(text, _)| text))
+    }
+
     pub fn forget_texts(&mut self) {
         self.texts = Lowest::new(TRAFFIC_SAMPLE);
         self.by_segment.kept.clear();

@@ -1,5 +1,6 @@
 //! What scoring a window yields: plain data, as `compare --format json` and the API show it.
 
+mod boilerplate;
 mod carrier;
 mod example;
 mod impact;
@@ -12,6 +13,7 @@ mod subject;
 mod theme;
 mod window;
 
+pub use boilerplate::BoilerplateResult;
 pub use carrier::{Carrier, Excuse};
 pub use example::Example;
 pub use impact::{

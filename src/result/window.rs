@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 use super::{
+    boilerplate::BoilerplateResult,
     example::Example,
     impact::Impact,
     scores::Sense,
@@ -52,6 +53,9 @@ pub struct WindowResult {
     pub segments: Vec<SegmentResult>,
     #[serde(default)]
     pub segment_mix: Option<SegmentMix>,
+    /// `None` if neither side has any.
+    #[serde(default)]
+    pub boilerplate: Option<BoilerplateResult>,
     /// How many words discovery screened, and so corrects for.
     pub screened_words: usize,
     /// How many new words there are; `new_words` holds the most frequent.

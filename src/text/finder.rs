@@ -227,6 +227,14 @@ mod tests {
     }
 
     #[test]
+    fn stretching_vowel_marks_and_skin_tones_hide_no_word() {
+        assert_eq!(found("كتاب", "هذا كتـــاب ـــ جيد"), Some("كتـــاب"));
+        assert_eq!(found("كتاب", "هَذَا كِتَابٌ"), Some("كِتَابٌ"));
+        assert_eq!(found("كِتَاب", "هذا كتاب"), Some("كتاب"));
+        assert_eq!(found("👍", "fine👍🏿"), Some("👍🏿"));
+    }
+
+    #[test]
     fn accents_and_voicing_marks_keep_words_apart() {
         assert_eq!(found("schon", "schön scho\u{308}n"), None);
         assert_eq!(found("ハス", "バスとハ\u{3099}ス"), None);

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
     Pattern,
-    fold::{fold_into, is_invisible},
+    fold::{TATWEEL, fold_into, is_invisible},
 };
 
 /// How many words on each side of a use make up its key, and are compared to find near-copies.
@@ -290,8 +290,8 @@ fn class_of(c: char) -> Class {
         '\0'..='\x7f' | 'ʼ' => Class::Gap,
         // Dashes and quotation marks are too common to look up.
         '\u{2010}'..='\u{2027}' => Class::Gap,
-        // Half-width voicing marks and skin tones.
-        '\u{ff9e}' | '\u{ff9f}' | '\u{1f3fb}'..='\u{1f3ff}' => Class::Mark,
+        // Arabic's stretching, half-width voicing marks and skin tones.
+        TATWEEL | '\u{ff9e}' | '\u{ff9f}' | '\u{1f3fb}'..='\u{1f3ff}' => Class::Mark,
         _ if is_combining_mark(c) || is_invisible(c) => Class::Mark,
         '\u{2600}'..='\u{27bf}' | '\u{1f000}'..='\u{1faff}' => Class::Emoji,
         _ if !c.is_alphanumeric() => Class::Gap,

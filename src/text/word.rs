@@ -39,6 +39,8 @@ pub struct SubjectId(pub u64);
 
 impl SubjectId {
     pub const MESSAGES: Self = Self(0);
+    /// The last words of the messages that are too long to keep whole.
+    pub(crate) const ENDINGS: Self = Self(1);
     /// The search for themes, which is shared out among replicas as a subject is.
     pub(crate) const THEMES: Self = Self(u64::MAX);
 }

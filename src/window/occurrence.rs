@@ -35,7 +35,8 @@ impl Use {
     ) -> Self {
         let kept = match &span {
             Some(span) => {
-                cut_before(message, span.start)..cut_after(message, span.end, CONTEXT_BYTES)
+                cut_before(message, span.start, CONTEXT_BYTES)
+                    ..cut_after(message, span.end, CONTEXT_BYTES)
             }
             None => 0..cut_after(message, 0, MESSAGE_BYTES),
         };
@@ -92,17 +93,23 @@ pub(crate) fn opening_of(message: &str) -> &str {
     &message[..cut_after(message, 0, MESSAGE_BYTES)]
 }
 
+/// As much as a pane keeps again, from the end of a message that is longer than that.
+pub(super) fn ending_of(message: &str) -> Option<&str> {
+    (message.len() > MESSAGE_BYTES)
+        .then(|| &message[cut_before(message, message.len(), MESSAGE_BYTES)..])
+}
+
 /// Where text is cut, the cut falls outside any number or address: half a card number would no
 /// longer be recognised and masked.
 fn is_clean_cut(c: char) -> bool {
     c.is_whitespace() || !(c.is_ascii() || c.is_numeric())
 }
 
-fn cut_before(message: &str, start: usize) -> usize {
-    if start <= CONTEXT_BYTES {
+fn cut_before(message: &str, start: usize, room: usize) -> usize {
+    if start <= room {
         return 0;
     }
-    let limit = message.ceil_char_boundary(start - CONTEXT_BYTES);
+    let limit = message.ceil_char_boundary(start - room);
     let whole_words = message[limit..start].trim_start_matches(|c| !is_clean_cut(c));
     start - whole_words.trim_start_matches(|c: char| !c.is_alphabetic()).len()
 }

@@ -5,11 +5,11 @@ use std::{cell::OnceCell, collections::BTreeSet, ops::Range, sync::Arc};
 use itertools::Itertools;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Pane, Sample, Segments, Tracking, Use, opening_of};
+use super::{Pane, Sample, Segments, Tracking, Use, ending_of, opening_of};
 use crate::{
     details::Details,
     requests::{DEFAULT_INDEXED_IDS, RequestKey, Requests, SegmentId, id_hash},
-    text::{Finder, Found, SubjectId, Tokens, Word},
+    text::{Cleaning, Finder, Found, SubjectId, Tokens, Word},
     time::Time,
 };
 
@@ -20,6 +20,8 @@ const SEGMENT_MESSAGES: usize = 500;
 /// A segment's words share this many uses. With too few for each, they are found in its messages.
 const SEGMENT_USES: usize = 1200;
 const SEGMENT_USES_A_WORD: Range<usize> = 20..100;
+/// Should new boilerplate fill the openings of long messages, their endings stand in for them.
+const ENDING_SAMPLE: usize = 2000;
 pub const DEFAULT_SEED: u64 = u64::from_be_bytes(*b"lexdrift");
 
 /// What tells one occurrence of a text from the next.
@@ -62,6 +64,8 @@ pub struct Sampler {
     max_messages: usize,
     indexed_ids: usize,
     tracking: Option<Tracking>,
+    /// With the id of its boilerplate. `None` for text that is clean already.
+    cleaning: Option<(Arc<Cleaning>, SubjectId)>,
     seed: u64,
     tokens: Tokens,
     found: Vec<Found>,
@@ -78,6 +82,7 @@ impl Sampler {
             max_messages: MESSAGE_SAMPLE,
             indexed_ids: DEFAULT_INDEXED_IDS,
             tracking: None,
+            cleaning: None,
             seed,
             tokens: Tokens::default(),
             found: Vec::new(),
@@ -98,6 +103,13 @@ impl Sampler {
         Self { tracking, ..self }
     }
 
+    /// Cleans each message first, and keeps what is needed to tell a change of boilerplate.
+    pub(crate) fn cleaning(self, cleaning: Arc<Cleaning>) -> Self {
+        let id = cleaning.boilerplate.id();
+        let watched = self.watched.iter().copied().chain([id, SubjectId::ENDINGS]).collect();
+        Self { cleaning: Some((cleaning, id)), watched: Arc::new(watched), ..self }
+    }
+
     /// The hash by which an outcome finds its request.
     pub fn id_of(&self, outcome: &Details) -> u64 {
         id_hash(outcome.id.as_deref().unwrap_or_default(), self.seed)
@@ -105,7 +117,7 @@ impl Sampler {
 
     /// Adds a message that is only text.
     pub fn add(&mut self, pane: &mut Pane, text: &str, moment: Moment) {
-        self.add_text(pane, None, text, moment, None);
+        self.add_beyond(pane, None, text, moment, &Details::default());
     }
 
     /// Adds a message of a corpus, which may have no times.
@@ -123,8 +135,14 @@ impl Sampler {
         moment: Moment,
         details: &Details,
     ) {
+        let cleaned =
+            self.cleaning.as_ref().map(|(it, id)| (it.clean(text, &mut self.tokens), *id));
+        let text = cleaned.as_ref().map_or(text, |(cleaned, _)| &cleaned.text);
         self.add_text(delta, known, text, moment, details.segment.as_deref());
         self.add_details(delta, known, text, moment, details);
+        if let Some((_, id)) = cleaned.filter(|(cleaned, _)| cleaned.had_boilerplate) {
+            delta.tally_mut(id, 0).into_iter().for_each(|tally| tally.messages += 1);
+        }
     }
 
     pub(crate) fn add_text(
@@ -157,7 +175,7 @@ impl Sampler {
             Some((own, earlier.and_then(|earlier| earlier.get(place))))
         });
 
-        let mut offer = |subject, [capacity, segment_capacity]: [usize; 2], key, span| {
+        let mut offer = |subject, [capacity, segment_capacity]: [usize; 2], key, text, span| {
             let Some(tally) = delta.tally_mut(subject, capacity) else { return };
             tally.messages += 1;
             let (rank, kept, tokens) =
@@ -171,10 +189,21 @@ impl Sampler {
                 occurrence.offer_to(sample, earlier.and_then(|own| own.samples.get(&subject)));
             }
         };
-        offer(SubjectId::MESSAGES, [self.max_messages, SEGMENT_MESSAGES], message_key, None);
+        if !text.is_empty() {
+            offer(
+                SubjectId::MESSAGES,
+                [self.max_messages, SEGMENT_MESSAGES],
+                message_key,
+                text,
+                None,
+            );
+        }
+        if let Some(ending) = ending_of(text) {
+            offer(SubjectId::ENDINGS, [ENDING_SAMPLE, 0], message_key, ending, None);
+        }
         let capacities = [self.max_uses, self.segment_uses_a_word()];
         for found in &self.found {
-            offer(self.ids[found.word], capacities, found.key, Some(found.span.clone()));
+            offer(self.ids[found.word], capacities, found.key, text, Some(found.span.clone()));
         }
         delta.segments = segments;
     }

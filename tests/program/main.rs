@@ -6,6 +6,7 @@ mod accept;
 mod acls;
 mod authorities;
 mod baseline;
+mod boilerplate;
 mod compare;
 mod crashes;
 mod demo;

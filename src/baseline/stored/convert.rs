@@ -1,5 +1,7 @@
 //! Between today's types and the newest stored version.
 
+use itertools::Itertools;
+
 use super::v2;
 use crate::{
     baseline::{
@@ -8,7 +10,7 @@ use crate::{
     },
     encoder::ModelIdentity,
     requests::SegmentId,
-    text::{SubjectId, Watchlist},
+    text::{Boilerplate, Cleaning, SubjectId, Watchlist, Word},
     time::Time,
 };
 
@@ -41,6 +43,11 @@ pub(super) fn to_stored(baseline: &Baseline) -> serde_json::Result<v2::Baseline>
         accepted: accepted.collect::<serde_json::Result<_>>()?,
         answers: v2::Answers { trained, validated },
         segments: baseline.segments.clone(),
+        cleaning: v2::Cleaning {
+            keeps_markup: baseline.cleaning.keeps_markup,
+            boilerplate: baseline.cleaning.boilerplate.to_lists(),
+            boilerplate_share: baseline.boilerplate_share,
+        },
         about: v2::About {
             id: id.clone(),
             model: v2::Model {
@@ -100,11 +107,18 @@ pub(super) fn from_stored(stored: v2::Baseline, vectors: Vectors) -> Option<Base
             undone: acceptance.undone.map(Time::from_millis),
         })
     });
+    // Words that were stored apart may now fold to one.
+    let words: Vec<Word> = words.iter().map(|word| word.parse()).try_collect().ok()?;
+    let words = Watchlist::try_from(words.into_iter().unique_by(Word::id).collect_vec()).ok()?;
+    let v2::Cleaning { keeps_markup, boilerplate, boilerplate_share } = stored.cleaning;
     Some(Baseline {
+        cleaning: Cleaning { keeps_markup, boilerplate: Boilerplate::from_lists(boilerplate) }
+            .into(),
+        boilerplate_share,
         accepted: Acceptances(accepted.collect::<Option<_>>()?),
         answers: Answers { trained, validated },
         segments: stored.segments,
-        about: About { id, model, words: Watchlist::parse(words).ok()?, messages, length_in_words },
+        about: About { id, model, words, messages, length_in_words },
         text: stored.text.into(),
         repeats: stored.repeats,
         tallies: stored

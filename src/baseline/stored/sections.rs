@@ -15,8 +15,17 @@ const COMPRESSION_LEVEL: i32 = 3;
 pub(crate) type Sections<'a> = HashMap<&'a str, &'a [u8]>;
 
 pub(crate) fn write(baseline: &Baseline) -> io::Result<Vec<(&'static str, Vec<u8>)>> {
-    let v2::Baseline { about, text, repeats, samples, floors, answers, segments, accepted } =
-        convert::to_stored(baseline)?;
+    let v2::Baseline {
+        about,
+        text,
+        repeats,
+        samples,
+        floors,
+        answers,
+        segments,
+        accepted,
+        cleaning,
+    } = convert::to_stored(baseline)?;
     Ok(vec![
         ("about", serde_json::to_vec(&about)?),
         ("text", compressed(&text)?),
@@ -26,6 +35,7 @@ pub(crate) fn write(baseline: &Baseline) -> io::Result<Vec<(&'static str, Vec<u8
         ("answers", compressed(&answers)?),
         ("segments", serde_json::to_vec(&segments)?),
         ("accepted", compressed(&accepted)?),
+        ("cleaning", serde_json::to_vec(&cleaning)?),
         ("vectors", vector_bytes(&baseline.vectors)),
     ])
 }
@@ -51,6 +61,7 @@ pub(crate) fn read(version: u32, sections: &Sections) -> Option<Baseline> {
             answers: decompressed(sections.get("answers")?)?,
             accepted: decompressed(sections.get("accepted")?)?,
             segments: serde_json::from_slice(sections.get("segments")?).ok()?,
+            cleaning: serde_json::from_slice(sections.get("cleaning")?).ok()?,
             about,
             text: decompressed(text)?,
             repeats,
@@ -59,7 +70,8 @@ pub(crate) fn read(version: u32, sections: &Sections) -> Option<Baseline> {
         }
     };
     let vectors = read_vectors(sections.get("vectors")?, stored.about.model.dimensions)?;
-    convert::from_stored(stored, vectors)
+    let baseline = convert::from_stored(stored, vectors)?;
+    Some(if version == 1 { baseline.upgraded() } else { baseline })
 }
 
 fn compressed(value: &impl serde::Serialize) -> io::Result<Vec<u8>> {

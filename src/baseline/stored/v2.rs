@@ -17,6 +17,15 @@ pub(super) struct Baseline {
     pub answers: Answers,
     pub segments: Vec<String>,
     pub accepted: Vec<Acceptance>,
+    pub cleaning: Cleaning,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Cleaning {
+    pub keeps_markup: bool,
+    /// Hashes of phrases: at the start, at the end, and those that never vary.
+    pub boilerplate: [Vec<u64>; 3],
+    pub boilerplate_share: Option<f64>,
 }
 
 /// Times are milliseconds since the epoch.
@@ -62,7 +71,17 @@ impl From<v1::Baseline> for Baseline {
         let samples = samples.into_iter().map(|(id, tally)| (id, tally.into())).collect();
         let floors =
             floors.map(|v1::Floors { window, subjects }| Floors { window, subjects, theme: None });
-        let (answers, segments, accepted) = Default::default();
-        Self { about, text: text.into(), repeats, samples, floors, answers, segments, accepted }
+        let (answers, segments, accepted, cleaning) = Default::default();
+        Self {
+            about,
+            text: text.into(),
+            repeats,
+            samples,
+            floors,
+            answers,
+            segments,
+            accepted,
+            cleaning,
+        }
     }
 }

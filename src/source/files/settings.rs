@@ -72,6 +72,10 @@ pub struct FileSettings {
     #[arg(long, value_name = "ORDER", ignore_case = true)]
     pub date_order: Option<DateOrder>,
 
+    /// Build the baseline from HTML as it is, and not from its visible text
+    #[arg(long)]
+    pub keep_markup: bool,
+
     /// Skip texts longer than this [default: 1048576]
     #[arg(long, value_name = "BYTES")]
     pub max_message_bytes: Option<usize>,

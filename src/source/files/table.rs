@@ -27,18 +27,18 @@ const NAMES_FOR_TEXT: &str = "abstract answer body comment content description f
     input message msg post prompt query question review sentence summary text title tweet utterance";
 
 #[derive(Debug, thiserror::Error)]
-enum HeaderError {
+enum Missing {
     #[error("{0}; choose one with --text-field, or add --input-format text if it has no header")]
-    NoTextColumn(NoColumn),
+    TextColumn(NoColumn),
     #[error(
         "no row near the top names a column {0:?}; choose another with --text-field, add a header \
          row, or add --input-format text if each line is a message"
     )]
-    NoHeader(String),
+    Header(String),
     #[error("{0}; outcomes need an id, so call its column \"id\" or name it with --id-field")]
-    NoIdColumn(NoColumn),
+    IdColumn(NoColumn),
     #[error("no row near the top names a column {0:?}; outcomes need a header such as id,label")]
-    NoHeaderWithId(String),
+    HeaderWithId(String),
 }
 
 pub(super) fn read(stream: &mut Stream, rows: &mut Rows) -> anyhow::Result<()> {
@@ -129,7 +129,7 @@ fn find_header<'p>(previews: &'p [Preview], fields: &Fields) -> Option<(&'p Prev
         })
 }
 
-fn no_header(previews: &[Preview], fields: &Fields) -> HeaderError {
+fn no_header(previews: &[Preview], fields: &Fields) -> Missing {
     // The likeliest header is the first full row of the commonest width.
     let candidates = previews.iter().filter_map(|Preview { rows, .. }| {
         let widths = rows.iter().map(Cells::filled).filter(|&width| width > 1).counts();
@@ -141,10 +141,10 @@ fn no_header(previews: &[Preview], fields: &Fields) -> HeaderError {
     let first = previews[0].rows.first().map(|row| (row, &previews[0].rows[..]));
     let header = likeliest.or(first).filter(|(row, rows)| looks_like_a_header(row, rows));
     match (header.map(|(row, _)| no_column(&fields.anchor, row)), fields.kind) {
-        (Some(missing), Kind::Messages) => HeaderError::NoTextColumn(missing),
-        (Some(missing), Kind::Outcomes) => HeaderError::NoIdColumn(missing),
-        (None, Kind::Messages) => HeaderError::NoHeader(fields.anchor.name.clone()),
-        (None, Kind::Outcomes) => HeaderError::NoHeaderWithId(fields.anchor.name.clone()),
+        (Some(missing), Kind::Messages) => Missing::TextColumn(missing),
+        (Some(missing), Kind::Outcomes) => Missing::IdColumn(missing),
+        (None, Kind::Messages) => Missing::Header(fields.anchor.name.clone()),
+        (None, Kind::Outcomes) => Missing::HeaderWithId(fields.anchor.name.clone()),
     }
 }
 
