@@ -17,7 +17,8 @@ use crate::{
 
 const MOST_MESSAGES: usize = 20_000;
 const USES: usize = 300;
-/// A use is of an accepted kind if most of so many nearest ones are accepted.
+/// A use is of an accepted kind if so many nearest ones are all accepted. A mere majority would
+/// often be, by chance, where a whole window was accepted.
 const VOTERS: usize = 5;
 /// So many of the training text's uses always stay, to show what is neither old nor accepted.
 const FEWEST_TRAINED: f64 = 100.0;
@@ -99,14 +100,15 @@ impl Accepted {
         if both.uses.len() < trained + VOTERS {
             return Ok(None);
         }
+        let (both, is_added) = interleaved(both, trained);
         let known = directions(vectors, &both.uses)?;
         let is_accepted = |uses: &Mat<f32>| {
             let nearness = known.transpose() * uses;
             let vote = |column| {
                 let to_each = nearness.col_as_slice(column);
-                let nearest = (0..to_each.len())
+                let mut nearest = (0..to_each.len())
                     .k_largest_by(VOTERS, |&a, &b| to_each[a].total_cmp(&to_each[b]));
-                2 * nearest.filter(|&place| place >= trained).count() > VOTERS
+                nearest.all(|place| is_added[place])
             };
             (0..uses.ncols()).map(vote).collect_vec()
         };
@@ -120,4 +122,15 @@ impl Accepted {
         let of_trained = ((1.0 - now) / (1.0 - before).max(f64::EPSILON)).max(least);
         Ok(Some(thinned(&both, &kinds, |it| if it { of_accepted } else { of_trained })))
     }
+}
+
+/// Spreads the uses from `first_added` on among the others, since a comparison may cut off the
+/// end. Also tells which they are.
+fn interleaved(draw: Draw, first_added: usize) -> (Draw, Vec<bool>) {
+    let (old, added) = draw.uses.split_at(first_added);
+    let old_placed = old.iter().enumerate().map(|(at, kept)| (at * added.len(), kept, false));
+    let added_placed = added.iter().enumerate().map(|(at, kept)| (at * old.len(), kept, true));
+    let merged = old_placed.merge_by(added_placed, |a, b| a.0 <= b.0);
+    let (uses, is_added) = merged.map(|(_, kept, is_added)| (kept.clone(), is_added)).unzip();
+    (Draw { uses, ..draw }, is_added)
 }

@@ -60,5 +60,6 @@ fn a_problem_is_named() {
 #[test]
 fn traffic_without_predictions_has_nothing_on_the_model() {
     let page = text(&get(&story(), "/").body);
-    assert!(!page.contains("hurt") && !page.contains("enough labels"), "{page}");
+    assert!(!page.contains("enough labels"), "{page}");
+    assert_eq!(find("(.{40})hurt", &page), ["lexdrift also says whether the model is "]);
 }

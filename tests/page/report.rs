@@ -76,7 +76,7 @@ fn a_report_says_which_downloads_it_left_out() {
     let words = (0..12).map(|n| word(&format!("word{n}"), Drifted)).chain([word("film", Stable)]);
     let html = report(&history([hour(0, words.map(explained).collect())])).unwrap();
     assert_eq!(links(&html).iter().filter(|link| link.starts_with("data:")).count(), 10);
-    assert_eq!(html.matches("The download is left out").count(), 3);
+    assert_eq!(html.matches("No download. To stay small").count(), 3);
 }
 
 #[test]

@@ -18,12 +18,16 @@ use crate::support::{
     word,
 };
 
-/// The first keyword of each.
+/// Of `voucher` and `battery`, those that are a keyword of one, and `other` for the rest.
 fn drifted_themes(window: &Value) -> Vec<&str> {
     let slices = window["segments"].as_array().unwrap().iter().chain([window]);
     let themes = slices.flat_map(|slice| slice["themes"].as_array().unwrap());
     let drifted = themes.filter(|theme| theme["status"] == "drifted");
-    drifted.map(|theme| theme["keywords"][0].as_str().unwrap()).unique().collect()
+    let subject = |theme: &Value| {
+        let has = |word: &&str| theme["keywords"].as_array().unwrap().contains(&json!(word));
+        ["voucher", "battery"].into_iter().find(has).unwrap_or("other")
+    };
+    drifted.map(subject).unique().collect()
 }
 
 #[test]
@@ -93,6 +97,7 @@ fn an_accepted_sense_or_window_is_quiet_at_any_share_and_the_old_baseline_stays_
                 json!(["minor", "accepted"]),
                 "{what}"
             );
+            assert_ne!(word(&window["segments"][0], "charge")["status"], "drifted", "{what}");
             assert_ne!(window["messages"]["status"], "drifted", "{what}");
             assert_eq!(drifted_themes(&window), [""; 0], "{what}");
         }

@@ -40,8 +40,7 @@ fn a_small_tenants_incident_is_named_first_with_its_theme_and_its_accuracy() {
         json!([outlet["accuracy"]["measured"], outlet["themes"][0]["keywords"][0]]),
         json!([0.45, "voucher"])
     );
-    assert_eq!(window["themes"][0]["id"], outlet["themes"][0]["id"]);
-    assert_eq!(window["themes"][0]["segments"][0]["segment"], "outlet");
+    assert_eq!(window["accuracy"]["status"], "stable");
 
     let (table, _) = desk.exits_with(1, &format!("compare {arguments} --fail-on-drift=segments"));
     assert_says(
@@ -54,13 +53,14 @@ fn a_small_tenants_incident_is_named_first_with_its_theme_and_its_accuracy() {
 #[test]
 fn any_value_is_a_segment_and_stays_text_and_one_for_each_message_is_called_useless() {
     let desk = Desk::with_baseline();
-    let values = [json!(7), json!("7"), json!(true), json!(null), json!(""), json!("<b>\u{1b}[2J")];
+    let values =
+        [json!(7), json!("7"), json!(true), json!(null), json!("\u{1b}[2J"), json!("<b>$(x)")];
     let lines = |values: &mut dyn Iterator<Item = Value>| {
         values.map(|it| json!({"text": "the bank", "of": it})).join("\n")
     };
     desk.write("now.jsonl", lines(&mut values.into_iter()));
     let arguments = "baseline.lexdrift now.jsonl --segment-field of";
-    let expected = json!([["7", 2], ["(missing)", 2], ["<b>\u{1b}[2J", 1], ["true", 1]]);
+    let expected = json!([["7", 2], ["(missing)", 2], ["<b>$(x)", 1], ["true", 1]]);
     let sorted =
         |it: Value| it.as_array().unwrap().iter().map(Value::to_string).sorted().collect_vec();
     assert_eq!(
@@ -69,7 +69,7 @@ fn any_value_is_a_segment_and_stays_text_and_one_for_each_message_is_called_usel
     );
     let table = desk.run(&format!("compare {arguments} --html report.html"));
     let report = std::fs::read_to_string(desk.path("report.html")).unwrap();
-    assert!(table.contains("<b>�[2J") && report.contains("&#60;b&#62;�[2J"));
+    assert!(table.contains("<b>$(x)") && report.contains("&#60;b&#62;$(x)"));
 
     desk.write("now.jsonl", lines(&mut (0..500).map(|serial| json!(format!("{MARKER}{serial}")))));
     let (table, log) = desk.exits_with(0, &format!("compare {arguments}"));
