@@ -2,6 +2,7 @@
 //!
 //! `tests/services start`, then `LEXDRIFT_DATA=... cargo bench --bench ingest -- NAME...`
 
+mod commands;
 mod fields;
 mod memory;
 mod news;
@@ -17,10 +18,11 @@ use std::process::ExitCode;
 /// Each prints its figures, and returns whether it met its target.
 type Benchmark = fn() -> bool;
 
-const BENCHMARKS: [(&str, Benchmark); 10] = [
+const BENCHMARKS: [(&str, Benchmark); 11] = [
     ("rate", rate::with_many_words),
     ("fields", rate::with_every_field),
     ("otlp", otlp::run),
+    ("commands", commands::run),
     ("labels", fields::memory_and_state),
     ("replicas", replicas::run),
     ("traffic", memory::by_traffic),

@@ -10,11 +10,13 @@ use super::{
     commands::Origin,
     format, impact_wording, segment_wording,
 };
-use crate::result::{SegmentResult, Status, WindowResult};
+use crate::result::{Carrier, SegmentResult, Status, WindowResult};
 
 const MOST_CAUSES: usize = 5;
 /// Drifted segments that send this share of the messages are everyone.
 const EVERYONE: f64 = 0.9;
+/// Segments that did not drift are named too if they carry this much of the cause.
+const SPREAD: f64 = 0.15;
 
 pub struct Incident {
     /// Whether the model is hurt. `None` for traffic without predictions.
@@ -121,6 +123,15 @@ fn whom(cause: &Cause, window: &WindowResult) -> Option<String> {
             ["No segment drifted by itself.".into()].into_iter().chain(carriers).join(" ")
         }
         2.. if share >= EVERYONE => format!("Nearly everyone: {names}"),
-        _ => format!("{names}, with {} of messages", format::percent(share)),
+        _ => {
+            // Where all are hit alike, only the largest may have enough messages to show it.
+            let carriers = cause.carriers(window);
+            let is_steady = |it: &&Carrier| !drifted.iter().any(|of| of.segment == it.segment);
+            let elsewhere: f64 = carriers.iter().filter(is_steady).map(|it| it.share).sum();
+            let spread =
+                segment_wording::carriers(carriers, window).filter(|_| elsewhere >= SPREAD);
+            let named = format!("{names}, with {} of messages", format::percent(share));
+            [named].into_iter().chain(spread).join(". ")
+        }
     })
 }

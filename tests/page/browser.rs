@@ -111,7 +111,7 @@ fn every_view_can_be_read_and_tapped_from_a_phone_to_a_desktop() {
     let (server, browser) = (Server::start(windows), Chromium::start());
     let [empty, last] = [30, 31].map(|end| format!("window={}", DAY + end * 3600));
     let views = [
-        ("overview", format!("?{last}"), "drifted"),
+        ("overview", format!("?{last}"), " points"),
         ("empty", format!("?{empty}"), "Empty window"),
         ("word", format!("word?name=remote&{last}"), "remote"),
         ("unscored", format!("word?name=rare&{last}"), "rare"),

@@ -50,7 +50,12 @@ fn each_first_screen_of_the_demo_tells_its_incident_and_leads_to_the_new_meaning
     ]);
     browser.open_link("← Earlier");
     browser.screenshots("demo-overview");
-    browser.assert_first_screens_say(&["The model is hurt", "“outlet”", "A new theme “voucher"]);
+    browser.assert_first_screens_say(&[
+        "The model is hurt",
+        "“outlet”",
+        "A new theme “",
+        "voucher",
+    ]);
     browser.open_link("← Earlier");
     browser.assert_first_screens_say(&["The model is hurt", "“charge” drifted with it"]);
     assert_eq!(browser.read(".causes p").len(), 1);

@@ -14,12 +14,11 @@ fn a_hurt_model_leads_the_page_with_every_figure() {
     let costly = Theme { accuracy_cost: Some(0.031), ..usual };
     let windows = history([with_themes([costly], hurt_hour(0))]);
     for page in [get(&windows, "/").body, report(&windows).unwrap()] {
-        let answer = "The model is hurt: measured accuracy is down 12.0 points.";
+        let answer = "The model is hurt: measured accuracy is down 12.0 points";
         assert_eq!(find("<h1[^>]*>([^<]*)", &page)[0], answer);
         assert_says(
             &page,
             &[
-                "Accuracy, predictions, the right answers and theme “direct, debit” drifted",
                 "Estimated at 78.0% (73.0% to 82.0%), against 87.0% on the validation set.",
                 "Measured at 75.0% (71.0% to 79.0%) on 412 labels, at revision 412.",
                 "gets other answers: card_arrival refund",

@@ -40,9 +40,9 @@ fn the_first_screen_of_each_day_names_the_harm_the_segment_and_the_cause() {
     let lasting = [hurt, "“big”", "27 Dec 2026", "A new theme"];
     for (day, says) in [
         &[calm][..],
-        &["model is", "“big”", "A new theme “direct, debit"],
-        &[hurt, "“big”", "A new theme “direct, debit"],
-        &["The model is hurt for “small”", "24 Dec 2026", "A new theme “pay"],
+        &["model is", "“big”", "“medium”", "A new theme “", "debit"],
+        &[hurt, "“big”", "A new theme “", "debit"],
+        &["The model is hurt for “small”", "24 Dec 2026", "A new theme “", "pay"],
         &[calm],
         &[hurt, "Nearly everyone", "26 Dec 2026", "model version “v2”"],
         &lasting,

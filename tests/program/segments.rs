@@ -115,5 +115,5 @@ fn two_replicas_and_a_crash_give_the_segments_of_compare_and_label_only_the_name
         "silent{segment=\"outlet\"} 1",
     ];
     assert_says(&daemon.scrape(), &series);
-    assert_says(&daemon.stop(), &["segments=1"]);
+    assert_says(&daemon.stop(), &["\"segments\":1"]);
 }

@@ -57,7 +57,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
     writeln!(io::stdout(), "{NOTICE} It plays for about a minute.\n")?;
-    let folder = tempfile::tempdir().context("cannot make a temporary folder; check TMPDIR")?;
+    let folder = tempfile::TempDir::with_prefix("lexdrift-demo-")
+        .context("cannot make a temporary folder; check TMPDIR")?;
     let mut shop = Shop::new()?;
     build_baseline(&mut shop, &folder.path().join("baseline.lexdrift"))?;
 

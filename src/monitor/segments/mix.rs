@@ -15,7 +15,7 @@ const LEAST_SHIFT: f64 = 0.1;
 
 /// Shares of the distinct messages, before and now. Segments without a part of their own in the
 /// baseline count as one, since nothing shows what is usual in them.
-pub(in crate::monitor) struct Mix(BTreeMap<SegmentId, [f64; 2]>);
+pub(crate) struct Mix(BTreeMap<SegmentId, [f64; 2]>);
 
 impl Mix {
     /// `None` unless both sides have segments, and their shares have changed.

@@ -18,7 +18,7 @@ pub(super) const MOST_OF_A_SEGMENT: usize = 2000;
 
 /// Empty without a segment field.
 #[derive(Default)]
-pub(in crate::monitor) struct Parts {
+pub(crate) struct Parts {
     most_tracked: Option<usize>,
     /// Those that the config lists, and then the baseline's largest.
     named: Vec<(SegmentId, String)>,

@@ -22,7 +22,7 @@ const TOO_MANY_VALUES: f64 = 0.9;
 const FEWEST_TO_TELL: usize = 200;
 
 /// One segment's part of a window.
-pub(in crate::monitor) struct Slice<'a> {
+pub(crate) struct Slice<'a> {
     pub id: SegmentId,
     pub name: &'a str,
     pub messages: u64,
@@ -48,7 +48,7 @@ impl<'a> Slice<'a> {
     }
 }
 
-pub(in crate::monitor) struct Roster<'a> {
+pub(crate) struct Roster<'a> {
     /// In the order of their ids, but for the pooled ones, which come last.
     pub slices: Vec<Slice<'a>>,
     has_too_many_values: bool,

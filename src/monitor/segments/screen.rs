@@ -12,7 +12,7 @@ const CLEAR_EVIDENCE: f64 = 8.0;
 
 /// How many of some texts hold each term.
 #[derive(Default)]
-pub(in crate::monitor) struct Terms {
+pub(crate) struct Terms {
     /// With the last text that held it.
     holders: FxHashMap<u64, (u32, u32)>,
     texts: u32,
@@ -38,7 +38,7 @@ impl Terms {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(in crate::monitor) struct Screened {
+pub(crate) struct Screened {
     /// That some terms are more common than in the reference.
     evidence: f64,
     /// The same for terms that are also more common than in all of the window.
