@@ -23,7 +23,6 @@ pub(crate) use grid::PaneIndex;
 pub(crate) use near_copies::without_near_copies;
 pub(crate) use observed::Observed;
 pub use observed::Window;
-use occurrence::ending_of;
 pub(crate) use occurrence::{Use, opening_of};
 pub use pane::Pane;
 pub(crate) use pane::Tally;

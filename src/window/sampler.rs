@@ -5,7 +5,7 @@ use std::{cell::OnceCell, collections::BTreeSet, ops::Range, sync::Arc};
 use itertools::Itertools;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Pane, Sample, Segments, Tracking, Use, ending_of, opening_of};
+use super::{Pane, Sample, Segments, Tracking, Use, occurrence::ending_of, opening_of};
 use crate::{
     details::Details,
     requests::{DEFAULT_INDEXED_IDS, RequestKey, Requests, SegmentId, id_hash},
