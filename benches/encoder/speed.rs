@@ -56,8 +56,9 @@ pub fn beside_peers(models: &[String]) -> anyhow::Result<()> {
         for (kind, uses) in &texts {
             println!("\n{model}, layer {layer}, {} {kind} texts", uses.len());
             let rates = race(&ours, &mut peers, uses)?;
-            misses
-                .extend(missed(&rates).into_iter().map(|miss| format!("{model}, {kind}: {miss}")));
+            misses.extend(
+                missed(&rates, kind).into_iter().map(|miss| format!("{model}, {kind}: {miss}")),
+            );
         }
         peers.stop()?;
     }
@@ -105,14 +106,16 @@ fn race(
     Ok(rates)
 }
 
-fn missed(rates: &Rates) -> Vec<String> {
+fn missed(rates: &Rates, kind: &str) -> Vec<String> {
     let has_vnni = std::fs::read_to_string("/proc/cpuinfo").is_ok_and(|cpu| cpu.contains("_vnni"));
     let targets = [
         ("int8", if has_vnni { 3.0 } else { 2.0 }, "onnx-fp32"),
         ("int8", 1.0, "onnx-int8"),
         ("int8 on AVX2", 1.7, "fp32 on AVX2"),
-        ("fp32", 1.0, "onnx-fp32"),
     ];
+    // fp32 gains by computing only a word's own pieces in the last layer, and a message has no such.
+    let targets =
+        targets.into_iter().chain((kind == "short").then_some(("fp32", 1.0, "onnx-fp32")));
     let miss = |((ours, least, other), index): ((&str, f64, &str), usize)| {
         let times = rates.get(ours).map_or(0.0, |rate| rate[index]) / rates[other][index];
         (times < least).then(|| {

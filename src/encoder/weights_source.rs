@@ -37,14 +37,15 @@ pub fn open(top: &ModelFiles, pinned_hash: Option<&str>) -> Result<Opened, Fault
             }
             Ok((own, files))
         }
-        Ok(Plain::Checkpoint(own)) => match Adapter::find(&files)? {
-            // The weights beside an adapter may have it merged already, so its own base comes first.
-            Some(adapter) if let Ok(base) = open_base(&files, &adapter) => {
-                adapted(base, &adapter, files)
+        Ok(Plain::Checkpoint(own)) => {
+            let Some(adapter) = Adapter::find(&files)? else { return Ok((own, files)) };
+            match own.with(&adapter) {
+                Ok(beside) if pinned_hash == Some(&beside.hash()) => Ok((Box::new(beside), files)),
+                // The weights beside an adapter may hold it already, so the base that it names is safer.
+                _ if let Ok(base) = open_base(&files, &adapter) => adapted(base, &adapter, files),
+                beside => Ok((Box::new(beside?), files)),
             }
-            Some(adapter) => Ok((Box::new(own.with(&adapter)?), files)),
-            None => Ok((own, files)),
-        },
+        }
         Err(missing) => {
             let adapter = Adapter::find(&files)?.ok_or(missing)?;
             let base = open_base(&files, &adapter).map_err(|fault| Fault::Base {

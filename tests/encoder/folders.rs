@@ -52,7 +52,7 @@ fn a_word_gets_neither_the_pooling_nor_the_prompt() {
     let words = &passages()[..8];
     assert_near(
         1e-4,
-        &load(&exact(&sentence_folder("max"))),
+        &load(&exact(sentence_folder("max").path())),
         words,
         &expected("bert/expected.json")[&2][..8],
     );
@@ -80,7 +80,7 @@ fn an_early_folder_with_its_transformer_one_level_down_is_read() {
 
 #[test]
 fn a_model_that_pools_one_piece_defaults_to_its_last_layer() {
-    let layer = |pooling| load(&named(&sentence_folder(pooling))).identity().layer;
+    let layer = |pooling| load(&named(sentence_folder(pooling).path())).identity().layer;
     assert_eq!([layer("mean"), layer("cls")], [1, 2]);
 }
 
@@ -142,6 +142,15 @@ fn an_adapter_beside_its_base_is_merged_unless_the_baseline_was_made_without_it(
     assert_near(1e-4, &pinned, &passages(), &expected("distilbert/expected.json")[&2]);
 }
 
+#[test]
+fn an_adapter_beside_other_weights_takes_the_base_that_it_names() {
+    let folder = adapter_of("distilbert");
+    copy_into(folder.path(), "distilbert");
+    let last = |bytes: &mut Vec<u8>| bytes.iter_mut().rev().take(4000).for_each(|byte| *byte = 0);
+    edit(folder.path().join("model.safetensors"), last);
+    assert_near(1e-4, &load(&exact(&folder)), &passages(), &expected("lora/expected.json")[&2]);
+}
+
 fn adapter_of(base: &str) -> TempDir {
     let folder = copy_of("lora");
     let base = fixture(base).display().to_string();
@@ -170,10 +179,10 @@ fn an_adapters_weights_and_scale_are_pinned() {
 #[test]
 fn an_adapter_that_cannot_be_merged_is_refused_with_the_cause() {
     assert_refused(
-        &named(&adapter_of("gone")),
+        &named(adapter_of("gone").path()),
         &["base_model_name_or_path", "no such file or folder"],
     );
-    assert_refused(&named(&adapter_of("bert")), &["its base model has nothing like"]);
+    assert_refused(&named(adapter_of("bert").path()), &["its base model has nothing like"]);
     for (key, value) in [
         ("use_dora", json!(true)),
         ("peft_type", json!("IA3")),
