@@ -80,8 +80,8 @@ mod tests {
             let inner = (2.0 / std::f64::consts::PI).sqrt() * (x + 0.044_715 * x.powi(3));
             x / 2.0 * (1.0 + inner.tanh())
         };
-        let definitions: [(_, fn(f64) -> f64); 3] = [
-            (Activation::Gelu, gelu),
+        let definitions = [
+            (Activation::Gelu, gelu as fn(f64) -> f64),
             (Activation::TanhGelu, tanh_gelu),
             (Activation::Relu, |x| x.max(0.0)),
         ];
