@@ -30,14 +30,20 @@ pub fn run() -> bool {
     let spans = chats.map(|(serial, texts)| chat_span(serial, texts)).chunks(SPANS_A_BATCH);
     topic
         .send_payloads(spans.into_iter().map(|spans| Some(batch(spans.collect()).encode_to_vec())));
-    let daemon_rate = |fields: &str, state: String| {
+    let daemon_seconds = |topic: &Topic, spans: usize, fields: &str, state: String| {
         let source = format!("format: otlp, text_field: text, time_field: null, {fields}");
         let rest = format!("window: {{idle: 1h}}, state: {{dir: {state}}}");
-        desk.configure(&topic, &format!("source: {{{source}}}, {rest}"));
+        desk.configure(topic, &format!("source: {{{source}}}, {rest}"));
         let daemon = news::start(&desk, "run");
-        daemon.await_metric("messages_total", SPANS as f64);
-        SPANS as f64 / processor_seconds(daemon.pid())
+        daemon.await_ready();
+        daemon.await_metric("messages_total", spans as f64);
+        processor_seconds(daemon.pid())
     };
+    let empty = Topic::create(1);
+    let starts = (0..ROUNDS).map(|round| daemon_seconds(&empty, 0, "", format!("empty-{round}")));
+    let start = median(starts.collect());
+    let daemon_rate =
+        |fields, state| SPANS as f64 / (daemon_seconds(&topic, SPANS, fields, state) - start);
     let fields = "id_field: trace_id, version_field: gen_ai.request.model";
     let round = |round| {
         let text = daemon_rate("", format!("text-{round}"));
@@ -45,6 +51,7 @@ pub fn run() -> bool {
     };
     let (bare, text, fields): (Vec<_>, Vec<_>, Vec<_>) = (0..ROUNDS).map(round).multiunzip();
     println!("{SPANS} spans, {WORDS} words; a second of processor time, in each round:");
+    println!("(without the {start:.2} s that lexdrift takes to start on an empty topic)");
     println!("bare loop           {bare:.0?}\nlexdrift            {text:.0?}");
     println!("with id and version {fields:.0?}");
     let [share, with_fields] = [text, fields].map(|rates| median(rates) / median(bare.clone()));
