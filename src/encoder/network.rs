@@ -87,7 +87,7 @@ pub(super) trait StoredModel {
 }
 
 /// How a model is to be run.
-pub(super) struct Cut {
+pub struct Cut {
     /// The last that is run.
     pub layer: usize,
     pub precision: Precision,
@@ -96,7 +96,7 @@ pub(super) struct Cut {
     pub trial: Vec<Vec<TrialPiece>>,
 }
 
-pub(super) struct TrialPiece {
+pub struct TrialPiece {
     pub id: u32,
     /// Whether such a piece can be a vector by itself. Punctuation cannot, and in a late layer any
     /// rounding may change its state a lot.

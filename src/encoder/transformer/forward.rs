@@ -10,8 +10,8 @@ use super::{
     buffer::Buffer,
     kernel::Kernel,
     layer::{Batch, Common, Inlets, PackedLayer, Workspace},
-    norm,
-    weights::{Embeddings, Norm, PositionTable, Weights},
+    norm::{self, Norm},
+    weights::{Embeddings, PositionTable, Weights},
 };
 use crate::encoder::network::{Network, Sequence};
 

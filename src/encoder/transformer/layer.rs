@@ -12,9 +12,9 @@ use super::{
     inlet::Inlet,
     kernel::{Kernel, Store},
     matrix::Matrix,
-    norm,
+    norm::{self, Norm},
     positions::Relations,
-    weights::{Convolution, Dense, Layer, Norm, NormPlace, Weights},
+    weights::{Convolution, Dense, Layer, NormPlace, Weights},
 };
 use crate::encoder::network::Sequence;
 

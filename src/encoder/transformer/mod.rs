@@ -28,7 +28,8 @@ pub(crate) use self::trial::relative_distance;
 pub(super) use self::{
     activation::Activation,
     matrix::Matrix,
+    norm::Norm,
     positions::{Disentangled, Positions, Rotary},
     trial::TRIAL_TEXTS,
-    weights::{Convolution, Dense, Embeddings, Layer, Norm, NormPlace, PositionTable, Weights},
+    weights::{Convolution, Dense, Embeddings, Layer, NormPlace, PositionTable, Weights},
 };

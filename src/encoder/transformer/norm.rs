@@ -2,8 +2,6 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::weights::Norm;
-
 /// `sum += addend`.
 pub fn add(simd: Arch, sum: &mut [f32], addend: &[f32]) {
     simd.dispatch(Add { sum, addend });
@@ -21,7 +19,19 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     (a + c) + (b + d) + a_tail.iter().zip(b_tail).map(|(a, b)| a * b).sum::<f32>()
 }
 
+/// Layer normalisation.
+#[derive(Clone)]
+pub struct Norm {
+    pub scale: Vec<f32>,
+    pub shift: Vec<f32>,
+    pub epsilon: f32,
+}
+
 impl Norm {
+    pub fn spans(&self, width: usize) -> bool {
+        self.scale.len() == width && self.shift.len() == width
+    }
+
     /// Normalises each row in place.
     pub fn apply(&self, simd: Arch, rows: &mut [f32]) {
         simd.dispatch(Normalise { norm: self, rows });

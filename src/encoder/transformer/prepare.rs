@@ -23,7 +23,7 @@ use crate::encoder::{
 const FASTEST_FIRST: [Precision; 2] = [Precision::Int8, Precision::Bf16];
 
 impl Weights {
-    pub(in crate::encoder) fn prepare(mut self, cut: &Cut) -> Result<CutModel, Fault> {
+    pub fn prepare(mut self, cut: &Cut) -> Result<CutModel, Fault> {
         self.check().map_err(Fault::Weights)?;
         self.embeddings.words = self.embeddings.words.lasting();
         let builder = Builder::new(&self, cut.instructions);

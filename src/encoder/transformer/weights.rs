@@ -7,6 +7,7 @@ use anyhow::{Context, ensure};
 use super::{
     activation::Activation,
     matrix::Matrix,
+    norm::Norm,
     positions::{Disentangled, LONGEST, Positions},
 };
 
@@ -62,20 +63,6 @@ impl Dense {
 
     fn maps(&self, inputs: usize, outputs: usize) -> bool {
         (self.weight.columns, self.weight.rows, self.bias.len()) == (inputs, outputs, outputs)
-    }
-}
-
-/// Layer normalisation.
-#[derive(Clone)]
-pub struct Norm {
-    pub scale: Vec<f32>,
-    pub shift: Vec<f32>,
-    pub epsilon: f32,
-}
-
-impl Norm {
-    pub fn spans(&self, width: usize) -> bool {
-        self.scale.len() == width && self.shift.len() == width
     }
 }
 
