@@ -48,7 +48,7 @@ source:
 
 model:                          # the baseline names its model; these only say where it lives now
   #> name: /models/bert-base-uncased
-  precision: auto               # or fp32, bf16
+  precision: auto               # or int8, bf16, fp32
 
 #> words: [remote, "mask=mask,masks", "kitap=kitap*,kitab*", hong kong]   # the baseline's, if not given
 #> words_file: words.txt        # one word a line, added to those above
