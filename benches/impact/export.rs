@@ -143,15 +143,17 @@ pub fn cost(report: &mut Report) -> anyhow::Result<()> {
     let (encoded, encoding) = metered(|| encoder.embed(&passages));
     report.header(&[
         "Messages",
+        "Of the intent",
         "Matches",
         "CPU seconds: reading",
         "Encoding the matches",
         "Export",
         "Peak MiB",
     ]);
+    let counts = [read?.messages as usize, traffic.len() / 100, encoded?.len()];
     let figures = [reading.seconds, encoding.seconds, export.seconds, export.peak_mib]
         .map(|it| format!("{it:.1}"));
-    report.row(&[&[read?.messages.to_string(), encoded?.len().to_string()], &figures[..]].concat());
+    report.row(&[&counts.map(|it| it.to_string()), &figures[..]].concat());
     report.target(
         export.seconds - encoding.seconds <= 3.0 * reading.seconds,
         "at most 3 times the reading",

@@ -40,6 +40,9 @@ pub(super) struct Lesson {
     pub doubtful: Known,
     /// Of the window's other themes.
     pub strangers: Known,
+    /// Of the window, and nothing like the members. Without them, whatever all its messages have
+    /// and the baseline's lack would be learned as a sign.
+    pub background: Vec<Use>,
     /// Of the baseline.
     pub others: Known,
 }
@@ -60,9 +63,11 @@ pub(super) struct Matcher {
 impl Matcher {
     /// `None` if nothing stands out.
     pub fn fit(lesson: &Lesson, vectors: &VectorCache) -> anyhow::Result<Option<Self>> {
-        let Lesson { members, doubtful, strangers, others } = lesson;
-        let (count, uses) =
-            (members.uses.len(), [&members.uses[..], &strangers.uses, &others.uses].concat());
+        let Lesson { members, doubtful, strangers, background, others } = lesson;
+        let (count, uses) = (
+            members.uses.len(),
+            [&members.uses[..], &strangers.uses, background, &others.uses].concat(),
+        );
         let texts = uses.iter().map(|kept| &*kept.text).collect_vec();
         let tfidf = Tfidf::fit(texts.iter().copied());
         let index = Index::new(tfidf.vectors(&texts));
@@ -94,6 +99,7 @@ impl Matcher {
         let weights = itertools::chain!(
             repeat_n([members.weight; 2], count),
             repeat_n([strangers.weight, 0.0], strangers.uses.len()),
+            repeat_n([0.0; 2], background.len()),
             repeat_n([0.0, -others.weight], others.uses.len()),
         );
         let all = itertools::izip!(scores, cheap_scores, weights).chain(of_doubtful);

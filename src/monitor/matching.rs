@@ -20,7 +20,7 @@ use crate::{
     similarity::{Grams, QuickStrength},
     source::Message,
     text::{Finder, Tokens, Word},
-    themes::SAMPLE_SIZE,
+    themes::{SAMPLE_SIZE, spread},
     window::{Use, Window, opening_of},
 };
 
@@ -28,6 +28,7 @@ use crate::{
 const FAINTEST: f32 = 0.3;
 const MEMBERS: usize = 300;
 const OTHERS: usize = 500;
+const BACKGROUND: usize = 200;
 /// With fewer members to learn from, the signature alone decides.
 const FEWEST_MEMBERS: usize = 6;
 /// A group of a word's uses is a new sense if its share has risen this many times.
@@ -182,7 +183,9 @@ impl Monitor {
         });
         let others =
             Known { uses: reference.into_iter().map(|it| it.1).collect(), weight: others_weight };
-        Matcher::fit(&Lesson { members, doubtful, strangers, others }, &self.vectors)
+        let unlike = current.iter().filter(|it| it.0 < FAINTEST).map(|it| &it.1).collect_vec();
+        let background = spread(&unlike, BACKGROUND).into_iter().cloned().collect();
+        Matcher::fit(&Lesson { members, doubtful, strangers, background, others }, &self.vectors)
     }
 
     /// From the window's uses in the groups that are new, against the baseline's.
@@ -223,7 +226,13 @@ impl Monitor {
             && !(members.uses.is_empty() || others.uses.is_empty());
         let fit = || {
             Matcher::fit(
-                &Lesson { members, doubtful, strangers: Known::default(), others },
+                &Lesson {
+                    members,
+                    doubtful,
+                    strangers: Known::default(),
+                    background: Vec::new(),
+                    others,
+                },
                 &self.vectors,
             )
         };

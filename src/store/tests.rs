@@ -158,7 +158,10 @@ fn the_kept_state_of_version_2_opens_with_its_labels_and_is_stored_again_whole()
     let measured =
         amendables.figures().map(|figures| Some(figures.impact.accuracy.as_ref()?.measured?.value));
     assert_eq!((measured.collect(), amendables.outcomes().waiting()), (vec![Some(0.8); 2], 25));
-    assert_eq!(ledger.history()[0].result.segments.iter().map(|it| it.messages).collect::<Vec<_>>(), [13, 12]);
+    assert_eq!(
+        ledger.history()[0].result.segments.iter().map(|it| it.messages).collect::<Vec<_>>(),
+        [13, 12]
+    );
     assert_eq!(stored::read_snapshot(&stored::write_snapshot(ledger).unwrap()).unwrap(), *ledger);
 }
 

@@ -4,7 +4,10 @@ use std::f32::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, SQRT_2};
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::exponential::{exp, polynomial};
+use super::{
+    exponential::{exp, polynomial},
+    magnitude::magnitude,
+};
 
 /// `erfc(x)` is this polynomial to the power of -16, within 3e-7 (Abramowitz and Stegun, 7.1.28).
 const ERFC: [f32; 7] =
@@ -29,7 +32,7 @@ impl Activation {
     #[inline(always)]
     fn of<S: Simd>(self, simd: S, x: S::f32s) -> S::f32s {
         let relu = simd.max_f32s(simd.splat_f32s(0.0), x);
-        let size = simd.min_f32s(simd.splat_f32s(FAR), simd.abs_f32s(x));
+        let size = simd.min_f32s(simd.splat_f32s(FAR), magnitude(simd, x));
         // Both kinds of GELU fall short of ReLU by `|x| / divisor`.
         let divisor = match self {
             Self::Relu => return relu,

@@ -17,6 +17,7 @@ mod inlet;
 mod int8;
 mod kernel;
 mod layer;
+mod magnitude;
 mod matrix;
 mod norm;
 mod positions;

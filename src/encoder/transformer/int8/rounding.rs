@@ -3,6 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use pulp::Simd;
 
+use crate::encoder::transformer::magnitude::magnitude;
+
 /// The values that are rotated together.
 pub const BLOCK: usize = 64;
 /// The instructions multiply unsigned inputs by signed weights, so inputs are stored plus this.
@@ -67,7 +69,7 @@ pub fn rotate<S: Simd>(
         mix::<S, 16>(simd, vectors);
         mix::<S, 32>(simd, vectors);
         for (i, &vector) in vectors.iter().enumerate() {
-            largest[i % 2] = simd.max_f32s(largest[i % 2], simd.abs_f32s(vector));
+            largest[i % 2] = simd.max_f32s(largest[i % 2], magnitude(simd, vector));
         }
         *rotated = block;
     }
