@@ -105,14 +105,19 @@ pub fn of_senses(report: &mut Report) -> anyhow::Result<()> {
 
 /// A million messages that all differ, of which one in a hundred is of a new intent.
 pub fn cost(report: &mut Report) -> anyhow::Result<()> {
-    let (set, mut random) = (sets::incidents()?, Random::seed_from_u64(0));
+    let (mut set, mut random) = (sets::incidents()?, Random::seed_from_u64(0));
+    // A number makes each text distinct. The baseline's have one too, or that would be the drift.
+    let numbered =
+        |row: &Row, number| Row { text: format!("{} {number}", row.text), ..row.clone() };
+    for row in set.training.iter_mut().chain(&mut set.validation) {
+        *row = numbered(row, random.gen_range(0..1_000_000));
+    }
     let (folder, classes) = (Folder::with_a_baseline(&set)?, set.classes());
     let is_known = |row: &&Row| row.label.as_deref().is_some_and(|it| classes.contains(&it));
     let (usual, new): (Vec<_>, Vec<_>) = set.windows["2026-12-23"].iter().partition(is_known);
     let traffic = (0..1_000_000).map(|serial| {
         let pool = if serial % 100 == 0 { &new } else { &usual };
-        let row = pool[random.gen_range(0..pool.len())];
-        Row { text: format!("{} {serial}", row.text), ..row.clone() }
+        numbered(pool[random.gen_range(0..pool.len())], serial)
     });
     let traffic = traffic.collect_vec();
     folder.write_traffic(&traffic)?;
