@@ -22,6 +22,9 @@ use crate::{
 
 pub(super) const WINDOW: Duration = Duration::from_secs(10);
 const MESSAGES_A_WINDOW: u32 = 300;
+/// These close the last window. One would not do: read just as the window ends, it counts as from
+/// the future.
+const CLOSING_MESSAGES: usize = 60;
 const STAGES: [Stage; 5] =
     [Stage::Calm, Stage::Calm, Stage::NewSense, Stage::NewTheme, Stage::BadDeploy];
 
@@ -54,9 +57,8 @@ impl<'a> Player<'a> {
         let start = grid.start_of(grid.pane_of(Time::now()));
         let stages =
             STAGES.iter().flat_map(|&stage| std::iter::repeat_n(stage, MESSAGES_A_WINDOW as usize));
-        // One message more closes the last window, and no other window ever closes.
         let (mut unsent, mut labels) = (VecDeque::new(), Vec::new());
-        for (stage, serial) in stages.chain([Stage::Calm]).zip(0..) {
+        for (stage, serial) in stages.chain([Stage::Calm; CLOSING_MESSAGES]).zip(0..) {
             let (Message { text, details, .. }, time) =
                 (shop.message(stage), start + WINDOW * serial / MESSAGES_A_WINDOW);
             let Details { id, segment, prediction, confidence, version, label, .. } = details;
