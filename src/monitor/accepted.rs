@@ -20,8 +20,8 @@ const USES: usize = 300;
 /// A use is of an accepted kind if so many nearest ones are all accepted. A mere majority would
 /// often be, by chance, where a whole window was accepted.
 const VOTERS: usize = 5;
-/// So many of the training text's uses always stay, to show what is neither old nor accepted.
-const FEWEST_TRAINED: f64 = 100.0;
+/// A smaller reference could not show what is neither old nor accepted.
+const FEWEST_USES: usize = 30;
 /// An accepted theme is reported from this many messages and half its floor.
 const FEWEST_REPORTED: usize = 6;
 const EXAMPLES: usize = 3;
@@ -118,9 +118,10 @@ impl Accepted {
         let (before, now) =
             (share(&kinds), share(&is_accepted(&directions(vectors, &current.uses)?)));
         let of_accepted = now / before.max(f64::EPSILON);
-        let least = of_accepted * (FEWEST_TRAINED / trained as f64).min(1.0);
-        let of_trained = ((1.0 - now) / (1.0 - before).max(f64::EPSILON)).max(least);
-        Ok(Some(thinned(&both, &kinds, |it| if it { of_accepted } else { of_trained })))
+        let of_trained = (1.0 - now) / (1.0 - before).max(f64::EPSILON);
+        let like_today = thinned(&both, &kinds, |it| if it { of_accepted } else { of_trained });
+        let size = like_today.uses.len().max(FEWEST_USES);
+        Ok(Some(like_today.and(&both.uses, size)))
     }
 }
 

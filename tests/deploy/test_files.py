@@ -25,6 +25,9 @@ def test_the_chart_has_the_version_of_the_program():
 
 def test_dashboards_pass_grafanas_schema():
     schema = schema_of("@grafana/schema/dist/types/index.gen.d.ts", "Dashboard")
+    # The schema leaves out what each data source adds to an annotation. These are Prometheus's.
+    mark = schema["properties"]["annotations"]["properties"]["list"]["items"]["properties"]
+    mark |= {key: {"type": "string"} for key in ["expr", "step", "titleFormat"]}
     assert len(BOARDS) == 5
     for board in BOARDS.values():
         jsonschema.validate(board, schema)

@@ -50,7 +50,7 @@ def test_an_accepted_baseline_reaches_a_running_pod_through_its_claim(tmp_path, 
     pod = Pod(tmp_path / "pod", objects, claims={"lexdrift-files": claim})
 
     def scored_hour():
-        url = pod.url("page", f"/api/v1/windows/{topic.play_an_hour(traffic.AFTER)}")
+        url = f"http://{pod.addresses[9465]}/api/v1/windows/{topic.play_an_hour(traffic.AFTER)}"
         result = eventually("a result", lambda: json.loads(get(url)))
         remote = next(word for word in result["words"] if word["word"] == "remote")
         return result["baseline"]["accepted"], remote["status"]

@@ -86,11 +86,14 @@ fn an_accepted_sense_or_window_is_quiet_at_any_share_and_the_old_baseline_stays_
             &requests(seed, &[("web", "usual", 300), ("web", "gadgets", gadgets)]),
         );
     }
+    desk.write_requests("only.jsonl", &requests(4, &[("web", "gadgets", 200)]));
     for what in ["--word charge", "--all"] {
         desk.run(&format!(
             "accept baseline.lexdrift seen.jsonl {FIELDS} {what} --reason gadgets -o new.lexdrift"
         ));
-        for window in desk.compare(&format!("new.lexdrift fewer.jsonl more.jsonl {FIELDS}")) {
+        for window in
+            desk.compare(&format!("new.lexdrift fewer.jsonl more.jsonl only.jsonl {FIELDS}"))
+        {
             let charge = word(&window, "charge");
             assert_eq!(
                 json!([charge["status"], charge["explained_by"]]),
@@ -103,6 +106,16 @@ fn an_accepted_sense_or_window_is_quiet_at_any_share_and_the_old_baseline_stays_
         }
     }
     assert_eq!(fs::read(desk.path("baseline.lexdrift")).unwrap(), old);
+
+    let mut third = requests(5, &[("web", "usual", 200), ("web", "gadgets", 100)]);
+    for mut request in requests(6, &[("web", "vouchers", 60)]) {
+        let text = request["body"]["text"].as_str().unwrap();
+        request["body"]["text"] = format!("The officer in charge says: {text}").into();
+        third.push(request);
+    }
+    desk.write_requests("third.jsonl", &third);
+    let window = desk.compare(&format!("new.lexdrift third.jsonl {FIELDS}")).remove(0);
+    assert_eq!(word(&window, "charge")["status"], "drifted");
 }
 
 #[test]
