@@ -109,7 +109,7 @@ fn gather(selection: &Selection, reason: &str) -> anyhow::Result<Acceptance> {
     let mut tokens = Tokens::default();
     let set_aside = match selection.themes.first() {
         Some((_, window)) => selection.monitor.set_aside(window),
-        None => selection.monitor.set_aside(&selection.sample()?),
+        None => selection.monitor.set_aside(&*selection.sample()?),
     };
     let in_scope = selection.each_match(|Message { text, time, details }, _| {
         let text = set_aside.own_text(&text);
@@ -152,7 +152,7 @@ fn themes_covered(
     acceptance: &Acceptance,
     in_scope: u64,
 ) -> anyhow::Result<Vec<Theme>> {
-    let mut result = selection.monitor.score_themes(&selection.sample()?, true)?;
+    let mut result = selection.monitor.score_themes(&*selection.sample()?, true)?;
     ThemeIds::default().assign_all(&mut result);
     let accepted = acceptance.messages.iter().map(|kept| Grams::of(&kept.text)).collect_vec();
     let of_segments = result

@@ -1,6 +1,7 @@
 //! What `export` and `accept` share: which messages are meant, and going through them.
 
 use std::{
+    cell::OnceCell,
     ops::Range,
     path::{Path, PathBuf},
     rc::Rc,
@@ -80,6 +81,8 @@ pub(super) struct Selection {
     pub setup: Setup,
     pub monitor: Arc<Monitor>,
     traffic: Traffic,
+    /// Drawn once, since that takes a pass over all messages.
+    sample: OnceCell<Rc<Window>>,
     times: Range<Time>,
     segments: Vec<SegmentId>,
     /// Each with the window to learn it from.
@@ -155,10 +158,19 @@ impl SelectionArgs {
         }
         let segments = self.segments.iter().map(|value| SegmentId::named(value.trim())).collect();
         let what = self.describe(&words);
-        let mut selection =
-            Selection { setup, monitor, traffic, times, segments, themes: Vec::new(), words, what };
+        let mut selection = Selection {
+            setup,
+            monitor,
+            traffic,
+            sample: OnceCell::new(),
+            times,
+            segments,
+            themes: Vec::new(),
+            words,
+            what,
+        };
         if !asked.is_empty() {
-            let window = Rc::new(selection.sample()?);
+            let window = selection.sample()?;
             selection.themes = asked.into_iter().map(|theme| (theme, Rc::clone(&window))).collect();
         } else if !self.themes.is_empty() {
             let Selection { traffic, monitor, times, .. } = &selection;
@@ -198,8 +210,14 @@ fn with_their_forms(typed: &[Word], setup: &Setup, baseline: &Path) -> anyhow::R
 
 impl Selection {
     /// All messages of the time range and the segments, as one window.
-    pub fn sample(&self) -> anyhow::Result<Window> {
-        self.traffic.sample(&mut self.monitor.sampler(), |message| self.is_in_scope(message))
+    pub fn sample(&self) -> anyhow::Result<Rc<Window>> {
+        if let Some(window) = self.sample.get() {
+            return Ok(Rc::clone(window));
+        }
+        let window = self
+            .traffic
+            .sample(&mut self.monitor.sampler(), |message| self.is_in_scope(message))?;
+        Ok(Rc::clone(self.sample.get_or_init(|| window.into())))
     }
 
     /// Gives `each` every message that is meant, with how sure that is. Returns how many were in scope.
