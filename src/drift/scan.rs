@@ -152,7 +152,12 @@ impl Sides {
         let scan_block = |block: usize| {
             let mut sums = vec![0.0; SHUFFLES];
             let nests = (block * BLOCK..nests.min((block + 1) * BLOCK)).map(&nest);
-            let leads = nests.filter_map(|nest| self.test(nest, &shuffles, &mut sums));
+            let leads = nests.filter_map(|nest| {
+                pulp::Arch::new().dispatch(
+                    #[inline(always)]
+                    || self.test(nest, &shuffles, &mut sums),
+                )
+            });
             (leads.collect_vec(), sums)
         };
         let blocks: Vec<_> = (0..nests.div_ceil(BLOCK)).into_par_iter().map(scan_block).collect();
@@ -173,7 +178,9 @@ impl Sides {
         }
     }
 
-    /// Adds the nest's evidence under each shuffle to `sums`.
+    /// Adds the nest's evidence under each shuffle to `sums`. It is inlined, so that it compiles
+    /// for the vector unit found at run time.
+    #[inline(always)]
     fn test(&self, nest: Nest, shuffles: &[[u8; SHUFFLE_BYTES]], sums: &mut [f64]) -> Option<Lead> {
         let mut shuffled = [[0u8; SHUFFLE_BYTES]; 8];
         let mut count = Count::default();

@@ -134,14 +134,18 @@ impl Index {
 }
 
 fn largest(products: &[u32], count: usize) -> Vec<Neighbour> {
+    const AT_ONCE: usize = 16;
     let (mut best, mut to_beat) = (Vec::new(), 0);
-    for (index, &product) in products.iter().enumerate() {
-        if product > to_beat {
-            best.push((Reverse(product), index as u32));
-            if best.len() / 2 > count {
-                (Reverse(to_beat), _) = *best.select_nth_unstable(count).1;
-                best.truncate(count);
-            }
+    for (some, first) in products.chunks(AT_ONCE).zip((0_u32..).step_by(AT_ONCE)) {
+        // Most have none to keep, which a test of all at once shows soonest.
+        if !some.iter().fold(false, |any, &product| any | (product > to_beat)) {
+            continue;
+        }
+        let better = some.iter().zip(first..).filter(|&(&product, _)| product > to_beat);
+        best.extend(better.map(|(&product, index)| (Reverse(product), index)));
+        if best.len() / 2 > count {
+            (Reverse(to_beat), _) = *best.select_nth_unstable(count).1;
+            best.truncate(count);
         }
     }
     let best = best.into_iter().sorted_unstable().take(count);

@@ -1,7 +1,8 @@
 //! Cheap vectors: a text's n-grams, weighted by how rare each is.
 
-use itertools::{EitherOrBoth, Itertools};
+use itertools::Itertools;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::{
     grams::grams_of,
@@ -55,8 +56,14 @@ impl SparseVector {
 
     /// The cosine, from 0 to 1.
     pub fn similarity(&self, other: &Self) -> f32 {
-        let pairs = self.grams.iter().merge_join_by(&other.grams, |a, b| a.id().cmp(&b.id()));
-        cosine(pairs.filter_map(EitherOrBoth::both).map(|(a, b)| a.weight() * b.weight()).sum())
+        let (mut ours, mut theirs, mut products) = (0, 0, 0);
+        // Which side moves on cannot be predicted, so no branch decides it.
+        while let (Some(a), Some(b)) = (self.grams.get(ours), other.grams.get(theirs)) {
+            products += u32::from(a.id() == b.id()) * a.weight() * b.weight();
+            ours += usize::from(a.id() <= b.id());
+            theirs += usize::from(a.id() >= b.id());
+        }
+        cosine(products)
     }
 
     pub(super) fn of_heaviest(mut weights: Vec<(usize, f32)>) -> Self {
@@ -64,19 +71,21 @@ impl SparseVector {
             weights
                 .select_nth_unstable_by(GRAMS_KEPT, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
             weights.truncate(GRAMS_KEPT);
-            weights.sort_unstable_by_key(|&(gram, _)| gram);
         }
+        weights.sort_unstable_by_key(|&(gram, _)| gram);
         let length = weights.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
         let grams = weights.iter().map(|&(gram, weight)| Weighted::new(gram, weight / length));
         Self { grams: grams.collect() }
     }
 }
 
-/// Each n-gram of `vectors` with the sum of its weights, in ascending order.
+/// Each n-gram of `vectors` with the sum of its weights, in no order.
 pub(super) fn summed<'a>(
     vectors: impl IntoIterator<Item = &'a SparseVector>,
 ) -> impl Iterator<Item = (usize, f32)> {
-    let grams = vectors.into_iter().flat_map(|vector| &vector.grams).sorted_unstable();
-    let weights = grams.map(|gram| (gram.id(), gram.weight() as f32));
-    weights.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 + b.1)) } else { Err((a, b)) })
+    let mut sums = FxHashMap::with_capacity_and_hasher(16 * GRAMS_KEPT, Default::default());
+    for gram in vectors.into_iter().flat_map(|vector| &vector.grams) {
+        *sums.entry(gram.id() as u32).or_insert(0) += gram.weight();
+    }
+    sums.into_iter().map(|(gram, sum)| (gram as usize, sum as f32))
 }
