@@ -81,7 +81,7 @@ fn pick(selection: &Selection, count: usize) -> anyhow::Result<BTreeSet<RequestK
             "the picks are random: better ones need --prediction-field, and a baseline built with --validation"
         );
     }
-    let themes = monitor.find_themes(&window)?.unwrap_or_default();
+    let themes = monitor.themes_as_scored(&window)?;
     Ok(monitor.pick_for_labels(&joined, &themes, count).into_iter().collect())
 }
 

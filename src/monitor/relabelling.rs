@@ -12,7 +12,7 @@ impl Monitor {
         window: &Window,
     ) -> anyhow::Result<impl Fn(usize, u64) -> Vec<u64> + use<>> {
         let requests = window.requests.as_ref().context("the window has no ids")?;
-        let themes = self.find_themes(window)?.unwrap_or_default();
+        let themes = self.themes_as_scored(window)?;
         let pick = self.assessor().picker(requests, &themes, self.settings.verdict.for_impact());
         Ok(move |count, seed| pick(count, seed).into_iter().map(|key| key.id).collect())
     }

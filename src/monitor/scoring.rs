@@ -246,6 +246,12 @@ impl Monitor {
         })
     }
 
+    /// The themes that scoring the window would find.
+    pub(crate) fn themes_as_scored(&self, window: &Window) -> anyhow::Result<Vec<Theme>> {
+        let cleaned = self.set_aside(window).window;
+        Ok(self.find_themes(cleaned.as_ref().unwrap_or(window))?.unwrap_or_default())
+    }
+
     /// A result with only the themes, and with `of_segments` theirs too.
     pub(crate) fn score_themes(
         &self,
