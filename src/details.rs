@@ -1,6 +1,6 @@
 //! What a record may say beside its text: which request it was, and how the model answered it.
 
-use strum::{Display, EnumCount, EnumIter, IntoStaticStr};
+use strum::{Display, EnumCount, EnumIter, IntoStaticStr, VariantArray};
 
 /// A message's optional fields. An outcome is these without the message, and always has the id.
 ///
@@ -43,7 +43,18 @@ impl Details {
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumCount, EnumIter, IntoStaticStr,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumCount,
+    EnumIter,
+    IntoStaticStr,
+    VariantArray,
 )]
 #[strum(serialize_all = "snake_case")]
 pub enum Field {

@@ -167,7 +167,7 @@ impl Assessor {
     pub(super) fn counts(&self, counts: &ClassCounts, requests: &Requests) -> Counts {
         let classes = counts.classes.kept().iter();
         let classes = classes.map(|(&name, &count)| (self.spelled(name, requests), count));
-        Counts { classes: classes.collect(), confidences: counts.confidences.clone() }
+        Counts { classes: classes.collect(), confidences: counts.confidences() }
     }
 
     fn predictions(

@@ -13,12 +13,12 @@ pub(crate) struct ClassCounts {
     /// One more than [`MOST_CLASSES`] is kept, which shows that there are too many.
     pub classes: Lowest<Name, u64>,
     /// By the confidence in whole percent.
-    pub confidences: BTreeMap<u8, u64>,
+    pub(super) by_percent: Box<[u64; 101]>,
 }
 
 impl Default for ClassCounts {
     fn default() -> Self {
-        Self { total: 0, classes: Lowest::new(MOST_CLASSES + 1), confidences: BTreeMap::new() }
+        Self { total: 0, classes: Lowest::new(MOST_CLASSES + 1), by_percent: Box::new([0; 101]) }
     }
 }
 
@@ -29,15 +29,18 @@ impl ClassCounts {
             *count += 1;
         }
         if let Some(confidence) = known.confidence() {
-            *self.confidences.entry((confidence * 100.0).round() as u8).or_default() += 1;
+            self.by_percent[((confidence * 100.0 + 0.5) as usize).min(100)] += 1;
         }
+    }
+
+    /// The whole percents that occur, and how often.
+    pub fn confidences(&self) -> BTreeMap<u8, u64> {
+        (0..).zip(*self.by_percent).filter(|&(_, count)| count > 0).collect()
     }
 
     pub(super) fn merge(&mut self, other: &Self) {
         self.total += other.total;
         self.classes.merge(&other.classes, |held, more| *held += more);
-        for (&percent, count) in &other.confidences {
-            *self.confidences.entry(percent).or_default() += count;
-        }
+        self.by_percent.iter_mut().zip(*other.by_percent).for_each(|(held, more)| *held += more);
     }
 }

@@ -1,6 +1,6 @@
 //! Requests and outcomes as version 2 of the state stores them. Version 1 has none.
 
-use std::{collections::BTreeMap, num::NonZeroU32, sync::Arc};
+use std::{array, collections::BTreeMap, num::NonZeroU32, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -243,12 +243,13 @@ impl Stored for live::ClassCounts {
         ClassCounts {
             total: self.total,
             classes: self.classes.store(),
-            confidences: self.confidences.clone(),
+            confidences: self.confidences(),
         }
     }
 
     fn restore(ClassCounts { total, classes, confidences }: ClassCounts) -> Self {
-        Self { total, classes: Stored::restore(classes), confidences }
+        let count = |percent| confidences.get(&(percent as u8)).copied().unwrap_or(0);
+        Self { total, classes: Stored::restore(classes), by_percent: array::from_fn(count).into() }
     }
 }
 

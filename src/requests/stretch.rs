@@ -48,8 +48,15 @@ impl Requests {
         }
     }
 
-    /// If this will be merged into `earlier`, it leaves out what that would refuse.
-    pub fn add(&mut self, key: RequestKey, text: &str, details: &Details, earlier: Option<&Self>) {
+    /// If this will be merged into `earlier`, it leaves out what that would refuse. Returns what
+    /// the details tell.
+    pub fn add(
+        &mut self,
+        key: RequestKey,
+        text: &str,
+        details: &Details,
+        earlier: Option<&Self>,
+    ) -> Known {
         let known = Known::of(details);
         self.count(&known, details.prediction.as_deref(), details.version.as_deref());
         if earlier.is_none_or(|earlier| earlier.index.admits(key))
@@ -63,6 +70,7 @@ impl Requests {
         {
             *held = text.into();
         }
+        known
     }
 
     /// Adds a request to its segment's sample, after [`Self::add`].
@@ -71,15 +79,15 @@ impl Requests {
         place: SegmentPlace,
         key: RequestKey,
         text: &str,
-        details: &Details,
+        known: Known,
         earlier: Option<&Self>,
     ) {
         let would_be_kept = |Self { by_segment, .. }: &Self| {
             by_segment.admits(place) && by_segment.get(place).is_none_or(|own| own.admits(key))
         };
-        if details.prediction.is_some() && earlier.is_none_or(would_be_kept) && would_be_kept(self)
+        if known.prediction().is_some() && earlier.is_none_or(would_be_kept) && would_be_kept(self)
         {
-            let new = (text.into(), Known::of(details));
+            let new = (text.into(), known);
             let sample = self.by_segment.entry(place, || Lowest::new(SEGMENT_SAMPLE));
             let held = sample.and_then(|sample| sample.entry(key, || new.clone()));
             held.into_iter().for_each(|held| join_copies(held, &new));

@@ -44,7 +44,7 @@ fn add_labels(
 fn the_counts_are_exact_when_the_index_holds_only_the_lowest_ids() {
     let requests = requests_of(&(0..5000).rev().map(|id| (id, Some((id % 2) as u8))).collect_vec());
     assert_eq!(requests.counts.classes.kept().values().collect_vec(), [&2500, &2500]);
-    assert_eq!((requests.counts.confidences[&75], requests.cut_off()), (5000, 1999));
+    assert_eq!((requests.counts.confidences()[&75], requests.cut_off()), (5000, 1999));
 }
 
 #[test]

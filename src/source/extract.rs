@@ -3,7 +3,7 @@
 //! Each function appends them, and returns the optional fields whose keys the record has.
 
 use serde_json::Value;
-use strum::EnumCount;
+use simdutf8::basic::from_utf8;
 
 use super::{
     Message, Rejection,
@@ -20,7 +20,7 @@ pub(super) type Extracted = Result<FieldSet, Rejection>;
 
 /// Reads a record that is nothing but text: a message, or an outcome's label.
 pub(super) fn from_text(fields: &Fields, bytes: &[u8], out: &mut Vec<Message>) -> Extracted {
-    let text = str::from_utf8(bytes).map_err(|_| Rejection::NotUtf8)?;
+    let text = from_utf8(bytes).map_err(|_| Rejection::NotUtf8)?;
     out.push(match fields.kind {
         Kind::Messages => fields.message(text)?,
         Kind::Outcomes => {
@@ -34,12 +34,12 @@ pub(super) fn from_text(fields: &Fields, bytes: &[u8], out: &mut Vec<Message>) -
 
 /// Reads a JSON document, in one pass that builds nothing else.
 pub(super) fn from_json(fields: &Fields, bytes: &[u8], out: &mut Vec<Message>) -> Extracted {
-    let json = str::from_utf8(bytes).map_err(|_| Rejection::NotUtf8)?;
+    let json = from_utf8(bytes).map_err(|_| Rejection::NotUtf8)?;
     let json = json.trim_start_matches('\u{feff}');
-    match from_record(fields, Record::Json(json), out) {
+    match walk(fields, Record::Json(json), Matching::Exact, out) {
         Err(Rejection::NotJson) => {
             let mended = python_json::mended(json).ok_or(Rejection::NotJson)?;
-            from_record(fields, Record::Json(&mended), out)
+            walk(fields, Record::Json(&mended), Matching::Exact, out)
         }
         extracted => extracted,
     }
@@ -47,7 +47,7 @@ pub(super) fn from_json(fields: &Fields, bytes: &[u8], out: &mut Vec<Message>) -
 
 /// Reads a record that another format's reader has decoded.
 pub(super) fn from_value(fields: &Fields, record: &Value, out: &mut Vec<Message>) -> Extracted {
-    from_record(fields, Record::Decoded(record), out)
+    walk(fields, Record::Decoded(record), Matching::Exact, out)
 }
 
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ enum Record<'a> {
 }
 
 impl Record<'_> {
-    fn visit<const N: usize>(self, walk: &mut Walk<N>) -> serde_json::Result<()> {
+    fn visit(self, walk: &mut Walk) -> serde_json::Result<()> {
         match self {
             Self::Json(json) => {
                 let mut parser = serde_json::Deserializer::from_str(json);
@@ -70,30 +70,17 @@ impl Record<'_> {
     }
 }
 
-fn from_record(fields: &Fields, record: Record, out: &mut Vec<Message>) -> Extracted {
-    if fields.kind == Kind::Messages && fields.details.iter().all(Option::is_none) {
-        walk::<0>(fields, record, Matching::Exact, out)
-    } else {
-        walk::<{ Field::COUNT }>(fields, record, Matching::Exact, out)
-    }
-}
-
 /// Keys that differ in case or padding are tried only when the exact ones are missing.
-fn walk<const N: usize>(
-    fields: &Fields,
-    record: Record,
-    matching: Matching,
-    out: &mut Vec<Message>,
-) -> Extracted {
+fn walk(fields: &Fields, record: Record, matching: Matching, out: &mut Vec<Message>) -> Extracted {
     let start = out.len();
-    let mut attempt = Walk::<N>::new(fields, matching, out);
+    let mut attempt = Walk::new(fields, matching, out);
     let extracted =
         record.visit(&mut attempt).or(Err(Rejection::NotJson)).and_then(|()| attempt.result());
     let lacks_a_key =
         extracted.map_or_else(Rejection::is_missing_field, |_| attempt.missed_narrowly());
     if lacks_a_key && matches!(matching, Matching::Exact) {
         out.truncate(start);
-        return walk::<N>(fields, record, Matching::Loose, out);
+        return walk(fields, record, Matching::Loose, out);
     }
     extracted.inspect_err(|_| out.truncate(start))
 }

@@ -14,6 +14,7 @@ use crate::details::{Details, Field, FieldFault};
 pub(super) const DEFAULT_TEXT_FIELD: &str = "text";
 /// Kafka's own default limit on a record.
 pub(super) const DEFAULT_MAX_MESSAGE_BYTES: usize = 1 << 20;
+const MAX_NAME_BYTES: usize = 4096;
 const EMPTY_NAME: &str = "a field name is empty; give one such as text or request.prompt";
 
 /// What records are read for.
@@ -103,6 +104,10 @@ impl Fields {
         for path in self.paths().skip(1) {
             ensure!(!path.is_empty(), EMPTY_NAME);
             ensure!(
+                path.name.len() <= MAX_NAME_BYTES,
+                "a field name is over the limit of {MAX_NAME_BYTES} bytes; give a name, not a value"
+            );
+            ensure!(
                 !path.is_same(&self.anchor),
                 "{:?} is the {anchor_role} field, so it cannot also be the time field, the \
                  filter's or any other",
@@ -156,6 +161,7 @@ impl Fields {
         Ok(outcome)
     }
 
+    #[inline]
     pub fn set(&self, details: &mut Details, field: Field, reading: Reading) {
         match reading {
             Ok(Detail::Id(id)) => details.id = Some(id),

@@ -16,6 +16,11 @@ use super::{
 /// How many words on each side of a use make up its key, and are compared to find near-copies.
 pub const NEIGHBOURHOOD: usize = 12;
 
+/// Bytes that are looked at together, one for each bit of a number.
+const BLOCK: usize = 64;
+const PADDING: &str = "                                                                ";
+const _: () = assert!(PADDING.len() == BLOCK);
+
 const NUMBER_PLACEHOLDER: u64 = 0;
 const ADDRESS_PLACEHOLDER: u64 = 1;
 
@@ -61,7 +66,7 @@ struct Entry {
 #[derive(Clone, Debug, Default)]
 pub struct Tokens {
     entries: Vec<Entry>,
-    /// The message in ASCII lower case, and after it the tokens that take more folding than that.
+    /// The message in ASCII lower case, its padding, and then the tokens that take more folding than that.
     folded: String,
     /// One hash a word, with placeholders for addresses and for runs of numbers.
     shape: Vec<u64>,
@@ -78,18 +83,12 @@ impl Tokens {
         self.entries.clear();
         text.clone_into(&mut self.folded);
         self.folded.make_ascii_lowercase();
+        self.folded.push_str(PADDING);
         self.shape.clear();
-        let mut at = self.push_plain_words(text.as_bytes(), 0);
+        let mut at = self.push_plain_words(0, text.len());
         while let Some(first) = text[at..].chars().next() {
-            let after = at + first.len_utf8();
-            at = match class_of(first) {
-                Class::Letter => self.push_word(text, at),
-                Class::Unspaced => self.push(text, at..marks_end(text, after), Kind::Unspaced),
-                Class::Emoji => self.push(text, at..marks_end(text, after), Kind::Emoji),
-                Class::Gap if matches!(first, '@' | '＠') => self.push_email(text, at..after),
-                Class::Mark | Class::Gap => after,
-            };
-            at = self.push_plain_words(text.as_bytes(), at);
+            at = self.push_any(text, at, first);
+            at = self.push_plain_words(at, text.len());
         }
     }
 
@@ -137,16 +136,14 @@ impl Tokens {
 
     /// The same for equal keys, since it is made of the same words.
     pub(crate) fn pattern_around(&self, indices: Range<usize>) -> Pattern {
-        let own = self.entries.get(indices.clone()).unwrap_or_default();
+        let own = self.entries.get(indices).unwrap_or_default();
         let (first, last) = match (own.first(), own.last()) {
             (Some(first), Some(last)) => (first.place, last.place),
             _ => (0, 0),
         };
-        let before = self.entries.iter().take(indices.start).rev();
-        let before = before.take_while(|entry| entry.place + NEIGHBOURHOOD >= first);
-        let onwards = self.entries.iter().skip(indices.start);
-        let onwards = onwards.take_while(|entry| entry.place <= last + NEIGHBOURHOOD);
-        let words = before.chain(onwards).filter(|entry| self.shape[entry.place] == entry.hash);
+        let start = self.entries.partition_point(|entry| entry.place + NEIGHBOURHOOD < first);
+        let near = self.entries[start..].iter().take_while(|it| it.place <= last + NEIGHBOURHOOD);
+        let words = near.filter(|entry| self.shape[entry.place] == entry.hash);
         Pattern::of(words.map(|entry| {
             (entry.folded.len(), entry.hash, entry.place.cast_signed() - first.cast_signed())
         }))
@@ -195,21 +192,52 @@ impl Tokens {
         Token { span: entry.span.clone(), folded, hash: entry.hash, kind: entry.kind }
     }
 
-    /// A short cut through most of English: ASCII letters up to a space or a comma. Returns where
-    /// something else begins.
-    fn push_plain_words(&mut self, bytes: &[u8], mut start: usize) -> usize {
-        while let Some(ahead) = bytes[start..].first_chunk() {
-            let length = leading_letters(ahead);
-            if !matches!(ahead.get(length), Some(b' ' | b',')) {
+    /// A short cut through most of English: ASCII letters between spaces and punctuation. Returns
+    /// where something else begins, or the text's `length`.
+    ///
+    /// It finds the words of a block at once, as a loop would mispredict the end of every word.
+    fn push_plain_words(&mut self, mut at: usize, length: usize) -> usize {
+        while at < length
+            && let Some(block) = self.folded.as_bytes()[at..].first_chunk::<BLOCK>()
+            && block[..2].is_ascii()
+        {
+            let letters = bits_where(block, |byte| byte.is_ascii_lowercase());
+            // These may make a word part of something longer. The colon comes after the digits.
+            let others = bits_where(block, |byte| matches!(byte, b'0'..=b':' | b'@' | 0x80..));
+            let plain = others.trailing_zeros() as usize;
+            let (mut starts, mut ends) = (letters & !(letters << 1), !letters & (letters << 1));
+            let mut next = plain;
+            while (starts.trailing_zeros() as usize) < plain {
+                let (start, end) =
+                    (starts.trailing_zeros() as usize, ends.trailing_zeros() as usize);
+                if self.folded.as_bytes()[at + start..].starts_with(b"www.") {
+                    return at + start;
+                }
+                if end >= plain {
+                    next = start;
+                    break;
+                }
+                self.record(at + start..at + end, at + start..at + end, Kind::Word);
+                (starts, ends) = (starts & (starts - 1), ends & (ends - 1));
+            }
+            at += next;
+            if plain < BLOCK || next == 0 {
                 break;
             }
-            let end = start + length;
-            if length > 0 {
-                self.record(start..end, start..end, Kind::Word);
-            }
-            start = end + 1;
         }
-        start
+        at.min(length)
+    }
+
+    /// Reads whatever starts with `first`, and returns where that ends.
+    fn push_any(&mut self, text: &str, at: usize, first: char) -> usize {
+        let after = at + first.len_utf8();
+        match class_of(first) {
+            Class::Letter => self.push_word(text, at),
+            Class::Unspaced => self.push(text, at..marks_end(text, after), Kind::Unspaced),
+            Class::Emoji => self.push(text, at..marks_end(text, after), Kind::Emoji),
+            Class::Gap if matches!(first, '@' | '＠') => self.push_email(text, at..after),
+            Class::Mark | Class::Gap => after,
+        }
     }
 
     fn push_word(&mut self, text: &str, start: usize) -> usize {
@@ -325,10 +353,15 @@ fn is_other_unspaced(c: char) -> bool {
     matches!(c, '\u{3041}'..='\u{309f}' | '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}')
 }
 
-/// Tests all the bytes at once, as a loop would mispredict the end of every word.
-fn leading_letters(bytes: &[u8; 16]) -> usize {
-    let letters = bytes.map(|byte| if byte.is_ascii_alphabetic() { u8::MAX } else { 0 });
-    u128::from_le_bytes(letters).trailing_ones() as usize / 8
+/// A bit for each byte, the first lowest.
+#[inline(always)]
+fn bits_where(block: &[u8; BLOCK], test: impl Fn(u8) -> bool) -> u64 {
+    let mut flags = [0; BLOCK];
+    flags.iter_mut().zip(block).for_each(|(flag, &byte)| *flag = u8::from(test(byte)));
+    // The product gathers the low bits of eight bytes in its highest byte.
+    let packed =
+        |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    flags.as_chunks().0.iter().rev().fold(0, |bits, flags| bits << 8 | packed(flags))
 }
 
 fn run_length(bytes: &[u8], belongs: impl Fn(&u8) -> bool) -> usize {
@@ -404,6 +437,20 @@ mod tests {
                 end = token.span.end;
             }
             prop_assert!(tokens.terms().all(|term| text.get(term.span).is_some()));
+        }
+
+        #[test]
+        fn the_short_cut_finds_what_the_long_way_does(
+            text in "([a-cA]{1,9}|[a-c]{60,70}|www|[ .,]|[ .,]|[:@/1é’-]|://){0,40}",
+        ) {
+            let (quick, mut slow) = (Tokens::of(&text), Tokens::default());
+            slow.folded = text.to_ascii_lowercase();
+            let mut at = 0;
+            while let Some(first) = text[at..].chars().next() {
+                at = slow.push_any(&text, at, first);
+            }
+            prop_assert_eq!(quick.iter().collect::<Vec<_>>(), slow.iter().collect::<Vec<_>>());
+            prop_assert_eq!(quick.shape, slow.shape);
         }
 
         #[test]

@@ -1,6 +1,6 @@
 //! One occurrence of a subject, with as much of its text as is kept.
 
-use std::{ops::Range, sync::Arc};
+use std::{cell::OnceCell, ops::Range, sync::Arc};
 
 use crate::{
     requests::SegmentId,
@@ -33,6 +33,18 @@ impl Use {
         span: Option<Range<usize>>,
         time: Option<Time>,
     ) -> Self {
+        Self::sharing(rank, key, message, span, time, &OnceCell::new())
+    }
+
+    /// As [`Self::new`]. The uses of one message that keep all of it share the copy in `whole`.
+    pub(super) fn sharing(
+        rank: u64,
+        key: u64,
+        message: &str,
+        span: Option<Range<usize>>,
+        time: Option<Time>,
+        whole: &OnceCell<Arc<str>>,
+    ) -> Self {
         let kept = match &span {
             Some(span) => {
                 cut_before(message, span.start, CONTEXT_BYTES)
@@ -42,7 +54,11 @@ impl Use {
         };
         let within = |offset: usize| (offset.min(kept.end) - kept.start) as u32;
         let span = span.map(|span| (within(span.start), within(span.end)));
-        Self { rank, key, text: message[kept].into(), span, time, segment: SegmentId::MISSING }
+        let text = match kept.len() == message.len() {
+            true => Arc::clone(whole.get_or_init(|| message.into())),
+            false => message[kept].into(),
+        };
+        Self { rank, key, text, span, time, segment: SegmentId::MISSING }
     }
 
     /// Keeps up to `bytes` of a whole message.

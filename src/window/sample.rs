@@ -1,6 +1,6 @@
 //! A bounded sample of distinct uses that does not depend on the order of arrival.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use rustc_hash::FxHashMap;
 
@@ -9,6 +9,8 @@ use crate::text::Pattern;
 
 /// A use's rank and key, by which the sample orders it.
 type Place = (u64, u64);
+/// Behind a pointer, since the tree moves what it holds, and a merge can then share it.
+type Held = Arc<(Use, Option<Pattern>)>;
 
 /// The `capacity` keys of lowest rank, each with its best occurrence.
 ///
@@ -19,7 +21,7 @@ type Place = (u64, u64);
 pub struct Sample {
     capacity: usize,
     most_alike: usize,
-    by_place: BTreeMap<Place, (Use, Option<Pattern>)>,
+    by_place: BTreeMap<Place, Held>,
     rank_of_key: FxHashMap<u64, u64>,
     by_pattern: FxHashMap<Pattern, Alike>,
     /// No higher rank can get in. Cached, because nearly all traffic fails this one comparison.
@@ -88,11 +90,11 @@ impl Sample {
 
     /// The uses, lowest rank first. Any prefix is itself a fair sample.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &Use> + Clone {
-        self.by_place.values().map(|(kept, _)| kept)
+        self.by_place.values().map(|held| &held.0)
     }
 
     pub(super) fn with_patterns(&self) -> impl Iterator<Item = &(Use, Option<Pattern>)> {
-        self.by_place.values()
+        self.by_place.values().map(|held| &**held)
     }
 
     /// The sample has the key of every occurrence that ranks no higher, or others of its pattern.
@@ -114,16 +116,21 @@ impl Sample {
     }
 
     pub fn insert(&mut self, new: Use, pattern: Option<Pattern>) {
-        if let Some(&held) = self.rank_of_key.get(&new.key) {
-            if self.by_place.get(&(held, new.key)).is_some_and(|(old, _)| *old <= new) {
+        self.insert_held(Arc::new((new, pattern)));
+    }
+
+    fn insert_held(&mut self, held: Held) {
+        let (ref new @ Use { rank, key, .. }, pattern) = *held;
+        if let Some(&old_rank) = self.rank_of_key.get(&key) {
+            let wins_tie = || self.by_place.get(&(rank, key)).is_some_and(|old| old.0 <= *new);
+            if old_rank < rank || (old_rank == rank && wins_tie()) {
                 return;
             }
-            self.remove((held, new.key));
+            self.remove((old_rank, key));
         }
-        let rank = new.rank;
         self.text_bytes += new.text.len();
-        self.rank_of_key.insert(new.key, rank);
-        self.by_place.insert((rank, new.key), (new, pattern));
+        self.rank_of_key.insert(key, rank);
+        self.by_place.insert((rank, key), held);
         if let Some(pattern) = pattern {
             let alike =
                 self.by_pattern.entry(pattern).or_insert(Alike { count: 0, highest_rank: 0 });
@@ -137,10 +144,11 @@ impl Sample {
     /// fairly.
     pub fn merge(&mut self, other: &Self) {
         self.limit_to(other.capacity);
-        for (candidate, pattern) in other.with_patterns() {
-            if self.admits(candidate.rank, candidate.key) {
-                self.insert(candidate.clone(), *pattern);
+        for (&(rank, _), candidate) in &other.by_place {
+            if rank > self.highest_rank {
+                break;
             }
+            self.insert_held(Arc::clone(candidate));
         }
     }
 
@@ -188,23 +196,24 @@ impl Sample {
     /// The highest place of a pattern, which is known to rank no higher than `rank`.
     fn last_of(&self, pattern: Pattern, rank: u64) -> Option<Place> {
         let mut candidates = self.by_place.range(..=(rank, u64::MAX));
-        candidates.rfind(|(_, (_, held))| *held == Some(pattern)).map(|(&place, _)| place)
+        candidates.rfind(|(_, held)| held.1 == Some(pattern)).map(|(&place, _)| place)
     }
 
     /// Returns its rank.
     fn remove_highest(&mut self) -> Option<u64> {
-        let (_, (gone, pattern)) = self.by_place.pop_last()?;
-        self.forget(&gone, pattern);
-        Some(gone.rank)
+        let ((rank, _), gone) = self.by_place.pop_last()?;
+        self.forget(&gone);
+        Some(rank)
     }
 
     fn remove(&mut self, place: Place) {
-        if let Some((gone, pattern)) = self.by_place.remove(&place) {
-            self.forget(&gone, pattern);
+        if let Some(gone) = self.by_place.remove(&place) {
+            self.forget(&gone);
         }
     }
 
-    fn forget(&mut self, gone: &Use, pattern: Option<Pattern>) {
+    fn forget(&mut self, held: &Held) {
+        let (ref gone, pattern) = **held;
         self.rank_of_key.remove(&gone.key);
         self.text_bytes -= gone.text.len();
         if let Some(pattern) = pattern

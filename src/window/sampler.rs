@@ -160,13 +160,13 @@ impl Sampler {
         delta.words += self.tokens.len() as u64;
 
         let (segment, message_key) = (SegmentId::of(value), self.tokens.message_key());
+        let message_rank = rank(message_key, moment, self.seed);
         let mut segments = delta.segments.take();
         let known_segments = known.and_then(|pane| pane.segments.as_deref());
         let mut tracked = self.tracking.as_ref().and_then(|tracking| {
             let all = segments.get_or_insert_with(|| Segments::new(tracking.most).into());
             let (all, value) = (Arc::make_mut(all), value.unwrap_or(SegmentId::MISSING_NAME));
-            let rank = rank(message_key, moment, self.seed);
-            all.census.add(rank, segment, value, known_segments.map(|known| &known.census));
+            all.census.add(message_rank, segment, value, known_segments.map(|known| &known.census));
             let place = tracking.place_of(segment, self.seed)?;
             let earlier = known_segments.map(|known| &known.tracked);
             let own = earlier
@@ -175,12 +175,15 @@ impl Sampler {
             Some((own, earlier.and_then(|earlier| earlier.get(place))))
         });
 
+        let (message_copy, ending_copy) = (OnceCell::new(), OnceCell::new());
         let mut offer = |subject, [capacity, segment_capacity]: [usize; 2], key, text, span| {
             let Some(tally) = delta.tally_mut(subject, capacity) else { return };
             tally.messages += 1;
-            let (rank, kept, tokens) =
-                (rank(key, moment, self.seed), OnceCell::new(), &self.tokens);
-            let occurrence = Occurrence { rank, key, span, text, tokens, moment, segment, kept };
+            let rank = if key == message_key { message_rank } else { rank(key, moment, self.seed) };
+            let copy = if subject == SubjectId::ENDINGS { &ending_copy } else { &message_copy };
+            let (kept, tokens) = (OnceCell::new(), &self.tokens);
+            let occurrence =
+                Occurrence { rank, key, span, text, tokens, moment, segment, copy, kept };
             let earlier = known.and_then(|pane| pane.tally(subject));
             occurrence.offer_to(&mut tally.sample, earlier.map(|earlier| &earlier.sample));
             if let Some((own, earlier)) = tracked.as_mut().filter(|_| segment_capacity > 0) {
@@ -231,12 +234,11 @@ impl Sampler {
         let requests = Arc::make_mut(delta.requests.get_or_insert_with(new));
         let (key, text) = (self.request_key(text, moment, details), opening_of(text));
         let earlier = known.and_then(|pane| pane.requests.as_deref());
-        requests.add(key, text, details, earlier);
+        let told = requests.add(key, text, details, earlier);
         if let Some(tracking) = &self.tracking
-            && let Some(place) =
-                tracking.place_of(SegmentId::of(details.segment.as_deref()), self.seed)
+            && let Some(place) = tracking.place_of(told.segment, self.seed)
         {
-            requests.add_to_segment(place, key, text, details, earlier);
+            requests.add_to_segment(place, key, text, told, earlier);
         }
     }
 
@@ -267,13 +269,23 @@ struct Occurrence<'a> {
     tokens: &'a Tokens,
     moment: Moment,
     segment: SegmentId,
+    /// Of all of `text`.
+    copy: &'a OnceCell<Arc<str>>,
     kept: OnceCell<Use>,
 }
 
 impl Occurrence<'_> {
-    #[inline]
+    /// Nearly all traffic ranks too high, and stops here.
+    #[inline(always)]
     fn offer_to(&self, sample: &mut Sample, earlier: Option<&Sample>) {
-        let Self { rank, key, ref span, text, tokens, moment, segment, ref kept } = *self;
+        let may_fit = |sample: &Sample| self.rank <= sample.highest_rank();
+        if may_fit(sample) && earlier.is_none_or(may_fit) {
+            self.offer_low_rank(sample, earlier);
+        }
+    }
+
+    fn offer_low_rank(&self, sample: &mut Sample, earlier: Option<&Sample>) {
+        let Self { rank, key, ref span, text, tokens, moment, segment, copy, ref kept } = *self;
         let samples = || earlier.into_iter().chain([&*sample]);
         if !samples().all(|held| held.admits(rank, key)) {
             return;
@@ -281,7 +293,9 @@ impl Occurrence<'_> {
         // Whole messages have no pattern: their sample is large, and its shares must be true.
         let pattern = span.as_ref().map(|span| tokens.pattern_around(tokens.within(span)));
         if pattern.is_none_or(|pattern| samples().all(|held| held.admits_pattern(rank, pattern))) {
-            let new = || Use::new(rank, key, text, span.clone(), moment.time()).in_segment(segment);
+            let new = || {
+                Use::sharing(rank, key, text, span.clone(), moment.time(), copy).in_segment(segment)
+            };
             sample.insert(kept.get_or_init(new).clone(), pattern);
         }
     }

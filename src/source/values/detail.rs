@@ -70,7 +70,7 @@ fn from_json(field: Field, json: &str, wrappings: u8) -> Reading {
     match json.as_bytes() {
         _ if wrappings > MAX_WRAPPINGS => Err(FieldFault::Unreadable),
         b"null" => Err(FieldFault::Missing),
-        [b'"', inner @ .., b'"'] if !inner.contains(&b'\\') => {
+        [b'"', inner @ .., b'"'] if memchr::memchr(b'\\', inner).is_none() => {
             from_text(field, &json[1..=inner.len()], wrappings)
         }
         [b'"', ..] => {
@@ -132,6 +132,7 @@ fn is_json(text: &str) -> bool {
     serde_json::from_str::<&RawValue>(text).is_ok()
 }
 
+#[inline]
 fn from_scalar(field: Field, text: &str) -> Reading {
     Ok(match field {
         Field::Id => Detail::Id(scalars::id(text)?.into()),

@@ -1,10 +1,8 @@
 //! What a walk has found, and which texts each finding applies to.
 
-use std::{array, iter};
+use strum::{EnumCount, IntoEnumIterator, VariantArray};
 
-use strum::IntoEnumIterator;
-
-use super::cursors::Cursors;
+use super::cursors::{Cursors, DETAILS, FILTER, PathSet, Paths, TIME, each, has};
 use crate::{
     details::{Field, FieldFault},
     source::{
@@ -19,47 +17,24 @@ use crate::{
 };
 
 /// An object or an array, and which of the other paths leave the text's in it.
-pub(super) struct Scope<const N: usize> {
+pub(super) struct Scope {
     pub first_message: usize,
-    time_parts_here: bool,
-    filter_parts_here: bool,
-    details_part_here: [bool; N],
+    part_here: PathSet,
 }
 
-impl<const N: usize> Scope<N> {
-    pub fn note_child(&mut self, child: Cursors<N>) {
-        self.time_parts_here &= child.text.and(child.time).is_none();
-        self.filter_parts_here &= child.text.and(child.filter).is_none();
-        for (parts_here, path) in self.details_part_here.iter_mut().zip(child.details) {
+impl Scope {
+    pub fn note_child(&mut self, child: Cursors) {
+        if child.text.is_some() {
             // A detail is taken whole, so its path goes no further in.
-            *parts_here &= child.text.and(path).is_none_or(str::is_empty);
-        }
-    }
-}
-
-/// What has been found of one optional field.
-#[derive(Default)]
-struct Slot {
-    in_scope: Option<Reading>,
-    seen: bool,
-    nearly_seen: bool,
-}
-
-impl Slot {
-    fn fill(&mut self, reading: Reading, picks_last: impl Fn() -> bool) {
-        self.seen = true;
-        if reading != Err(FieldFault::Missing) {
-            let is_one_of_several = self.in_scope.as_ref().is_some_and(|held| *held != reading);
-            let is_ambiguous = is_one_of_several && !picks_last();
-            self.in_scope = Some(if is_ambiguous { Err(FieldFault::Unreadable) } else { reading });
+            self.part_here &= !(child.going_on | (child.ended & !DETAILS));
         }
     }
 }
 
 /// What has been found in one record so far.
-pub struct Walk<'a, const N: usize> {
+pub struct Walk<'a> {
     pub(super) fields: &'a Fields,
-    pub(super) matching: Matching,
+    pub(super) paths: Paths<'a>,
     /// Whether the record is JSON text, from which values can be borrowed.
     pub is_json_text: bool,
     pub(super) out: &'a mut Vec<Message>,
@@ -72,14 +47,18 @@ pub struct Walk<'a, const N: usize> {
     scope_accepted: bool,
     filter_field_seen: bool,
     any_accepted: bool,
-    details: [Slot; N],
+    /// By [`Field`].
+    scope_details: [Option<Reading>; Field::COUNT],
+    seen: PathSet,
+    nearly_seen: PathSet,
 }
 
-impl<'a, const N: usize> Walk<'a, N> {
+impl<'a> Walk<'a> {
+    #[inline]
     pub fn new(fields: &'a Fields, matching: Matching, out: &'a mut Vec<Message>) -> Self {
         Self {
             fields,
-            matching,
+            paths: Paths::new(fields, matching),
             is_json_text: false,
             first_message: out.len(),
             out,
@@ -89,19 +68,20 @@ impl<'a, const N: usize> Walk<'a, N> {
             scope_accepted: false,
             filter_field_seen: false,
             any_accepted: false,
-            details: array::from_fn(|_| Slot::default()),
+            scope_details: [const { None }; Field::COUNT],
+            seen: 0,
+            nearly_seen: 0,
         }
     }
 
     /// Whether a field was not found that a loose walk would find.
     pub fn missed_narrowly(&self) -> bool {
-        self.details.iter().any(|slot| slot.nearly_seen && !slot.seen)
+        self.nearly_seen & !self.seen & DETAILS != 0
     }
 
     /// The optional fields whose keys the record has, or why it is rejected.
     pub fn result(&self) -> Result<FieldSet, Rejection> {
-        let seen = Field::iter().zip(&self.details).filter(|(_, slot)| slot.seen);
-        self.check().map(|()| seen.map(|(field, _)| field).collect())
+        self.check().map(|()| Field::iter().filter(|&it| has(self.seen, it as usize)).collect())
     }
 
     fn check(&self) -> Result<(), Rejection> {
@@ -116,7 +96,7 @@ impl<'a, const N: usize> Walk<'a, N> {
                 Kind::Outcomes => Err(Rejection::MissingId),
             }
         } else if self.fields.time.is_some() && found.iter().any(|message| message.time.is_none()) {
-            match (self.time_fault, self.matching) {
+            match (self.time_fault, self.paths.matching) {
                 (Rejection::MissingTime, Matching::Loose) if self.fields.time_is_optional => Ok(()),
                 (fault, _) => Err(fault),
             }
@@ -126,99 +106,86 @@ impl<'a, const N: usize> Walk<'a, N> {
     }
 
     /// Starts the one outcome of a record whose id is beside the payload.
-    pub(super) fn open_record(&mut self) -> Scope<N> {
+    pub(super) fn open_record(&mut self) -> Scope {
         self.out.push(Message::default());
-        Scope {
-            first_message: self.first_message,
-            time_parts_here: false,
-            filter_parts_here: self.fields.filter.is_some(),
-            details_part_here: [true; N],
-        }
+        let filter = PathSet::from(self.fields.filter.is_some()) << FILTER;
+        Scope { first_message: self.first_message, part_here: DETAILS | filter }
     }
 
-    pub(super) fn open(&mut self, cursors: Cursors<N>) -> Scope<N> {
-        let scope = Scope {
-            first_message: self.out.len(),
-            time_parts_here: cursors.text.and(cursors.time).is_some(),
-            filter_parts_here: cursors.text.and(cursors.filter).is_some(),
-            details_part_here: cursors.details.map(|path| cursors.text.and(path).is_some()),
-        };
-        self.scope_time.take_if(|_| scope.time_parts_here);
-        self.scope_accepted &= !scope.filter_parts_here;
-        for (slot, parts_here) in self.details.iter_mut().zip(scope.details_part_here) {
-            slot.in_scope.take_if(|_| parts_here);
-        }
-        scope
+    pub(super) fn open(&mut self, cursors: Cursors) -> Scope {
+        let part_here = cursors.text.map_or(0, |_| cursors.others());
+        self.scope_time.take_if(|_| has(part_here, TIME));
+        self.scope_accepted &= !has(part_here, FILTER);
+        each(part_here & self.seen).for_each(|field| self.scope_details[field] = None);
+        Scope { first_message: self.out.len(), part_here }
     }
 
-    pub(super) fn close(&mut self, scope: &Scope<N>) {
-        if scope.filter_parts_here && !self.scope_accepted {
+    pub(super) fn close(&mut self, scope: &Scope) {
+        if has(scope.part_here, FILTER) && !self.scope_accepted {
             self.out.truncate(scope.first_message);
         }
-        if scope.time_parts_here {
-            for message in &mut self.out[scope.first_message..] {
-                message.time = self.scope_time;
-            }
-        }
         let messages = &mut self.out[scope.first_message..];
-        for (field, slot) in Field::iter().zip(&mut self.details) {
-            let parts_here = scope.details_part_here[field as usize];
-            let Some(reading) = slot.in_scope.take_if(|_| parts_here) else { continue };
-            for (reading, message) in iter::repeat_n(reading, messages.len()).zip(&mut *messages) {
-                self.fields.set(&mut message.details, field, reading);
+        if has(scope.part_here, TIME) {
+            messages.iter_mut().for_each(|message| message.time = self.scope_time);
+        }
+        for path in each(scope.part_here & self.seen) {
+            let Some(reading) = self.scope_details[path].take() else { continue };
+            let Some((last, earlier)) = messages.split_last_mut() else { continue };
+            for message in earlier {
+                self.fields.set(&mut message.details, Field::VARIANTS[path], reading.clone());
             }
+            self.fields.set(&mut last.details, Field::VARIANTS[path], reading);
         }
     }
 
-    pub(super) fn found_key(&mut self, cursors: Cursors<N>) {
-        for (slot, near_miss) in self.details.iter_mut().zip(cursors.near_misses) {
-            slot.nearly_seen |= near_miss;
-        }
+    pub(super) fn found_key(&mut self, cursors: Cursors) {
+        self.nearly_seen |= cursors.near_misses;
     }
 
     /// Whether the value here is wanted as it is written, whatever its shape.
-    pub(super) fn wants_whole(&self, cursors: Cursors<N>) -> bool {
-        N > 0 && (cursors.details.contains(&Some("")) || self.is_at_an_id(cursors))
+    pub(super) fn wants_whole(&self, cursors: Cursors) -> bool {
+        cursors.ended & DETAILS != 0 || self.is_at_an_id(cursors)
     }
 
-    fn is_at_an_id(&self, cursors: Cursors<N>) -> bool {
+    fn is_at_an_id(&self, cursors: Cursors) -> bool {
         self.fields.kind == Kind::Outcomes && cursors.text == Some("")
     }
 
-    /// Returns the cursors that still lead to or into the value.
-    pub(super) fn found_whole<'p>(
-        &mut self,
-        mut cursors: Cursors<'p, N>,
-        json: &str,
-    ) -> Cursors<'p, N> {
-        if self.is_at_an_id(cursors) {
+    /// Leaves the cursors that still lead to or into the value.
+    pub(super) fn found_whole(&mut self, cursors: &mut Cursors, json: &str) {
+        if self.is_at_an_id(*cursors) {
             self.out.extend(self.fields.outcome(Detail::from_json(Field::Id, json)));
             cursors.text = None;
         }
-        for (field, slot) in Field::iter().zip(&mut self.details) {
-            if cursors.details[field as usize].take_if(|path| path.is_empty()).is_some() {
-                let picks_last =
-                    || self.fields.detail_path(field).is_some_and(FieldPath::picks_last);
-                slot.fill(Detail::from_json(field, json), picks_last);
+        for path in each(cursors.ended & DETAILS) {
+            let field = Field::VARIANTS[path];
+            let picks_last = || self.fields.detail_path(field).is_some_and(FieldPath::picks_last);
+            match (Detail::from_json(field, json), &mut self.scope_details[path]) {
+                (Err(FieldFault::Missing), _) => {}
+                (reading, Some(held)) if *held != reading && !picks_last() => {
+                    *held = Err(FieldFault::Unreadable);
+                }
+                (reading, held) => *held = Some(reading),
             }
         }
-        cursors
+        self.seen |= cursors.ended & DETAILS;
+        cursors.ended &= !DETAILS;
     }
 
-    pub(super) fn found_scalar(&mut self, cursors: Cursors<N>, value: Scalar) {
+    pub(super) fn found_scalar(&mut self, cursors: Cursors, value: Scalar) {
         if cursors.text == Some("") {
             match value.message(self.fields) {
                 Ok(message) => self.out.push(message),
                 Err(reason) => self.text_fault = reason,
             }
         }
-        if cursors.time == Some("") {
+        if has(cursors.ended, TIME) {
             match value.time(self.fields) {
                 Ok(time) => self.scope_time = Some(time),
                 Err(reason) => self.time_fault = reason,
             }
         }
-        if cursors.filter == Some("") {
+        if has(cursors.ended, FILTER) {
             self.filter_field_seen = true;
             self.scope_accepted |= value.passes_filter(self.fields);
             self.any_accepted |= self.scope_accepted;

@@ -4,8 +4,6 @@
 //! without a step, so one path can reach many texts. Another field applies to the texts under the
 //! object where its path parts from theirs. So `lang` judges a whole chat, and `turns.role` judges
 //! each `turns.content` alone. For an outcome, the id takes the text's place.
-//!
-//! `N` is the number of optional fields that are followed: all, or none, which then cost nothing.
 
 mod cursors;
 mod findings;

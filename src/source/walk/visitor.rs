@@ -8,12 +8,12 @@ use serde::de::{
 use serde_json::value::RawValue;
 
 use super::{
-    cursors::Cursors,
+    cursors::{Cursors, Paths},
     findings::{Scalar, Walk},
 };
 use crate::source::{
     Rejection,
-    field_path::{LAST, Matching, after},
+    field_path::{LAST, after},
     fields::{DEFAULT_TEXT_FIELD, Kind},
     python_json,
 };
@@ -21,11 +21,8 @@ use crate::source::{
 /// As serde_json's own limit, which would start afresh inside each string.
 const MAX_DEPTH: u8 = 127;
 
-pub fn visit<'de, D: Deserializer<'de>, const N: usize>(
-    walk: &mut Walk<N>,
-    record: D,
-) -> Result<(), D::Error> {
-    let cursors = Cursors::at_root(walk.fields, walk.matching);
+pub fn visit<'de, D: Deserializer<'de>>(walk: &mut Walk, record: D) -> Result<(), D::Error> {
+    let cursors = Cursors::at_root(&walk.paths);
     let whole_record = cursors.text.is_none().then(|| walk.open_record());
     record.deserialize_any(Node { walk, cursors, depth: 0 })?;
     if let Some(scope) = whole_record {
@@ -35,14 +32,14 @@ pub fn visit<'de, D: Deserializer<'de>, const N: usize>(
 }
 
 /// One value of the record.
-struct Node<'w, 'a, 'p, const N: usize> {
-    walk: &'w mut Walk<'a, N>,
-    cursors: Cursors<'p, N>,
+struct Node<'w, 'a, 'p> {
+    walk: &'w mut Walk<'a>,
+    cursors: Cursors<'p>,
     /// How many objects, arrays and strings it is in.
     depth: u8,
 }
 
-impl<const N: usize> Node<'_, '_, '_, N> {
+impl Node<'_, '_, '_> {
     fn scalar<E>(self, value: Scalar) -> Result<(), E> {
         self.walk.found_scalar(self.cursors, value);
         Ok(())
@@ -54,23 +51,25 @@ impl<const N: usize> Node<'_, '_, '_, N> {
 
     /// Follows the paths that go on into the JSON that a string holds.
     fn enter_string<E: Error>(self, json: &str) -> Result<(), E> {
-        let inner = Node { depth: self.inner_depth()?, cursors: self.cursors.going_on(), ..self };
+        let inner =
+            Node { depth: self.inner_depth()?, cursors: self.cursors.without_ended(), ..self };
         serde_json::Deserializer::from_str(json).deserialize_any(inner).map_err(E::custom)
     }
 }
 
-impl<'de, const N: usize> DeserializeSeed<'de> for Node<'_, '_, '_, N> {
+impl<'de> DeserializeSeed<'de> for Node<'_, '_, '_> {
     type Value = ();
 
-    fn deserialize<D: Deserializer<'de>>(self, value: D) -> Result<(), D::Error> {
+    #[inline(always)]
+    fn deserialize<D: Deserializer<'de>>(mut self, value: D) -> Result<(), D::Error> {
         if self.walk.wants_whole(self.cursors) {
             let json = match self.walk.is_json_text {
                 true => Cow::Borrowed(<&RawValue>::deserialize(value)?),
                 false => Cow::Owned(Box::<RawValue>::deserialize(value)?),
             };
-            let cursors = self.walk.found_whole(self.cursors, json.get());
-            match cursors.lead_somewhere() {
-                true => json.deserialize_any(Node { cursors, ..self }).map_err(D::Error::custom),
+            self.walk.found_whole(&mut self.cursors, json.get());
+            match self.cursors.lead_somewhere() {
+                true => json.deserialize_any(self).map_err(D::Error::custom),
                 false => Ok(()),
             }
         } else if self.cursors.lead_somewhere() {
@@ -81,7 +80,7 @@ impl<'de, const N: usize> DeserializeSeed<'de> for Node<'_, '_, '_, N> {
     }
 }
 
-impl<'de, const N: usize> Visitor<'de> for Node<'_, '_, '_, N> {
+impl<'de> Visitor<'de> for Node<'_, '_, '_> {
     type Value = ();
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -95,9 +94,10 @@ impl<'de, const N: usize> Visitor<'de> for Node<'_, '_, '_, N> {
             self.walk.text_fault = Rejection::NotText;
         }
         let depth = self.inner_depth()?;
-        let key = Key { cursors: self.cursors, matching: self.walk.matching };
         let mut scope = self.walk.open(self.cursors);
-        while let Some(cursors) = object.next_key_seed(key)? {
+        while let Some(cursors) =
+            object.next_key_seed(Key { cursors: self.cursors, paths: &self.walk.paths })?
+        {
             self.walk.found_key(cursors);
             scope.note_child(cursors);
             object.next_value_seed(Node { walk: self.walk, cursors, depth })?;
@@ -111,7 +111,7 @@ impl<'de, const N: usize> Visitor<'de> for Node<'_, '_, '_, N> {
         let only_last = self.cursors.text.and_then(|path| after(path, LAST)).is_some();
         let mut scope = self.walk.open(self.cursors);
         for index in 0.. {
-            let cursors = self.cursors.enter_element(index);
+            let cursors = self.cursors.enter_element(&self.walk.paths, index);
             let earlier = scope.first_message..self.walk.out.len();
             let element = Node { walk: self.walk, cursors, depth };
             if array.next_element_seed(element)?.is_none() {
@@ -134,7 +134,8 @@ impl<'de, const N: usize> Visitor<'de> for Node<'_, '_, '_, N> {
         let is_own_text = self.depth == 0
             && self.walk.fields.kind == Kind::Messages
             && self.cursors.text == Some(DEFAULT_TEXT_FIELD);
-        let json = self.cursors.going_on().lead_somewhere().then(|| python_json::held_in(text));
+        let json =
+            self.cursors.without_ended().lead_somewhere().then(|| python_json::held_in(text));
         let json = json.flatten().filter(|json| !is_own_text || json.starts_with('{'));
         if is_own_text && json.is_none() {
             self.cursors.text = Some("");
@@ -165,28 +166,29 @@ impl<'de, const N: usize> Visitor<'de> for Node<'_, '_, '_, N> {
 }
 
 /// Reads a key as the cursors of its value, without keeping it.
-#[derive(Clone, Copy)]
-struct Key<'p, const N: usize> {
-    cursors: Cursors<'p, N>,
-    matching: Matching,
+struct Key<'w, 'p> {
+    cursors: Cursors<'p>,
+    paths: &'w Paths<'w>,
 }
 
-impl<'de, 'p, const N: usize> DeserializeSeed<'de> for Key<'p, N> {
-    type Value = Cursors<'p, N>;
+impl<'de, 'p> DeserializeSeed<'de> for Key<'_, 'p> {
+    type Value = Cursors<'p>;
 
+    #[inline(always)]
     fn deserialize<D: Deserializer<'de>>(self, key: D) -> Result<Self::Value, D::Error> {
         key.deserialize_str(self)
     }
 }
 
-impl<'p, const N: usize> Visitor<'_> for Key<'p, N> {
-    type Value = Cursors<'p, N>;
+impl<'p> Visitor<'_> for Key<'_, 'p> {
+    type Value = Cursors<'p>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("a key")
     }
 
+    #[inline(always)]
     fn visit_str<E>(self, key: &str) -> Result<Self::Value, E> {
-        Ok(self.cursors.enter_key(key, self.matching))
+        Ok(self.cursors.enter_key(self.paths, key))
     }
 }
