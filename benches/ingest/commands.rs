@@ -24,6 +24,9 @@ const FIELDS: &str = "--id-field id --segment-field tenant --prediction-field pr
 const SOURCE: &str = "source: {text_field: text, id_field: id, segment_field: tenant, \
     prediction_field: prediction, confidence_field: confidence}";
 
+/// Its job is to compare each text with each other.
+const EVERY_PAIR: &str = "`vectors eval --texts`";
+
 type Timings = Vec<(&'static str, f64)>;
 
 pub fn run() -> bool {
@@ -34,7 +37,8 @@ pub fn run() -> bool {
     for ((name, small), (_, large)) in small.iter().zip(&large) {
         println!("| {name} | {small:.3} | {large:.3} |");
     }
-    small.iter().zip(&large).all(|((_, small), (_, large))| large / small <= GROWTH as f64)
+    let most = |name| GROWTH.pow(if name == EVERY_PAIR { 2 } else { 1 }) as f64;
+    small.iter().zip(&large).all(|(&(name, small), (_, large))| large / small <= most(name))
 }
 
 fn time_all(comments: &[Value], size: usize) -> Timings {
@@ -69,6 +73,7 @@ fn request(comment: &Value, serial: usize, count: usize) -> Value {
 
 fn time_commands(desk: &Desk) -> Timings {
     let inputs = format!("baseline.lexdrift traffic.jsonl {FIELDS}");
+    let train = "vectors train training.jsonl traffic.jsonl -o";
     let commands = [
         (
             "`baseline`",
@@ -82,7 +87,19 @@ fn time_commands(desk: &Desk) -> Timings {
         ("`export --to-label`", format!("export {inputs} --to-label 100 -o picks.csv")),
         ("`accept --all`", format!("accept {inputs} --all --reason known -o accepted.lexdrift")),
         ("`check`", "check".into()),
-        ("`vectors train`", "vectors train training.jsonl traffic.jsonl -o vectors.bin".into()),
+        ("`vectors train`", format!("{train} vectors.bin")),
+        ("The same with `glove`", format!("{train} glove.bin --method glove")),
+        (
+            "With `starspace`",
+            format!("{train} starspace.bin --method starspace --label-field label"),
+        ),
+        ("With `doc2vec`", format!("{train} doc2vec.bin --method doc2vec")),
+        (
+            "`vectors embed`, by doc2vec",
+            "vectors embed doc2vec.bin traffic.jsonl -o texts.npy".into(),
+        ),
+        (EVERY_PAIR, "vectors eval vectors.bin --texts traffic.jsonl".into()),
+        ("`vectors near`", "vectors near vectors.bin article".into()),
         ("`vectors align`", "vectors align vectors.bin vectors.bin".into()),
         ("`vectors eval`", "vectors eval vectors.bin DATA/wordsim_en/EN-MEN-TR-3k.txt".into()),
         ("`vectors trace`", "vectors trace training.jsonl traffic.jsonl".into()),

@@ -6,12 +6,15 @@ import re
 import subprocess
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release" / "lexdrift"
 DATA = Path(os.environ["LEXDRIFT_DATA"])
 NEWS = [DATA / "news" / f"{year}.jsonl" for year in range(2017, 2021)]
+SIMILARITY_SETS = [DATA / "wordsim_en" / f"EN-{name}.txt" for name in ("WS-353-SIM", "MEN-TR-3k")]
+SEEDS = (1, 2, 3)
 
 
 def vectors(*arguments: object) -> list[dict[str, Any]]:
@@ -25,14 +28,18 @@ def vectors(*arguments: object) -> list[dict[str, Any]]:
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
+def plain_words(text: str) -> list[str]:
+    """Words that every trainer reads alike."""
+    return re.findall(r"\b[a-z]+\b", text.lower())
+
+
 def news_sentences() -> list[str]:
     """The distinct abstracts as lower-case words, so that both trainers see the same tokens."""
     sentences = {}
     for path in NEWS:
         with path.open(encoding="utf-8") as lines:
             for line in lines:
-                words = re.findall(r"\b[a-z]+\b", json.loads(line)["text"].lower())
-                sentences[" ".join(words)] = True
+                sentences[" ".join(plain_words(json.loads(line)["text"]))] = True
     return [sentence for sentence in sentences if sentence]
 
 
@@ -41,6 +48,16 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
         cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
         print(f"| {' | '.join(cells)} |")
     print(flush=True)
+
+
+def print_means(
+    headings: Sequence[str], runs: dict[str, list[list[float]]]
+) -> dict[str, list[float]]:
+    """Prints each run and then the means of each name's runs, which it returns."""
+    print_table(["Run", *headings], ([name, *run] for name in runs for run in runs[name]))
+    means = {name: [mean(column) for column in zip(*runs[name], strict=True)] for name in runs}
+    print_table(["Mean", *headings], ([name, *row] for name, row in means.items()))
+    return means
 
 
 def require(targets: dict[str, bool]) -> None:

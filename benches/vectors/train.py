@@ -8,12 +8,9 @@ import argparse
 import tempfile
 import time
 from pathlib import Path
-from statistics import mean
 
-from common import DATA, news_sentences, print_table, require, vectors
+from common import SEEDS, SIMILARITY_SETS, news_sentences, print_means, require, vectors
 from gensim.models import FastText, KeyedVectors, Word2Vec
-
-SETS = [DATA / "wordsim_en" / name for name in ("EN-WS-353-SIM.txt", "EN-MEN-TR-3k.txt")]
 
 
 def train_gensim(corpus: Path, output: Path, seed: int, options: argparse.Namespace) -> None:
@@ -49,7 +46,7 @@ def train_ppmi(corpus: Path, output: Path, seed: int, options: argparse.Namespac
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--ngrams", action="store_true", help="compare with gensim's FastText")
     options = parser.parse_args()
@@ -69,15 +66,12 @@ def main() -> None:
                 seconds = time.perf_counter() - start
                 # gensim loads and judges every file, ours too.
                 trained = KeyedVectors.load_word2vec_format(output, binary=True)
-                scores = [float(trained.evaluate_word_pairs(path)[1].statistic) for path in SETS]
+                results = (trained.evaluate_word_pairs(path) for path in SIMILARITY_SETS)
+                scores = [float(spearman.statistic) for _, spearman, _ in results]
                 runs[name].append([seconds, *scores])
                 vocabularies.add(frozenset(trained.index_to_key))
 
-    headings = ["Seconds", "WS-353-SIM", "MEN"]
-    each = ([name, seed, *runs[name][at]] for at, seed in enumerate(options.seeds) for name in runs)
-    print_table(["Trainer", "Seed", *headings], each)
-    means = {name: [mean(column) for column in zip(*runs[name], strict=True)] for name in runs}
-    print_table(["Trainer, mean", *headings], ([name, *row] for name, row in means.items()))
+    means = print_means(["Seconds", "WS-353-SIM", "MEN"], runs)
     theirs, ours = means["gensim"], means["lexdrift"]
     speed = theirs[0] / ours[0]
     require(

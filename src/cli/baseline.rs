@@ -93,7 +93,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     settings.every = None;
     let grid = settings.validate()?;
     ensure!(
-        window.is_none() || corpus.is_empty() || files.has_times(),
+        window.is_none() || corpus.is_empty() || files.has_times(&corpus),
         "--window needs each message's time; name its field with --time-field"
     );
     check_paths(

@@ -54,7 +54,7 @@ enum Command {
     Export(export::Args),
     /// Add a theme, a sense or a window to a baseline as known, or take that back
     Accept(accept::Args),
-    /// Train, align, trace and evaluate static word vectors
+    /// Train, align, trace and evaluate static vectors of words and texts
     Vectors(vectors::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use crate::text::for_terminal;
 
-const LOG_EVERY: Duration = Duration::from_secs(10);
+pub const LOG_EVERY: Duration = Duration::from_secs(10);
 
 pub struct Progress {
     bar: ProgressBar,

@@ -120,7 +120,7 @@ impl SelectionArgs {
         let is_topic = self.current.is_empty();
         ensure!(!times.is_empty(), "the time range is empty; --from must be before --to");
         ensure!(
-            is_topic || self.from.or(self.to).is_none() || setup.files.has_times(),
+            is_topic || self.from.or(self.to).is_none() || setup.files.has_times(&self.current),
             "--from and --to need each message's time; name its field with --time-field"
         );
         ensure!(

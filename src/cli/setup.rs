@@ -86,6 +86,8 @@ impl ScoringArgs {
         inputs: impl Iterator<Item = &'a PathBuf>,
         output: Option<&Path>,
     ) -> anyhow::Result<Setup> {
+        let inputs = inputs.collect_vec();
+        let current = inputs.get(1..).unwrap_or_default();
         let mut files = self.files.clone();
         let mut recipe = MonitorRecipe {
             words: self.words.watchlist()?,
@@ -100,7 +102,7 @@ impl ScoringArgs {
             recipe = MonitorRecipe {
                 words: recipe.words.or_else(|| config.words.clone()),
                 model: model_over(recipe.model, &config.model),
-                is_cut_by_time: recipe.is_cut_by_time || files.has_times(),
+                is_cut_by_time: recipe.is_cut_by_time || files.has_times(current),
                 ..config.monitor_recipe()
             };
         }
@@ -111,14 +113,13 @@ impl ScoringArgs {
         self.samples.apply_to(&mut settings.window, self.window);
         settings.validate()?;
         ensure!(
-            self.window.is_none() || files.has_times(),
+            self.window.is_none() || files.has_times(current),
             "--window needs each message's time; name its field with --time-field"
         );
         ensure!(
             self.outcomes.is_empty() || files.names(Field::Id),
             "--outcomes needs each message's id; name its field with --id-field"
         );
-        let inputs = inputs.collect_vec();
         check_paths(
             chain!(inputs.clone(), &self.outcomes, self.words.lists(), &self.config),
             output,

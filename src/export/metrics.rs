@@ -87,8 +87,9 @@ impl Metrics {
             values.iter().for_each(|value| counters.with_label_values(&[value]).reset());
             shared(&registry, counters)
         };
-        let of_records = Rejection::iter()
-            .filter(|reason| !matches!(reason, Rejection::ExtraCells | Rejection::MissingId));
+        let of_records = Rejection::iter().filter(|reason| {
+            !matches!(reason, Rejection::ExtraCells | Rejection::OneSentence | Rejection::MissingId)
+        });
         let reasons: Vec<_> = of_records.map(Into::into).collect();
         let kinds: Vec<_> = Fault::iter().map(Into::into).collect();
 

@@ -36,7 +36,9 @@ pub(crate) use brokers::{Start, Subscription};
 pub use decode_error::{DecodeError, Outage};
 pub use decoder::{Decoder, OutcomeDecoder};
 pub(crate) use files::BASELINE_SIGNATURE;
-pub use files::{FileSettings, read_corpus, read_outcomes, read_text_file, read_word_list};
+pub use files::{
+    FileSettings, RowRule, read_corpus, read_outcomes, read_text_file, read_word_list,
+};
 pub(crate) use filter::Filter;
 pub use message::Message;
 pub(crate) use names::list_names;

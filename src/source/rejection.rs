@@ -13,8 +13,9 @@ pub enum Rejection {
     NotOtlp,
     CutChat,
     UnknownSchema,
-    /// Only in files.
+    /// Only in files, as is the next.
     ExtraCells,
+    OneSentence,
     MissingField,
     /// Only for outcomes.
     MissingId,
@@ -44,6 +45,7 @@ impl Rejection {
             Self::CutChat => "a span whose chat is cut short or is no list of turns",
             Self::UnknownSchema => "a schema id that the registry does not know",
             Self::ExtraCells => "more cells than the header has",
+            Self::OneSentence => "only one sentence",
             Self::MissingField => "no text field",
             Self::MissingId => "no usable id",
             Self::MissingTime => "no time field",

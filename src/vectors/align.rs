@@ -8,10 +8,13 @@ use serde::Serialize;
 
 use super::embedding::WordIndex;
 use super::linalg::NoConvergence;
-use super::{Matrix, WordVectors, linalg, table};
+use super::matrix::cosine;
+use super::near::{Neighbour, Retrieval, UnknownWord};
+use super::{Progress, WordVectors, linalg, table};
 
 pub const DEFAULT_ANCHORS: usize = 3000;
 const MAX_TEST_WORDS: usize = 1000;
+const TRANSLATIONS: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -40,10 +43,27 @@ pub struct Accuracy {
     pub accuracy_at_5: f64,
 }
 
+/// How to fit a map and use it.
+pub struct Plan<'a> {
+    pub anchors: &'a Anchors,
+    pub method: Method,
+    pub retrieval: Retrieval,
+    /// Source words to translate.
+    pub words: &'a [String],
+}
+
+#[derive(Debug, Serialize)]
+pub struct Translation {
+    pub word: String,
+    /// The best first.
+    pub translations: Vec<Neighbour>,
+}
+
 pub struct Alignment {
     /// The source's words, in the target's space.
     pub mapped: WordVectors,
     pub accuracy: Accuracy,
+    pub translations: Vec<Translation>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -67,6 +87,8 @@ pub enum AlignError {
     EmptyDictionary,
     #[error("line {0}: the word has no translation; give two words a line")]
     NoTranslation(usize),
+    #[error("in the first, {0}")]
+    Unknown(UnknownWord),
     #[error(transparent)]
     Decomposition(#[from] NoConvergence),
 }
@@ -88,9 +110,10 @@ struct Entry {
 pub fn align(
     source: WordVectors,
     target: WordVectors,
-    anchors: &Anchors,
-    method: Method,
+    plan: &Plan,
+    progress: Progress,
 ) -> Result<Alignment, AlignError> {
+    let Plan { anchors, method, retrieval, words } = *plan;
     let (dimensions, target_dimensions) = (source.dimensions(), target.dimensions());
     if method == Method::Orthogonal && dimensions != target_dimensions {
         return Err(AlignError::UnequalDimensions(dimensions, target_dimensions));
@@ -104,6 +127,8 @@ pub fn align(
         Anchors::Dictionary(pairs) => dictionary_entries(pairs, &source_index, &target_index),
     };
     let (fitted, tested) = hold_out(&entries, anchors, dimensions)?;
+    let find = |word: &String| source_index.find(word).ok_or_else(|| UnknownWord(word.clone()));
+    let asked: Vec<usize> = words.iter().map(find).try_collect().map_err(AlignError::Unknown)?;
 
     // Fitted on unit vectors, so that each pair counts the same, whatever its words' frequency.
     let target = target.into_unit_rows();
@@ -119,7 +144,19 @@ pub fn align(
         return Err(AlignError::Overflow);
     }
 
-    let [accuracy_at_1, accuracy_at_5] = accuracy(&mapped, &target, &target_index, &tested);
+    let queries = tested.iter().map(|entry| entry.source).chain(asked.clone()).collect_vec();
+    let mut nearest = retrieval.translate(&mapped, &queries, &target, TRANSLATIONS, progress);
+    let translation = |(from, rows): (usize, Vec<usize>)| {
+        let neighbour = |row: usize| Neighbour {
+            word: target_words[row].clone(),
+            cosine: cosine(mapped.row(from), target.row(row)),
+        };
+        let translations = rows.into_iter().map(neighbour).collect();
+        Translation { word: source_words[from].clone(), translations }
+    };
+    let translations =
+        asked.into_iter().zip(nearest.split_off(tested.len())).map(translation).collect();
+    let [accuracy_at_1, accuracy_at_5] = accuracy(&nearest, &target_index, &tested);
     let accuracy = Accuracy {
         shared_words: entries.len(),
         fitted_words: fitted.len(),
@@ -127,7 +164,7 @@ pub fn align(
         accuracy_at_1,
         accuracy_at_5,
     };
-    Ok(Alignment { mapped: WordVectors::new(source_words, mapped), accuracy })
+    Ok(Alignment { mapped: WordVectors::new(source_words, mapped), accuracy, translations })
 }
 
 /// A source word and a target word a line. Further columns, such as a score, are ignored.
@@ -197,11 +234,9 @@ fn hold_out<'a>(
     })
 }
 
-fn accuracy(mapped: &Matrix, target: &Matrix, index: &WordIndex, tested: &[&Entry]) -> [f64; 2] {
-    let queries = mapped.select(tested.iter().map(|entry| entry.source)).into_unit_rows();
-    let nearest = target.nearest(&queries, 5);
+fn accuracy(nearest: &[Vec<usize>], index: &WordIndex, tested: &[&Entry]) -> [f64; 2] {
     [1, 5].map(|within| {
-        let hits = tested.iter().zip(&nearest).filter(|(entry, nearest)| {
+        let hits = tested.iter().zip(nearest).filter(|(entry, nearest)| {
             let mut words = nearest.iter().take(within).map(|&row| index.first_spelling(row));
             words.any(|word| entry.targets.contains(&word))
         });
@@ -213,6 +248,13 @@ fn accuracy(mapped: &Matrix, target: &Matrix, index: &WordIndex, tested: &[&Entr
 mod tests {
     use super::super::matrix::tests::random;
     use super::*;
+    use crate::vectors::Matrix;
+
+    fn accuracy_of(files: [WordVectors; 2], anchors: &Anchors, method: Method) -> Accuracy {
+        let [source, target] = files;
+        let plan = Plan { anchors, method, retrieval: Retrieval::Cosine, words: &[] };
+        align(source, target, &plan, &|_| ()).unwrap().accuracy
+    }
 
     fn named(prefix: &str, matrix: Matrix) -> WordVectors {
         WordVectors::new((0..matrix.len()).map(|row| format!("{prefix}{row}")).collect(), matrix)
@@ -222,9 +264,9 @@ mod tests {
     fn accuracy_comes_from_words_that_the_map_never_saw() {
         // 40 pairs in 40 dimensions are fitted exactly, though the spaces have nothing in common.
         let (source, target) = (named("w", random(500, 40, 1)), named("w", random(500, 40, 2)));
-        let result = align(source, target, &Anchors::Shared(40), Method::LeastSquares).unwrap();
-        assert_eq!((result.accuracy.fitted_words, result.accuracy.tested_words), (40, 100));
-        assert!(result.accuracy.accuracy_at_5 < 0.1, "{:?}", result.accuracy);
+        let accuracy = accuracy_of([source, target], &Anchors::Shared(40), Method::LeastSquares);
+        assert_eq!((accuracy.fitted_words, accuracy.tested_words), (40, 100));
+        assert!(accuracy.accuracy_at_5 < 0.1, "{:?}", accuracy);
     }
 
     #[test]
@@ -234,8 +276,8 @@ mod tests {
         let mut text: String = (0..100).map(|row| format!("EN{row};tr{row}\n")).collect();
         text.push_str("en4;tr0\nen9;unknown\n");
         let anchors = Anchors::Dictionary(parse_dictionary(&text).unwrap());
-        let result = align(named("en", source), named("tr", target), &anchors, Method::Orthogonal);
-        let accuracy = result.unwrap().accuracy;
+        let files = [named("en", source), named("tr", target)];
+        let accuracy = accuracy_of(files, &anchors, Method::Orthogonal);
         assert_eq!((accuracy.fitted_words, accuracy.tested_words), (80, 20));
         assert_eq!(accuracy.accuracy_at_1, 1.0);
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::Matrix;
 use super::casing::Casing;
+use crate::text::Term;
 
 /// One vector a word. By the convention of every vector file, the commonest word is first.
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +67,14 @@ impl WordIndex {
         [self.casing, self.casing.other()]
             .into_iter()
             .find_map(|casing| self.rows.get(&casing.fold(word)).copied())
+    }
+
+    /// Finds a term of `text`, without folding it again where that would change nothing.
+    pub fn find_term(&self, term: &Term, text: &str) -> Option<usize> {
+        match &text[term.span.clone()] {
+            written if written.contains('I') => self.find(written),
+            _ => self.rows.get(term.folded).copied(),
+        }
     }
 
     /// The row that stands for the word in `row`.

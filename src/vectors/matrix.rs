@@ -4,6 +4,8 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
+use super::Progress;
+
 /// Rows of equal length, stored one after another.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Matrix {
@@ -78,6 +80,12 @@ impl Matrix {
         selected
     }
 
+    /// Each row with one more value at its end.
+    pub fn with_column(&self, mut value: impl FnMut(usize) -> f32) -> Self {
+        let at = |row, column| self.row(row).get(column).copied().unwrap_or_else(|| value(row));
+        Self::from_fn(self.len(), self.columns + 1, at)
+    }
+
     pub fn is_finite(&self) -> bool {
         self.values.iter().all(|value| value.is_finite())
     }
@@ -115,6 +123,15 @@ impl Matrix {
 
     /// For each query, our `count` rows of highest dot product, best first. Ties go to the earlier.
     pub fn nearest(&self, queries: &Self, count: usize) -> Vec<Vec<usize>> {
+        self.nearest_showing(queries, count, &|_| ())
+    }
+
+    pub fn nearest_showing(
+        &self,
+        queries: &Self,
+        count: usize,
+        progress: Progress,
+    ) -> Vec<Vec<usize>> {
         const QUERIES_AT_ONCE: usize = 64;
         let starts: Vec<usize> = (0..queries.len()).step_by(QUERIES_AT_ONCE).collect();
         let search = |start: usize| {
@@ -122,14 +139,10 @@ impl Matrix {
             let mut best = vec![Vec::<(f32, usize)>::new(); batch.len()];
             for block in self.blocks() {
                 for (best, scores) in best.iter_mut().zip(batch.dots(self, block.clone()).rows()) {
-                    for (row, &score) in block.clone().zip(scores) {
-                        if best.len() < count || best.last().is_some_and(|worst| score > worst.0) {
-                            best.insert(best.partition_point(|kept| kept.0 >= score), (score, row));
-                            best.truncate(count);
-                        }
-                    }
+                    keep_best(best, count, block.start, scores);
                 }
             }
+            progress(batch.len() as f64 / queries.len() as f64);
             best.into_iter().map(|best| best.into_iter().map(|(_, row)| row).collect())
         };
         starts.into_par_iter().flat_map_iter(search).collect()
@@ -146,6 +159,24 @@ impl Matrix {
     }
 }
 
+/// Adds to `best` those of the rows from `first` on whose `scores` are among the `count` highest.
+fn keep_best(best: &mut Vec<(f32, usize)>, count: usize, first: usize, scores: &[f32]) {
+    const AT_ONCE: usize = 32;
+    for (scores, first) in scores.chunks(AT_ONCE).zip((first..).step_by(AT_ONCE)) {
+        let to_beat = best.last().filter(|_| best.len() == count).map(|worst| worst.0);
+        // Most have none to keep, which a test of all at once shows soonest.
+        if to_beat.is_some_and(|worst| !scores.iter().fold(false, |any, &it| any | (it > worst))) {
+            continue;
+        }
+        for (&score, row) in scores.iter().zip(first..) {
+            if best.len() < count || best.last().is_some_and(|worst| score > worst.0) {
+                best.insert(best.partition_point(|kept| kept.0 >= score), (score, row));
+                best.truncate(count);
+            }
+        }
+    }
+}
+
 fn product(left: MatRef<'_, f32>, right: MatRef<'_, f32>) -> Matrix {
     let (rows, columns) = (left.nrows(), right.ncols());
     let mut result = Matrix::zeros(rows, columns);
@@ -155,13 +186,17 @@ fn product(left: MatRef<'_, f32>, right: MatRef<'_, f32>) -> Matrix {
 }
 
 /// `target += scale × values`.
-#[inline]
+#[inline(always)]
 pub fn add_scaled(target: &mut [f32], scale: f32, values: &[f32]) {
     target.iter_mut().zip(values).for_each(|(sum, value)| *sum += scale * value);
 }
 
-fn dot(a: &[f32], b: &[f32]) -> f64 {
+pub fn dot(a: &[f32], b: &[f32]) -> f64 {
     a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
+}
+
+pub fn is_zero(vector: &[f32]) -> bool {
+    vector.iter().all(|&value| value == 0.0)
 }
 
 /// Cosine similarity, or 0 if either vector is zero.

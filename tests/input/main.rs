@@ -19,3 +19,4 @@ mod security;
 mod settings;
 mod support;
 mod tables;
+mod wet;

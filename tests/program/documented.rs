@@ -19,6 +19,8 @@ use crate::support::{Desk, TINY_MODEL, daemon::Daemon, kafka::Topic};
 
 const HUB_MODELS: [&str; 2] = ["google-bert/bert-base-uncased", "Xenova/all-MiniLM-L6-v2"];
 const OUTPUT_OPTIONS: [&str; 3] = ["-o", "--html", "--words-out"];
+/// Those that the commands look up in a vector file.
+const ASKED_WORDS: [&str; 6] = ["mask", "man", "king", "woman", "water", "house"];
 const MESSAGES: usize = 600;
 /// The messages span ten days from here, and so two of every longer period.
 const FIRST_DAY: &str = "2019-12-27";
@@ -111,9 +113,20 @@ fn rows(line: &str, seed: &str) -> Vec<Map<String, Value>> {
 fn corpus(line: &str, name: &str) -> Option<String> {
     let rows = rows(line, name);
     let cells = |row: &Map<_, _>| row.values().filter_map(Value::as_str).join(",");
-    Some(match name.rsplit_once('.')?.1 {
+    let pair = |(first, second)| format!("{first}\t{second}");
+    let page = |row: &Map<_, _>| {
+        let [text, time] = ["text", "time"].map(|key| row[key].as_str().unwrap());
+        format!(
+            "WARC/1.0\r\nWARC-Type: conversion\r\nWARC-Date: {time}\r\n\
+             WARC-Identified-Content-Language: eng\r\nContent-Length: {}\r\n\r\n{text}\r\n\r\n",
+            text.len()
+        )
+    };
+    Some(match name.trim_end_matches(".gz").rsplit_once('.')?.1 {
         "txt" => rows.iter().filter_map(|row| row["text"].as_str()).join("\n"),
         "jsonl" => rows.into_iter().map(Value::Object).join("\n"),
+        "tsv" => rows.iter().filter_map(|row| row["text"].as_str()).tuples().map(pair).join("\n"),
+        "wet" => rows.iter().map(page).join(""),
         "csv" => iter::once(rows[0].keys().join(",")).chain(rows.iter().map(cells)).join("\n"),
         _ => return None,
     })
@@ -126,12 +139,13 @@ fn word_lines(width: usize, row: impl Fn(usize, String) -> String) -> String {
 
 /// What a file of this name holds, where `line` gives it after `option`.
 fn contents(line: &str, option: &str, name: &str) -> Option<String> {
-    let is_set = line.contains("vectors eval");
+    let is_set = line.contains("vectors eval") && !line.contains("--texts");
     Some(match (option, name.rsplit_once('.')?.1) {
         ("--words", _) => "remote\nmask=mask,masks\n".into(),
         ("--dictionary", _) => word_lines(1, |_, word| format!("{word} {word}")),
         (_, "bin" | "vec") => {
-            word_lines(1, |n, word| format!("{word} {} {} {}", n % 5 + 1, n % 7, n % 11))
+            let words = VOCABULARY.iter().map(String::as_str).chain(ASKED_WORDS).enumerate();
+            words.map(|(n, word)| format!("{word} {} {} {}", n % 5 + 1, n % 7, n % 11)).join("\n")
         }
         (_, "txt") if is_set => word_lines(4, |_, words| words),
         (_, "csv" | "tsv") if is_set => word_lines(2, |n, pair| format!("{pair}\t{}", n % 10)),

@@ -1,3 +1,6 @@
+use itertools::Itertools;
+use serde_json::Value;
+
 use crate::{Folder, assert_figures_match, expected};
 
 #[test]
@@ -42,4 +45,24 @@ fn mismatched_dimensions_are_named_and_least_squares_takes_them() {
     folder.assert_refused("align word2vec.txt flat.txt", reason);
     folder.run("align word2vec.txt flat.txt --method least-squares -o mapped.bin");
     assert_eq!(folder.vectors("mapped.bin").dimensions(), 2);
+}
+
+#[test]
+fn csls_and_translations_are_numpys() {
+    let (folder, expected) = (Folder::new(), &expected()["alignment"]);
+    assert_ne!(expected["translations"]["cosine"], expected["translations"]["csls"]);
+    let words = (20..30).map(|number| format!("W{number}")).join(",");
+    for (retrieval, figures) in [("cosine", "orthogonal"), ("csls", "csls")] {
+        let options = format!("--retrieval {retrieval} --translate {words}");
+        let found = folder.json(&format!("align word2vec.txt rotated.bin {options}"));
+        assert_figures_match(&found, &expected[figures]);
+        let each = |list: &Value, pick: &dyn Fn(&Value) -> Value| -> Value {
+            list.as_array().unwrap().iter().map(pick).collect()
+        };
+        let best = |word: &Value| each(&word["translations"], &|it| it["word"].clone());
+        assert_eq!(each(&found["words"], &best), expected["translations"][retrieval]);
+    }
+    let table = folder.run("align word2vec.txt rotated.bin --translate w20");
+    assert_eq!(table.lines().filter(|line| line.starts_with("w20 ")).count(), 5);
+    folder.assert_refused("align word2vec.txt rotated.bin --translate pear", "\"pear\" is not in");
 }

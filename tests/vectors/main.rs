@@ -3,6 +3,8 @@
 mod align;
 mod eval;
 mod files;
+mod near;
+mod texts;
 mod trace;
 mod train;
 
@@ -62,10 +64,14 @@ impl Folder {
         lexdrift::vectors::files::read(&self.path(name), |file| file).unwrap().vectors
     }
 
-    fn output(&self, arguments: &str) -> Output {
+    fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_lexdrift"));
         command.current_dir(self.0.path()).arg("vectors").args(arguments.split_whitespace());
-        command.output().unwrap()
+        command
+    }
+
+    fn output(&self, arguments: &str) -> Output {
+        self.command(arguments).output().unwrap()
     }
 
     /// Standard output of a command that must succeed.

@@ -1,3 +1,4 @@
+use itertools::Itertools;
 use lexdrift::source::read_word_list;
 use lexdrift::text::Watchlist;
 use serde_json::{Value, json};
@@ -27,8 +28,11 @@ fn score(trace: &Value, rank: usize) -> f64 {
 #[test]
 fn a_word_that_changes_topic_comes_first_by_every_measure() {
     let folder = archive();
-    for options in ["", "--distance euclidean", "--steps sum", "--method ppmi"] {
-        let trace = folder.json(&format!("trace 2018.txt 2019.txt 2020.txt {SMALL} {options}"));
+    // With more dimensions than topics, PPMI spends the rest on single rare words.
+    let ppmi = "--method ppmi --dimensions 8".to_owned();
+    let others = ["", "--distance euclidean", "--steps sum", "--method glove"];
+    for options in others.map(|it| format!("{SMALL} {it}")).into_iter().chain([ppmi]) {
+        let trace = folder.json(&format!("trace 2018.txt 2019.txt 2020.txt {options}"));
         let first = &trace["words"][0];
         assert_eq!((&first["word"], &first["step"]), (&json!("mouse"), &json!(1)), "{options}");
         assert!(score(&trace, 0) > 2.0 * score(&trace, 1), "{options}: {}", trace["words"][1]);
@@ -39,9 +43,17 @@ fn a_word_that_changes_topic_comes_first_by_every_measure() {
 
 #[test]
 fn with_no_change_rare_words_move_farther_but_score_no_higher() {
-    let trace = archive().json("trace 2018.txt 2019.txt --method ppmi --dimensions 16 --top 999");
+    // One archive and one control are a single draw, so the words of eight are pooled.
+    let folder = Folder::new();
+    let words = (0..8).flat_map(|seed| {
+        folder.write("a.txt", sentences(2000, 2 * seed, &[]).join("\n"));
+        folder.write("b.txt", sentences(2000, 2 * seed + 1, &[]).join("\n"));
+        let trace = folder.json("trace a.txt b.txt --method ppmi --dimensions 16 --top 999");
+        trace["words"].as_array().unwrap().clone()
+    });
+    let words = words.collect_vec();
     let mean = |endings: std::ops::RangeInclusive<char>, field: &str| {
-        let values: Vec<f64> = (trace["words"].as_array().unwrap().iter())
+        let values: Vec<f64> = (words.iter())
             .filter(|word| word["word"].as_str().unwrap().ends_with(|end| endings.contains(&end)))
             .map(|word| word[field].as_f64().unwrap())
             .collect();
@@ -64,6 +76,33 @@ fn a_dated_corpus_gives_what_its_periods_as_files_give_at_any_thread_count() {
     assert!(by_file["words"][0]["word"].is_string() && by_file["words"] == by_date["words"]);
     let names = by_date["periods"].as_array().unwrap().iter().map(|period| &period["name"]);
     assert_eq!(names.collect::<Vec<_>>(), ["2018", "2019", "2020"]);
+}
+
+#[test]
+fn pages_of_a_web_archive_split_into_sentences_give_what_the_sentences_give() {
+    let folder = archive();
+    let mut archive = String::new();
+    for year in 2018..=2020 {
+        for some in &folder.read(&format!("{year}.txt")).lines().chunks(40) {
+            let sentences = some.map(|it| format!("{}{}", it[..1].to_uppercase(), &it[1..]));
+            let page = format!("Home\nAbout us\n{}.", sentences.format(". "));
+            archive += &format!(
+                "WARC/1.0\r\nWARC-Type: conversion\r\nWARC-Date: {year}-05-01T00:00:00Z\r\n\
+                 Content-Length: {}\r\n\r\n{page}\r\n\r\n",
+                page.len()
+            );
+        }
+    }
+    folder.write("crawl.warc.wet", archive);
+    let options = format!("{SMALL} --min-length 3 --max-length 20");
+    let by_file = folder.json(&format!("trace 2018.txt 2019.txt 2020.txt {options}"));
+    let by_page =
+        folder.json(&format!("trace crawl.warc.wet --window 1y --split-sentences {options}"));
+    assert!(by_page["words"][0]["word"] == "mouse" && by_page["words"] == by_file["words"]);
+    folder.assert_refused(
+        &format!("trace crawl.warc.wet --window 1y {options}"),
+        "--split-sentences",
+    );
 }
 
 #[test]
@@ -93,6 +132,7 @@ fn too_few_periods_or_shared_words_are_refused_with_the_fix() {
         ("2018.txt", "one corpus is one period"),
         ("dated.jsonl --window 1y", "--time-field"),
         ("dated.jsonl --time-field date --window 100y --min-length 4", "fall in one period"),
+        ("2018.txt 2019.txt --method doc2vec", "trace words with --method sgns"),
         ("2018.txt thin.txt", "Left out thin.txt"),
         ("2018.txt foreign.txt", "2018.txt and foreign.txt: they share 0 words"),
     ] {

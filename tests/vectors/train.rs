@@ -20,7 +20,13 @@ fn topic_accuracy(vectors: &WordVectors) -> f64 {
 #[test]
 fn each_method_puts_words_of_one_topic_together() {
     let folder = with_corpus();
-    for options in ["--epochs 5 --threads 3", "--epochs 5 --ngrams 3-5", "--method ppmi"] {
+    for options in [
+        "--epochs 5 --threads 3",
+        "--epochs 5 --ngrams 3-5",
+        "--method ppmi",
+        "--method glove",
+        "--method doc2vec --mode dm",
+    ] {
         folder.run(&format!("train corpus.txt -o out.bin --dimensions 13 {options}"));
         let vectors = folder.vectors("out.bin");
         assert_eq!((vectors.words().len(), vectors.dimensions()), (208, 13));
@@ -46,15 +52,18 @@ fn ngrams_place_a_word_by_its_spelling_when_its_context_says_nothing() {
 }
 
 #[test]
-fn ppmi_gives_the_same_file_at_any_thread_count_and_in_any_order() {
+fn ppmi_and_glove_give_the_same_file_at_any_thread_count_and_in_any_order() {
     let folder = with_corpus();
     folder.write(
         "reversed.txt",
         folder.read("corpus.txt").rsplit('\n').collect::<Vec<_>>().join("\n"),
     );
-    folder.run("train corpus.txt -o one.txt --method ppmi --dimensions 10 --threads 1");
-    folder.run("train reversed.txt -o three.txt --method ppmi --dimensions 10 --threads 3");
-    assert!(folder.read("one.txt") == folder.read("three.txt"));
+    for method in ["ppmi", "glove"] {
+        let options = format!("--method {method} --dimensions 10 --epochs 3");
+        folder.run(&format!("train corpus.txt -o one.txt {options} --threads 1"));
+        folder.run(&format!("train reversed.txt -o three.txt {options} --threads 3"));
+        assert!(folder.read("one.txt") == folder.read("three.txt"), "{method}");
+    }
 }
 
 #[test]
@@ -92,7 +101,7 @@ fn duplicates_and_sentences_of_the_wrong_length_bring_in_no_words() {
 fn a_corpus_with_fewer_words_than_dimensions_still_trains() {
     let folder = Folder::new();
     folder.write("tiny.txt", "the cat sat\nthe dog sat\n");
-    for method in ["sgns", "ppmi"] {
+    for method in ["sgns", "ppmi", "glove"] {
         folder.run(&format!("train tiny.txt -o out.txt --min-count 1 --method {method}"));
         assert!(folder.read("out.txt").starts_with("4 100\n"));
     }
@@ -107,6 +116,7 @@ fn what_cannot_work_is_refused_and_nothing_is_overwritten() {
         ("-o out.txt", "lower --min-count"),
         ("-o out.txt --min-length 9", "no sentence is left"),
         ("-o out.txt --method ppmi --ngrams 3-6", "--ngrams works only with"),
+        ("-o out.txt --x-max 100", "--x-max works only with --method glove"),
         ("-o out.txt --dimensions 0", "--dimensions"),
         ("-o ./tiny.txt --min-count 1", "would replace"),
         ("-o missing/out.txt", "cannot write in its folder"),
@@ -117,4 +127,12 @@ fn what_cannot_work_is_refused_and_nothing_is_overwritten() {
         [folder.read("tiny.txt"), folder.read("out.txt")],
         ["the cat sat\n", "earlier vectors"]
     );
+}
+
+#[test]
+fn a_temporary_folder_that_cannot_be_used_is_named() {
+    let folder = with_corpus();
+    let output = folder.command("train corpus.txt -o out.txt").env("TMPDIR", "gone").output();
+    let message = String::from_utf8(output.unwrap().stderr).unwrap();
+    assert!(message.contains("temporary file in gone") && message.contains("TMPDIR"), "{message}");
 }

@@ -1,13 +1,21 @@
 //! `lexdrift vectors align`.
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
+use serde::Serialize;
 
-use super::files::{Output, load_vectors};
-use super::print::{self, Column::Number, Format};
+use super::models::load_vectors;
+use super::output::Output;
+use super::print::Column::{Number, Text};
+use super::print::{self, Format};
 use crate::source::read_text_file;
-use crate::vectors::align::{Accuracy, Anchors, DEFAULT_ANCHORS, Method, align, parse_dictionary};
+use crate::vectors::align::{
+    Accuracy, Anchors, DEFAULT_ANCHORS, Method, Plan, Translation, align, parse_dictionary,
+};
+use crate::vectors::near::Retrieval;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,12 +34,26 @@ pub struct Args {
     /// Fit on these pairs instead: a word of A and a word of B on each line
     #[arg(long, value_name = "FILE", conflicts_with = "anchors")]
     dictionary: Option<PathBuf>,
+    /// How a word's counterparts in B are found
+    #[arg(long, value_enum, default_value = "cosine", ignore_case = true)]
+    retrieval: Retrieval,
+    /// Print the best translations of these words of A
+    #[arg(long, value_name = "WORD,...", value_delimiter = ',')]
+    translate: Vec<String>,
     /// Write A's mapped vectors: word2vec binary if the name ends in .bin, else word2vec text
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// How to print the accuracy
     #[arg(long, value_enum, default_value = "table")]
     format: Format,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    #[serde(flatten)]
+    accuracy: &'a Accuracy,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    words: &'a [Translation],
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -42,15 +64,22 @@ pub fn run(args: Args) -> Result<()> {
         None => Anchors::Shared(args.anchors),
     };
     let (source, target) = (load_vectors(&args.source)?, load_vectors(&args.target)?);
-    let alignment = align(source, target, &anchors, args.method)
+    let (method, retrieval) = (args.method, args.retrieval);
+    let words = args.translate.iter().map(|word| word.trim().to_owned()).collect_vec();
+    let plan = Plan { anchors: &anchors, method, retrieval, words: &words };
+    let alignment = align(source, target, &plan, &print::progress("Searching"))
         .with_context(|| format!("{} and {}", args.source.display(), args.target.display()))?;
 
     if let Some(output) = output {
         output.write_vectors(&alignment.mapped)?;
     }
+    let report = Report { accuracy: &alignment.accuracy, words: &alignment.translations };
     match args.format {
-        Format::Json => print::json_line(&alignment.accuracy),
-        Format::Table => print_table(&alignment.accuracy),
+        Format::Json => print::json_line(&report),
+        Format::Table if words.is_empty() => print_table(report.accuracy),
+        Format::Table => {
+            print_table(report.accuracy).and_then(|()| print_translations(report.words))
+        }
     }
 }
 
@@ -68,4 +97,12 @@ fn print_table(accuracy: &Accuracy) -> Result<()> {
     ];
     let headings = ["SHARED WORDS", "FITTED ON", "TESTED ON", "ACCURACY AT 1", "ACCURACY AT 5"];
     print::table(headings.map(Number), [row])
+}
+
+fn print_translations(words: &[Translation]) -> Result<()> {
+    let rows = words.iter().flat_map(|Translation { word, translations }| {
+        translations.iter().map(|it| [word.clone(), it.word.clone(), format!("{:.3}", it.cosine)])
+    });
+    writeln!(io::stdout())?;
+    print::table([Text("WORD"), Text("TRANSLATION"), Number("COSINE")], rows)
 }

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::files::load_vectors;
+use super::eval_texts;
+use super::models::{Model, load_transformer, load_vectors};
 use super::print::Column::{Number, Text};
 use super::print::{self, Format};
-use crate::encoder::{Embed, Encoder, ModelSettings};
-use crate::source::read_text_file;
+use crate::encoder::ModelSettings;
+use crate::source::{FileSettings, read_text_file};
 use crate::vectors::eval::{Evaluator, Score, TestSet};
 use crate::vectors::train::between;
 
@@ -17,17 +18,26 @@ use crate::vectors::train::between;
 #[command(override_usage = "lexdrift vectors eval [OPTIONS] <VECTORS> <SET>...\n       \
                             lexdrift vectors eval [OPTIONS] --model <MODEL> <SET>...")]
 pub struct Args {
-    /// A vector file, unless --model or --layer is given; then similarity or analogy sets
+    /// A vector file, unless --model or --layer is given; then similarity or analogy sets, or with
+    /// --texts labelled texts
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Score vectors of whole texts, by how often a text's nearest neighbour has its label
+    #[arg(long)]
+    texts: bool,
+    /// Take the neighbours from these labelled texts [default: the other texts of the set]
+    #[arg(long, value_name = "FILE", requires = "texts")]
+    reference: Option<PathBuf>,
     /// Use only this many of a vector file's first words
-    #[arg(long, value_name = "N", default_value_t = 300_000, value_parser = between(1, u32::MAX.into()))]
+    #[arg(long, value_name = "N", default_value_t = 300_000, conflicts_with = "texts", value_parser = between(1, u32::MAX.into()))]
     vocabulary: usize,
     /// How to print the scores
     #[arg(long, value_enum, default_value = "table")]
     format: Format,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "Transformer")]
     model: ModelSettings,
+    #[command(flatten)]
+    input: FileSettings,
 }
 
 #[derive(Serialize)]
@@ -38,16 +48,19 @@ struct Row {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let uses_model = args.model.name.is_some() || args.model.layer.is_some();
-    let (vector_file, paths) = args.files.split_at(usize::from(!uses_model));
+    let (model, paths) = Model::among(&args.files, &args.model);
     ensure!(
         !paths.is_empty(),
         "give a vector file and then a test set, or name a model with --model and give a test set"
     );
+    if args.texts {
+        return eval_texts::run(&model, paths, args.reference.as_deref(), &args.input, args.format);
+    }
+    ensure!(args.input.label_field.is_none(), "--label-field is for labelled texts; add --texts");
     let sets: Vec<TestSet> = paths.iter().map(|path| load_set(path)).collect::<Result<_>>()?;
-    let scores = match vector_file {
-        [path] => score_vectors(path, args.vocabulary, &sets)?,
-        _ => score_model(&args.model, &sets)?,
+    let scores = match model {
+        Model::File(path) => score_vectors(path, args.vocabulary, &sets)?,
+        Model::Transformer(settings) => score_model(&settings, &sets)?,
     };
 
     let mut rows = Vec::new();
@@ -78,8 +91,7 @@ fn score_vectors(path: &Path, vocabulary: usize, sets: &[TestSet]) -> Result<Vec
 }
 
 fn score_model(settings: &ModelSettings, sets: &[TestSet]) -> Result<Vec<Vec<Score>>> {
-    let model = Encoder::load(settings)?;
-    print::note(format!("Scoring layer {} of {}.", model.identity().layer, model.identity().name));
+    let model = load_transformer(settings)?;
     let score = |set: &TestSet| {
         let evaluator = Evaluator::of_model(&model, set, &print::progress("Encoding"))?;
         Ok(evaluator.score(set, &print::progress("Scoring")))

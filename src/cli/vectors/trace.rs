@@ -1,19 +1,21 @@
 //! `lexdrift vectors trace`.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
-use super::files::{Output, load_corpus};
+use super::corpus::load_corpus;
+use super::output::Output;
 use super::print::Column::{Number, Text};
 use super::print::{self, Format};
 use crate::source::FileSettings;
 use crate::text::Word;
-use crate::vectors::corpus::{Corpus, SentenceFilter};
-use crate::vectors::trace::{MAX_PERIODS, Period, Trace, TraceSettings, TracedWord, report, trace};
-use crate::vectors::train::TrainSettings;
+use crate::vectors::corpus::{self, Corpus, SentenceFilter};
+use crate::vectors::trace::{
+    MAX_PERIODS, Period, Trace, TraceError, TraceSettings, TracedWord, report, trace,
+};
+use crate::vectors::train::{Method, TrainSettings};
 use crate::window::{Grid, Span};
 
 #[derive(clap::Args)]
@@ -50,10 +52,12 @@ pub fn run(args: Args) -> Result<()> {
     let taken = args.corpus.iter().chain(&args.words_out);
     let html = args.html.as_ref().map(|path| Output::check(path, taken)).transpose()?;
 
-    let corpus = load_corpus(&args.corpus, &args.input, &args.filter, |position, time| {
-        args.window.zip(time).map_or(position as i64, |(grid, time)| grid.pane_of(time))
-    })?;
-    let periods = large_enough(args.periods(&corpus), &args.training)?;
+    let (corpus, _) =
+        load_corpus(&args.corpus, &args.input, &args.filter, |corpus, file, message| {
+            let pane = args.window.zip(message.time).map(|(grid, time)| grid.pane_of(time));
+            corpus.add(pane.unwrap_or(file as i64), &message.text)
+        })?;
+    let periods = large_enough(&corpus, args.periods(&corpus), &args.training)?;
     let result =
         trace(&corpus, &periods, &args.training, &args.ranking, &print::progress("Training"))?;
     print::note(format!("Ranked {} words over {} periods.", result.ranked_words, periods.len()));
@@ -77,7 +81,7 @@ impl Args {
     fn check(&self) -> Result<()> {
         match self.window {
             Some(_) => ensure!(
-                self.input.time_field.is_some(),
+                self.input.has_times(&self.corpus),
                 "--window cuts messages by their time; name the field that holds it with --time-field"
             ),
             None => ensure!(
@@ -86,17 +90,19 @@ impl Args {
                  as with --time-field date --window 1y"
             ),
         }
+        let is_for_texts = matches!(self.training.method, Method::Doc2vec | Method::Starspace);
+        ensure!(!is_for_texts, TraceError::MethodForTexts);
         Ok(self.training.check()?)
     }
 
-    fn periods<'a>(&self, corpus: &'a Corpus) -> Vec<Period<'a>> {
-        let mut found: BTreeMap<_, _> = corpus.periods().collect();
+    /// Each period's name, and its text if it has any.
+    fn periods(&self, corpus: &Corpus) -> Vec<(String, Option<corpus::Text>)> {
         match self.window {
-            Some(grid) => (found.into_iter())
-                .map(|(pane, sentences)| Period { name: pane_name(grid, pane), sentences })
+            Some(grid) => (corpus.periods.iter())
+                .map(|(&pane, text)| (pane_name(grid, pane), Some(text.clone())))
                 .collect(),
             None => (print::short_names(&self.corpus).into_iter().zip(0..))
-                .map(|(name, at)| Period { name, sentences: found.remove(&at).unwrap_or_default() })
+                .map(|(name, at)| (name, corpus.periods.get(&at).cloned()))
                 .collect(),
         }
     }
@@ -118,15 +124,24 @@ fn pane_name(grid: Grid, pane: i64) -> String {
 }
 
 /// A few stray dates, or a last period that has just begun, should not stop the job.
-fn large_enough<'a>(periods: Vec<Period<'a>>, training: &TrainSettings) -> Result<Vec<Period<'a>>> {
+fn large_enough(
+    corpus: &Corpus,
+    periods: Vec<(String, Option<corpus::Text>)>,
+    training: &TrainSettings,
+) -> Result<Vec<Period>> {
     const NAMED: usize = 5;
-    let (large, small): (Vec<_>, Vec<_>) =
-        periods.into_iter().partition(|period| period.is_large_enough(training));
+    let (mut large, mut small) = (Vec::new(), Vec::new());
+    for (name, text) in periods {
+        match text.map(|text| Period { name: name.clone(), text }) {
+            Some(period) if period.is_large_enough(corpus, training)? => large.push(period),
+            _ => small.push(name),
+        }
+    }
     if !small.is_empty() {
-        let names = small.iter().take(NAMED).map(|period| &period.name).join(", ");
+        let names = small.iter().take(NAMED).join(", ");
         let more = small.len().saturating_sub(NAMED);
         let more = if more > 0 { format!(" and {more} more") } else { String::new() };
-        let (words, uses) = (Period::words_needed(training), training.min_count);
+        let (words, uses) = (Period::words_needed(training), training.min_count());
         print::note(format!(
             "Left out {names}{more}: a period needs {words} words of {uses} uses each."
         ));

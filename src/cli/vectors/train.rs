@@ -2,21 +2,25 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use super::files::{Output, load_corpus};
+use super::corpus::load_corpus;
+use super::output::Output;
 use super::print;
-use crate::source::FileSettings;
+use crate::source::{FileSettings, Message, RowRule};
 use crate::vectors::WordVectors;
-use crate::vectors::corpus::{SentenceFilter, TrainingSet};
-use crate::vectors::train::{TrainSettings, train};
+use crate::vectors::corpus::{Corpus, CorpusBuilder, SentenceFilter, TrainingSet};
+use crate::vectors::files::write_document_model;
+use crate::vectors::train::{Method, TrainSettings, Trained, train};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files or folders of text, or - for standard input. Each message is one sentence
+    /// Files or folders of text, or - for standard input. Each message is one sentence; for
+    /// starspace without --label-field, each line is similar sentences with tabs between
     #[arg(required = true)]
     corpus: Vec<PathBuf>,
-    /// Where to write the vectors: word2vec binary if the name ends in .bin, else word2vec text
+    /// Where to write the vectors: word2vec binary if the name ends in .bin, else word2vec text.
+    /// A doc2vec model has a format of its own
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     #[command(flatten)]
@@ -30,14 +34,53 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     args.training.check()?;
     let output = Output::check(&args.output, &args.corpus)?;
-    let corpus = load_corpus(&args.corpus, &args.input, &args.filter, |_, _| 0)?;
-    let set = TrainingSet::new(&corpus, &corpus.sentences(), args.training.min_count);
+    let corpus = match args.training.method {
+        Method::Starspace if args.input.label_field.is_some() => args.read_by_label(),
+        Method::Starspace => args.read_by_line(),
+        _ => args.read(),
+    }?;
+    let text = corpus.periods.get(&0).context("no text has a label; check --label-field")?;
+    let set = TrainingSet::new(&corpus, text, args.training.min_count())?;
     let workers = rayon::current_num_threads();
-    let matrix = train(&set, &args.training, workers, &print::progress("Training"))?;
-
-    let vectors = WordVectors::new(set.words().map(String::from).collect(), matrix);
-    output.write_vectors(&vectors)?;
-    let (words, dimensions, path) = (set.len(), vectors.dimensions(), args.output.display());
+    let trained = train(&set, &args.training, workers, &print::progress("Training"))?;
+    match trained {
+        Trained::Words(matrix) => {
+            output.write_vectors(&WordVectors::new(set.words().map(String::from).collect(), matrix))
+        }
+        Trained::Documents(model) => output.write_model(|out| write_document_model(&model, out)),
+    }?;
+    let (words, dimensions, path) = (set.len(), args.training.dimensions, args.output.display());
     print::note(format!("Wrote {words} words of {dimensions} dimensions to {path}."));
     Ok(())
+}
+
+impl Args {
+    fn read(&self) -> Result<Corpus> {
+        let add = |corpus: &mut CorpusBuilder, _, message: Message| corpus.add(0, &message.text);
+        Ok(load_corpus(&self.corpus, &self.input, &self.filter, add)?.0)
+    }
+
+    fn read_by_line(&self) -> Result<Corpus> {
+        let rule =
+            if self.filter.split_sentences { RowRule::Any } else { RowRule::SeveralSentences };
+        let add = |corpus: &mut CorpusBuilder, _, Message { text, .. }| {
+            corpus.add_alike(0, &text, text.split('\t').filter(|it| !it.trim().is_empty()))
+        };
+        let input = FileSettings { rule, ..self.input.clone() };
+        Ok(load_corpus(&self.corpus, &input, &self.filter, add)?.0)
+    }
+
+    fn read_by_label(&self) -> Result<Corpus> {
+        let mut unlabelled = 0;
+        let add = |corpus: &mut CorpusBuilder, _, Message { text, details, .. }| {
+            unlabelled += u64::from(details.label.is_none());
+            details.label.map_or(Ok(()), |it| corpus.add_alike(0, &it.to_lowercase(), [&*text]))
+        };
+        let (corpus, report) = load_corpus(&self.corpus, &self.input, &self.filter, add)?;
+        self.input.require(&report, &[])?;
+        if unlabelled > 0 {
+            print::note(format!("Texts left out for having no label: {unlabelled}."));
+        }
+        Ok(corpus)
+    }
 }

@@ -11,7 +11,7 @@ use anyhow::{Context, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{
-    FileSettings, arrow,
+    FileSettings, RowRule, arrow,
     detect::detect,
     folder,
     format::{self, FileFormat},
@@ -22,7 +22,7 @@ use super::{
     partition::DataFile,
     rows::{AmbiguousDate, Rows},
     stream::{self, Columnar, Content, Stream},
-    table,
+    table, wet,
 };
 use crate::{
     details::{Details, Field},
@@ -34,7 +34,8 @@ use crate::{
 
 /// Gives `each` the messages of a file, of a folder's files, or of standard input for `-`.
 ///
-/// With a required time field every message has a time; with none, none has. Skipped rows are reported on
+/// With a required time field every message has a time; with none, only those of OTLP and WET.
+/// Skipped rows are reported on
 /// standard error. A file of mostly malformed rows is an error, and so is a corpus with no message.
 pub fn read_corpus(
     path: &Path,
@@ -106,7 +107,7 @@ impl CorpusFile<'_> {
         let mut rows = Rows::new(fields.clone(), self.file, self.settings, each);
         if let Err(error) = self.scan(&mut rows) {
             // Only a file can be read again, and only before any of it has been handed on.
-            let can_start_over = rows.report().messages == 0 && self.is_regular();
+            let can_start_over = rows.has_given_nothing() && self.is_regular();
             if error.is::<AmbiguousDate>()
                 && can_start_over
                 && let Some(order) = self.evident_date_order(fields)
@@ -171,6 +172,10 @@ impl CorpusFile<'_> {
                 if is_otlp && otlp::is_bare_protobuf(&start) {
                     return otlp::read_whole(bytes, rows);
                 }
+                if wet::is_archive(&start) {
+                    // A record's length is in bytes, so they must stay as they are.
+                    return wet::read(&mut Stream::new(bytes, None)?, rows);
+                }
                 self.scan_text(Stream::new(bytes, self.settings.encoding)?, rows)
             }
         }
@@ -187,6 +192,7 @@ impl CorpusFile<'_> {
             FileFormat::Otlp => otlp::read_json(&mut stream, rows),
             FileFormat::Parquet => bail!("this is not a Parquet file; check how it was made"),
             FileFormat::Arrow => bail!("this is not an Arrow file; check how it was made"),
+            FileFormat::Wet => wet::read(&mut stream, rows),
             FileFormat::Text => {
                 if let Some(field) = rows.fields.required_paths().nth(1) {
                     bail!(
@@ -205,7 +211,11 @@ impl CorpusFile<'_> {
 
     /// The option describes the traffic, and not its outcomes.
     fn chosen_format(&self, rows: &Rows) -> Option<FileFormat> {
-        self.settings.input_format.filter(|_| rows.fields.kind == Kind::Messages)
+        let FileSettings { input_format, rule, text_field, .. } = self.settings;
+        // Sentences with tabs between would pass for a table.
+        let is_lines = *rule == RowRule::SeveralSentences && text_field.is_none();
+        let format = input_format.or(is_lines.then_some(FileFormat::Text));
+        format.filter(|_| rows.fields.kind == Kind::Messages)
     }
 
     /// Parquet and Arrow files are read from their ends.

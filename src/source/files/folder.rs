@@ -3,25 +3,15 @@
 use std::path::Path;
 
 use anyhow::{Context, ensure};
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
-use super::{format, lake, name::name_of, partition::DataFile};
+use super::{
+    data_names::{is_data, is_hidden},
+    lake,
+    name::name_of,
+    partition::DataFile,
+};
 use crate::source::names::list_names;
-
-/// What comes with a data set and is not data.
-const NOTES: [&str; 11] = [
-    "readme",
-    "license",
-    "licence",
-    "copying",
-    "notice",
-    "changelog",
-    "citation",
-    "source",
-    "dataset_dict",
-    "dataset_info",
-    "dataset_infos",
-];
 
 /// The data files in and under a folder, in order of name. Those left out are reported.
 pub(super) fn corpus_files(folder: &Path) -> anyhow::Result<Vec<DataFile>> {
@@ -55,20 +45,6 @@ pub(super) fn corpus_files(folder: &Path) -> anyhow::Result<Vec<DataFile>> {
     if !others.is_empty() {
         tracing::warn!("{name}: left out {}; name a file to read it", list_names(others));
     }
-    ensure!(!data.is_empty(), "{name}: no text, JSON, CSV or Parquet file is in it");
+    ensure!(!data.is_empty(), "{name}: no text, JSON, CSV, Parquet or WET file is in it");
     Ok(data)
-}
-
-/// Also Spark's `_SUCCESS`, and the `~$` lock of an open spreadsheet.
-fn is_hidden(entry: &DirEntry) -> bool {
-    entry.file_name().to_string_lossy().starts_with(['.', '_', '~'])
-}
-
-fn is_data(path: &Path) -> bool {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
-    let extension = format::extension(path);
-    // No extension, as in `part-00000`, or a number, as in `requests.log.1`.
-    let is_unnamed = extension.bytes().all(|byte| byte.is_ascii_digit());
-    let is_note = NOTES.contains(&stem.as_str()) && matches!(&*extension, "" | "txt" | "json");
-    !is_note && (is_unnamed || format::by_extension(&extension).is_some())
 }

@@ -20,6 +20,9 @@ pub enum FileFormat {
     Arrow,
     /// OpenTelemetry's spans and logs, as JSON or Protobuf
     Otlp,
+    /// Common Crawl's text of web pages
+    #[value(alias = "warc")]
+    Wet,
 }
 
 /// The extension under any compression's, in lower case; empty if there is none.
@@ -38,6 +41,7 @@ pub(super) fn by_extension(extension: &str) -> Option<FileFormat> {
         "parquet" | "pq" => Some(FileFormat::Parquet),
         "arrow" | "arrows" | "feather" | "ipc" => Some(FileFormat::Arrow),
         "otlp" | "binpb" => Some(FileFormat::Otlp),
+        "wet" | "warc" => Some(FileFormat::Wet),
         _ => None,
     }
 }

@@ -5,6 +5,7 @@ mod cells;
 mod columnar;
 mod columns;
 mod corpus;
+mod data_names;
 mod delta;
 mod detect;
 mod field_tally;
@@ -23,8 +24,9 @@ mod settings;
 mod small;
 mod stream;
 mod table;
+mod wet;
 
 pub use corpus::{read_corpus, read_outcomes};
 pub(crate) use not_text::BASELINE_SIGNATURE;
-pub use settings::FileSettings;
+pub use settings::{FileSettings, RowRule};
 pub use small::{read_text_file, read_word_list};

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::{
-    FileSettings,
+    FileSettings, RowRule,
     field_tally::FieldTally,
     partition::{DataFile, SharedValues},
 };
@@ -34,6 +34,7 @@ pub(super) struct Rows<'a> {
     pub unit: &'static str,
     shared: SharedValues,
     admission: &'a Admission,
+    rule: RowRule,
     encoding_is_known: bool,
     each: &'a mut dyn FnMut(Message),
     messages: Vec<Message>,
@@ -61,6 +62,7 @@ impl<'a> Rows<'a> {
             shared: file.shared_values(&fields),
             fields,
             unit: "line",
+            rule: settings.rule,
             encoding_is_known: settings.encoding.is_some(),
             each,
             messages: Vec::new(),
@@ -76,6 +78,11 @@ impl<'a> Rows<'a> {
         &self.report
     }
 
+    pub fn has_given_nothing(&self) -> bool {
+        self.report.messages == 0
+            && (self.rule != RowRule::KeepPlaces || self.first_skipped.is_empty())
+    }
+
     /// Takes one row. `read` appends its messages, or says why it has none.
     pub fn take(
         &mut self,
@@ -84,6 +91,13 @@ impl<'a> Rows<'a> {
     ) -> anyhow::Result<()> {
         let decoded = read(&self.fields, &mut self.messages).and_then(|seen| {
             self.field_tally.seen |= seen;
+            if self.rule == RowRule::SeveralSentences {
+                // A text is trimmed, so a tab in it has text on both sides.
+                let lone = self.messages.extract_if(.., |message| !message.text.contains('\t'));
+                if lone.count() > 0 && self.messages.is_empty() {
+                    return Err(Rejection::OneSentence);
+                }
+            }
             self.shared.fill(&self.fields, &mut self.messages)
         });
         self.fields.conclude(&mut self.messages, 0);
@@ -97,6 +111,9 @@ impl<'a> Rows<'a> {
         let Err(reason) = outcome else { return Ok(()) };
         if reason == Rejection::AmbiguousDate {
             bail!(AmbiguousDate { place: format!("{} {number}", self.unit) });
+        }
+        if self.rule == RowRule::KeepPlaces {
+            (self.each)(Message::default());
         }
         self.first_skipped.entry(reason).or_insert(number);
         if self.report.is_hopeless() { self.check() } else { Ok(()) }
@@ -179,6 +196,10 @@ impl<'a> Rows<'a> {
                 "if the file has another format, name it with --input-format"
             }
             Rejection::ExtraCells => "put quotes around a cell that holds the separator",
+            Rejection::OneSentence => {
+                "put similar sentences on one line with tabs between, or name their label with \
+                 --label-field"
+            }
             Rejection::NotText => "give --text-field the whole path to a string",
             Rejection::TooLarge => "--max-message-bytes raises it",
             Rejection::BadTime => {

@@ -1,10 +1,12 @@
 //! The command-line options for reading files.
 
+use std::path::Path;
+
 use anyhow::bail;
 use encoding_rs::Encoding;
 use strum::IntoEnumIterator;
 
-use super::format::FileFormat;
+use super::{data_names::is_all_of_format, format::FileFormat};
 use crate::{
     details::Field,
     source::{
@@ -12,6 +14,17 @@ use crate::{
         fields::{DEFAULT_MAX_MESSAGE_BYTES, DEFAULT_TEXT_FIELD, Fields},
     },
 };
+
+/// What a command needs of the rows, beyond their text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RowRule {
+    #[default]
+    Any,
+    /// A skipped row gives a message with no text, so that those after it keep their places.
+    KeepPlaces,
+    /// A text must be several sentences, with tabs between.
+    SeveralSentences,
+}
 
 // Not a doc comment: clap would show it as the description of each command that takes these.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -56,6 +69,9 @@ pub struct FileSettings {
     #[arg(skip)]
     pub admission: Admission,
 
+    #[arg(skip)]
+    pub rule: RowRule,
+
     /// Keep only the texts whose FIELD has one of these values, as in lang=en,de
     #[arg(long, value_name = "FIELD=VALUES")]
     pub filter: Option<Filter>,
@@ -82,9 +98,12 @@ pub struct FileSettings {
 }
 
 impl FileSettings {
-    /// Whether every message has a time of its own.
-    pub fn has_times(&self) -> bool {
-        self.time_field.is_some() || self.input_format == Some(FileFormat::Otlp)
+    /// Whether every message of `paths` has a time of its own.
+    pub fn has_times(&self, paths: &[impl AsRef<Path>]) -> bool {
+        let is_wet = |path: &_| is_all_of_format(AsRef::as_ref(path), FileFormat::Wet);
+        self.time_field.is_some()
+            || matches!(self.input_format, Some(FileFormat::Otlp | FileFormat::Wet))
+            || (!paths.is_empty() && paths.iter().all(is_wet))
     }
 
     pub fn names(&self, field: Field) -> bool {

@@ -1,6 +1,7 @@
-//! Judging an embedding against human ratings of word pairs, and on analogies.
+//! Judging an embedding against human ratings of word pairs, on analogies, and on labelled texts.
 
 mod analogy;
+mod labels;
 mod sets;
 mod spearman;
 
@@ -12,6 +13,7 @@ use super::embedding::WordIndex;
 use super::matrix::cosine;
 use super::{Matrix, Progress, WordVectors};
 use crate::encoder::{Embed, EncoderError, Passage};
+pub use labels::{LabelScore, Labelled};
 pub use sets::TestSet;
 use sets::{Ratings, SimilaritySet};
 

@@ -7,8 +7,8 @@ use super::rows::{Header, Loaded, Rows};
 
 const MAX_WORD_BYTES: usize = 4096;
 
+/// Reads what follows the header's line.
 pub(super) fn read(input: &mut dyn BufRead, header: Header) -> Result<Loaded, ReadError> {
-    input.skip_until(b'\n')?;
     let mut rows = Rows::new(header.dimensions);
     let mut vector = vec![0.0; header.dimensions];
     for number in 1..=header.words {

@@ -14,6 +14,12 @@ pub enum ReadError {
     Unopenable(io::Error),
     #[error("cannot read the vector file: {0}")]
     Unreadable(io::Error),
+    #[error(
+        "this is a folder, not a vector file; `embed` and `eval` take a transformer with --model"
+    )]
+    Folder,
+    #[error("this is {0}")]
+    OtherKind(&'static str),
     #[error("the file holds no vectors")]
     NoVectors,
     #[error("the file is cut short or its header is wrong; copy or export it again")]
@@ -49,6 +55,16 @@ pub enum ReadError {
     TrailingBytes { words: u64, dimensions: usize },
     #[error("the word has no end: the file is damaged")]
     EndlessWord,
+
+    #[error(
+        "this is a doc2vec DBOW model, which has vectors for texts but none for words; use it with \
+         `embed` or `eval --texts`, or train with --mode dm"
+    )]
+    NoWordVectors,
+    #[error("this doc2vec model is of a later version; upgrade lexdrift, or train it again")]
+    LaterModel,
+    #[error("the header of this doc2vec model is damaged; copy or train it again")]
+    DamagedModel,
 
     #[error("the model is quantised (.ftz), which is not supported; give its .bin or .vec")]
     Quantised,

@@ -1,12 +1,17 @@
 //! Why a trace could not be made.
 
 use crate::vectors::linalg::NoConvergence;
+use crate::vectors::spill::SpillError;
 use crate::vectors::train::TrainError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum TraceError {
     #[error("tracing needs two periods or more")]
     FewPeriods,
+    #[error("doc2vec and starspace are for texts; trace words with --method sgns, ppmi or glove")]
+    MethodForTexts,
+    #[error(transparent)]
+    Spill(#[from] SpillError),
     #[error("{period}: {cause}")]
     Training { period: String, cause: TrainError },
     #[error("{earlier} and {later}: {cause}")]

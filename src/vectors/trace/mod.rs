@@ -17,14 +17,14 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rand::SeedableRng;
-use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
 use super::Progress;
-use super::corpus::{Corpus, TrainingSet};
-use super::train::{TrainSettings, train};
-use error::TraceError;
+use super::corpus::{Corpus, Text, TrainingSet};
+use super::spill::SpillError;
+use super::train::{Method, TrainSettings, Trained, train};
+pub use error::TraceError;
 use explain::Explainer;
 use noise::Noise;
 pub use report::report;
@@ -38,17 +38,21 @@ pub const MAX_PERIODS: usize = 600;
 /// Words that skip-gram reads for a period. Four times as many found no more planted changes.
 const WORDS_TO_READ: u64 = 5_000_000;
 
-pub struct Period<'a> {
+pub struct Period {
     pub name: String,
-    pub sentences: Vec<&'a [u32]>,
+    pub text: Text,
 }
 
-impl Period<'_> {
+impl Period {
     /// Whether it has words enough to be aligned with another period.
-    pub fn is_large_enough(&self, training: &TrainSettings) -> bool {
-        let counts = self.sentences.iter().copied().flatten().counts();
-        let usable = counts.values().filter(|&&uses| uses as u64 >= training.min_count);
-        usable.count() >= Self::words_needed(training)
+    pub fn is_large_enough(
+        &self,
+        corpus: &Corpus,
+        training: &TrainSettings,
+    ) -> Result<bool, SpillError> {
+        let counts = corpus.count(&self.text)?.into_values();
+        Ok(counts.filter(|&uses| uses >= training.min_count()).count()
+            >= Self::words_needed(training))
     }
 
     pub fn words_needed(training: &TrainSettings) -> usize {
@@ -67,7 +71,7 @@ pub fn trace(
     if periods.len() < 2 {
         return Err(TraceError::FewPeriods);
     }
-    let control = shuffled(periods, training.seed);
+    let control = shuffled(periods, training.seed)?;
     // A short ranking still needs the usual number of words to align on and to be neighbours.
     let kept_words = settings.vocabulary.max(DEFAULT_VOCABULARY);
     let all = periods.iter().chain(&control).collect_vec();
@@ -78,14 +82,14 @@ pub fn trace(
     align_in_turn(&mut control_spaces, &control)?;
     let ranking = rank(&spaces, &control_spaces, settings);
 
-    let explainer = Explainer::new(corpus.words(), spaces);
+    let explainer = Explainer::new(&corpus.words, spaces);
     let explain = |&(word, movement): &(u32, Movement)| {
         let (path, landmarks) = explainer.explain(word, movement.step)?;
-        Ok(TracedWord { word: corpus.words()[word as usize].clone(), movement, path, landmarks })
+        Ok(TracedWord { word: corpus.words[word as usize].clone(), movement, path, landmarks })
     };
     let summary = |period: &Period| PeriodSummary {
         name: period.name.clone(),
-        sentences: period.sentences.len(),
+        sentences: period.text.sentences,
     };
     Ok(Trace {
         settings: settings.clone(),
@@ -100,14 +104,14 @@ pub fn trace(
 }
 
 /// Periods of the same sizes, with the sentences dealt out at random.
-fn shuffled<'a>(periods: &[Period<'a>], seed: u64) -> Vec<Period<'a>> {
-    let mut pile = periods.iter().flat_map(|period| period.sentences.iter().copied()).collect_vec();
-    pile.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(seed));
-    let deal = |period: &Period| Period {
+fn shuffled(periods: &[Period], seed: u64) -> Result<Vec<Period>, SpillError> {
+    let texts = periods.iter().map(|period| &period.text).collect_vec();
+    let dealt = Text::deal_again(&texts, &mut Xoshiro256PlusPlus::seed_from_u64(seed))?;
+    let control = |(period, text): (&Period, _)| Period {
         name: format!("the control for {}", period.name),
-        sentences: pile.split_off(pile.len() - period.sentences.len()),
+        text,
     };
-    periods.iter().map(deal).collect()
+    Ok(periods.iter().zip(dealt).map(control).collect())
 }
 
 fn train_each(
@@ -118,13 +122,19 @@ fn train_each(
     progress: Progress,
 ) -> Result<Vec<Space>, TraceError> {
     let train_one = |(index, period): (usize, &&Period)| {
-        let set = TrainingSet::new(corpus, &period.sentences, training.min_count);
+        let set = TrainingSet::new(corpus, &period.text, training.min_count())?;
         let seed = training.seed.wrapping_add(index as u64);
-        let epochs = Some(training.epochs_to_read(WORDS_TO_READ, &set));
+        let epochs = match training.method {
+            Method::Sgns => Some(training.epochs_to_read(WORDS_TO_READ, &set)),
+            _ => training.epochs,
+        };
         let training = TrainSettings { seed, epochs, ..training.clone() };
         let trained = train(&set, &training, 1, &|done| progress(done / periods.len() as f64));
         let in_period = |cause| TraceError::Training { period: period.name.clone(), cause };
-        Ok(Space::new(&set, &trained.map_err(in_period)?, kept_words))
+        match trained.map_err(in_period)? {
+            Trained::Words(vectors) => Ok(Space::new(&set, &vectors, kept_words)),
+            Trained::Documents(_) => Err(TraceError::MethodForTexts),
+        }
     };
     periods.par_iter().enumerate().with_max_len(1).map(train_one).collect()
 }

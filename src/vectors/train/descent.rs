@@ -1,183 +1,110 @@
-//! Skip-gram's inner loop.
+//! The inner loop of negative sampling: a vector learns to predict a word, and no negative.
 //!
-//! The textbook loop waits on memory: every pair of words touches several random rows. Here all the
-//! neighbours of a position share one draw of negatives (Ji et al., 2016), and a word's vector is
-//! copied out once as the window reaches it and written back as the window leaves. The arithmetic
-//! in between runs on a few private rows, which stay in the first-level cache.
+//! The textbook loop waits on memory, since every prediction touches several random rows. Here they
+//! are copied out once for many predictions, and the arithmetic runs on a few private rows, which
+//! stay in the first-level cache.
 //!
-//! Everything is inlined into `with_simd`, so that it compiles for the vector unit found at run time.
+//! Everything is inlined into a `with_simd`, so that it compiles for the vector unit found at run
+//! time.
 
 use std::sync::LazyLock;
 use std::{array, mem};
 
-use pulp::{Simd, WithSimd};
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
+use pulp::Simd;
+use rand::RngCore;
 
 use super::model::Model;
+use super::private::PrivateRows;
 
 /// Targets that are held in registers at once: a word and the usual five negatives.
 const GROUP: usize = 6;
+const WORDS_A_DRAW: usize = 4;
 
-/// Some sentences to learn from, at one learning rate.
-pub struct Batch<'a> {
-    pub model: &'a Model<'a>,
-    pub sentences: &'a [&'a [u32]],
-    pub rate: f32,
-    pub seed: u64,
-}
-
-impl WithSimd for Batch<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let mut learner = Learner::new(simd, &self);
-        let mut kept = Vec::new();
-        for sentence in self.sentences {
-            kept.clear();
-            let subsampler = &self.model.subsampler;
-            kept.extend(
-                sentence.iter().filter(|&&word| subsampler.keeps(word, &mut learner.random)),
-            );
-            learner.learn_sentence(&kept);
-        }
-    }
-}
-
-struct Learner<'a, S: Simd> {
+/// Copies of the output vectors of a word and of its negatives.
+pub struct Targets<'a, S: Simd> {
     simd: S,
-    model: &'a Model<'a>,
-    rate: f32,
-    random: Xoshiro256PlusPlus,
+    model: &'a Model,
+    pub rate: f32,
     sigmoid: &'static Sigmoid,
-    /// The input vectors of the words in the window. A position's slot is `position % slots`.
-    inputs: PrivateRows,
-    /// What each of those has learned since it was copied out.
-    changes: PrivateRows,
-    slots: usize,
-    /// The word at the window's centre, then the negatives.
-    targets: Vec<u32>,
+    /// The word to predict, then the negatives.
+    words: Vec<u32>,
     outputs: PrivateRows,
-    /// Drawn a position early, so that their rows reach the cache in time.
+    /// Drawn a word early, so that their rows reach the cache in time.
     next_negatives: Vec<u32>,
+    words_until_draw: usize,
 }
 
-impl<'a, S: Simd> Learner<'a, S> {
+impl<'a, S: Simd> Targets<'a, S> {
     #[inline(always)]
-    fn new(simd: S, batch: &Batch<'a>) -> Self {
-        let settings = batch.model.settings;
-        let width = settings.dimensions.next_multiple_of(S::F32_LANES.max(2));
-        let slots = (2 * settings.context + 1).next_power_of_two();
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(batch.seed);
-        let draw = |_| batch.model.negatives.draw(&mut random);
-        let next_negatives = (0..settings.negative).map(draw).collect();
+    pub fn new(simd: S, model: &'a Model, rate: f32, random: &mut impl RngCore) -> Self {
+        let rows = (model.negative + 1).next_multiple_of(GROUP);
         Self {
             simd,
-            model: batch.model,
-            rate: batch.rate,
-            random,
+            model,
+            rate,
             sigmoid: &SIGMOID,
-            inputs: PrivateRows::new(slots, width),
-            changes: PrivateRows::new(slots, width),
-            slots,
-            targets: Vec::new(),
-            outputs: PrivateRows::new((settings.negative + 1).next_multiple_of(GROUP), width),
-            next_negatives,
+            words: Vec::new(),
+            outputs: PrivateRows::new(rows, model.dimensions),
+            next_negatives: (0..model.negative).map(|_| model.negatives.draw(random)).collect(),
+            words_until_draw: 0,
         }
     }
 
     #[inline(always)]
-    fn learn_sentence(&mut self, words: &[u32]) {
-        let context = self.model.settings.context;
-        words.iter().for_each(|&word| self.model.input.prefetch(word));
-        // `front` is the window's leading edge; its centre and its tail follow at fixed distances.
-        for front in 0..words.len() + 2 * context {
-            if let Some(&word) = words.get(front) {
-                self.enter(front, word);
-            }
-            if let Some(centre) = front.checked_sub(context).filter(|&centre| centre < words.len())
-            {
-                self.learn_position(words, centre);
-            }
-            if let Some(tail) = front.checked_sub(2 * context) {
-                self.leave(tail, words[tail]);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn slot(&self, position: usize) -> usize {
-        position & (self.slots - 1)
-    }
-
-    #[inline(always)]
-    fn enter(&mut self, position: usize, word: u32) {
-        let slot = self.slot(position);
-        self.model.output.prefetch(word);
-        self.model.input.load_mean(self.model.rows_of(&word), self.inputs.row(slot));
-        self.changes.row(slot).fill(0.0);
-    }
-
-    /// Adds the change instead of storing the vector: the same word may be in the window twice.
-    #[inline(always)]
-    fn leave(&mut self, position: usize, word: u32) {
-        let change = self.changes.row(self.slot(position));
-        for &row in self.model.rows_of(&word) {
-            self.model.input.add(row, change);
-        }
-    }
-
-    #[inline(always)]
-    fn learn_position(&mut self, words: &[u32], centre: usize) {
-        self.load_targets(words[centre]);
-        // A random reach weighs near neighbours above far ones.
-        let reach = self.random.gen_range(1..=self.model.settings.context);
-        let window = centre.saturating_sub(reach)..words.len().min(centre + reach + 1);
-        for (nth, position) in window.filter(|&position| position != centre).enumerate() {
-            // N-grams learn less from shared negatives, so there each pair draws its own.
-            if nth > 0 && self.model.settings.ngrams.is_some() {
-                self.store_targets();
-                self.load_targets(words[centre]);
-            }
-            for first in (0..self.targets.len()).step_by(GROUP) {
-                self.learn_pair(self.slot(position), first);
-            }
-        }
-        self.store_targets();
-    }
-
-    #[inline(always)]
-    fn load_targets(&mut self, word: u32) {
-        self.targets.clear();
-        self.targets.push(word);
+    pub fn load(&mut self, word: u32, random: &mut impl RngCore) {
+        self.words.clear();
+        self.words.push(word);
         for next in &mut self.next_negatives {
-            let negative = mem::replace(next, self.model.negatives.draw(&mut self.random));
+            let negative = mem::replace(next, self.model.negatives.draw(random));
             self.model.output.prefetch(*next);
-            if !self.targets.contains(&negative) {
-                self.targets.push(negative);
+            if !self.words.contains(&negative) {
+                self.words.push(negative);
             }
         }
-        for (index, &target) in self.targets.iter().enumerate() {
+        for (index, &target) in self.words.iter().enumerate() {
             self.model.output.load(target, self.outputs.row(index));
         }
     }
 
+    /// Stores what is held and loads `word`, with the same negatives for a few words in a row:
+    /// fetching them is most of the work. Frozen targets store nothing, and always draw anew.
     #[inline(always)]
-    fn store_targets(&mut self) {
-        for (index, &target) in self.targets.iter().enumerate() {
+    pub fn move_to(&mut self, word: u32, is_frozen: bool, random: &mut impl RngCore) {
+        if self.words_until_draw > 0 && !self.words[1..].contains(&word) {
+            self.model.output.store(mem::replace(&mut self.words[0], word), self.outputs.row(0));
+            self.model.output.load(word, self.outputs.row(0));
+            self.words_until_draw -= 1;
+            return;
+        }
+        if !is_frozen {
+            self.store();
+            self.words_until_draw = WORDS_A_DRAW - 1;
+        }
+        self.load(word, random);
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self) {
+        for (index, &target) in self.words.iter().enumerate() {
             self.model.output.store(target, self.outputs.row(index));
         }
     }
 
-    /// One step of logistic regression on a group of targets, from `first` on: the word in `slot`
-    /// predicts the window's centre, and no negative.
+    /// One step of logistic regression. What `input` learns is also added to `change`. Both are
+    /// private rows.
     #[inline(always)]
-    fn learn_pair(&mut self, slot: usize, first: usize) {
+    pub fn learn(&mut self, input: &mut [f32], change: &mut [f32]) {
+        for first in (0..self.words.len()).step_by(GROUP) {
+            self.learn_group(input, change, first);
+        }
+    }
+
+    #[inline(always)]
+    fn learn_group(&mut self, input: &mut [f32], change: &mut [f32], first: usize) {
         let simd = self.simd;
-        let input = S::as_mut_simd_f32s(self.inputs.row(slot)).0;
+        let input = S::as_mut_simd_f32s(input).0;
         let lanes = input.len();
-        let change = &mut S::as_mut_simd_f32s(self.changes.row(slot)).0[..lanes];
+        let change = &mut S::as_mut_simd_f32s(change).0[..lanes];
         let mut rest = S::as_mut_simd_f32s(self.outputs.rows(first, GROUP)).0;
         let mut outputs: [_; GROUP] = array::from_fn(
             #[inline(always)]
@@ -198,7 +125,7 @@ impl<'a, S: Simd> Learner<'a, S> {
         for (target, step) in (first..).zip(&mut steps) {
             let label = if target == 0 { 1.0 } else { 0.0 };
             // Rows past the last target only fill the group.
-            let rate = if target < self.targets.len() { self.rate } else { 0.0 };
+            let rate = if target < self.words.len() { self.rate } else { 0.0 };
             *step = simd.splat_f32s(rate * (label - self.sigmoid.at(simd.reduce_sum_f32s(*step))));
         }
 
@@ -211,32 +138,6 @@ impl<'a, S: Simd> Learner<'a, S> {
             input[lane] = simd.add_f32s(before, gradient);
             change[lane] = simd.add_f32s(change[lane], gradient);
         }
-    }
-}
-
-/// Zeroed rows that start on a cache line, so that no vector load straddles two.
-struct PrivateRows {
-    values: Vec<f32>,
-    start: usize,
-    width: usize,
-}
-
-impl PrivateRows {
-    fn new(rows: usize, width: usize) -> Self {
-        const FLOATS_PER_LINE: usize = 16;
-        let values = vec![0.0_f32; rows * width + FLOATS_PER_LINE];
-        let start = values.as_ptr().align_offset(4 * FLOATS_PER_LINE).min(FLOATS_PER_LINE);
-        Self { values, start, width }
-    }
-
-    #[inline(always)]
-    fn row(&mut self, index: usize) -> &mut [f32] {
-        self.rows(index, 1)
-    }
-
-    #[inline(always)]
-    fn rows(&mut self, first: usize, count: usize) -> &mut [f32] {
-        &mut self.values[self.start + first * self.width..][..count * self.width]
     }
 }
 

@@ -1,44 +1,64 @@
-//! Training word vectors.
+//! Training vectors for words and texts.
 
+mod cooccurrence;
 mod descent;
+mod doc2vec;
 mod error;
+mod glove;
 mod model;
 mod ppmi;
+mod private;
 mod sampling;
+mod schedule;
 mod settings;
 mod shared;
 mod skipgram;
 mod sparse;
+mod starspace;
+mod tiles;
+mod window;
 
+pub use doc2vec::Inference;
 pub use error::TrainError;
-use settings::Method;
-pub use settings::{TrainSettings, between};
+pub use settings::{Method, TrainSettings, between};
 
-use super::corpus::TrainingSet;
+use super::corpus::{Sentences, TrainingSet};
+use super::document_model::DocumentModel;
 use super::{Matrix, Progress};
 
-/// One vector for each word of `set`, in its order.
-///
-/// Skip-gram runs `workers` threads that race on the same weights, so only one worker gives the
-/// same vectors every time. PPMI always does, and uses the whole rayon pool.
+pub enum Trained {
+    /// One vector for each word of the set, in its order.
+    Words(Matrix),
+    Documents(DocumentModel),
+}
+
+/// PPMI and GloVe use the whole rayon pool, and always give the same vectors. The other methods run
+/// `workers` threads that race on the same weights, so only one worker does.
 pub fn train(
     set: &TrainingSet,
     settings: &TrainSettings,
     workers: usize,
     progress: Progress,
-) -> Result<Matrix, TrainError> {
+) -> Result<Trained, TrainError> {
     if set.len() < 2 {
-        return Err(TrainError::FewWords { min_count: settings.min_count });
+        return Err(TrainError::FewWords { min_count: settings.min_count() });
     }
-    if set.sentences().next().is_none() {
-        return Err(TrainError::NoSentences { min_count: settings.min_count });
+    let has_neighbours = |sentences: &Sentences| sentences.iter().any(|it| it.words.len() > 1);
+    if settings.method != Method::Starspace && !set.any_block(has_neighbours)? {
+        return Err(TrainError::NoSentences { min_count: settings.min_count() });
     }
-    let matrix = match settings.method {
-        Method::Sgns => skipgram::train(set, settings, workers, progress),
-        Method::Ppmi => ppmi::train(set, settings, progress)?,
+    let trained = match settings.method {
+        Method::Sgns => Trained::Words(skipgram::train(set, settings, workers, progress)?),
+        Method::Ppmi => Trained::Words(ppmi::train(set, settings, progress)?),
+        Method::Glove => Trained::Words(glove::train(set, settings, progress)?),
+        Method::Doc2vec => Trained::Documents(doc2vec::train(set, settings, workers, progress)?),
+        Method::Starspace => Trained::Words(starspace::train(set, settings, workers, progress)?),
     };
-    if !matrix.is_finite() {
-        return Err(TrainError::Diverged);
-    }
-    Ok(matrix)
+    let is_finite = match &trained {
+        Trained::Words(matrix) => matrix.is_finite(),
+        Trained::Documents(model) => {
+            model.input.iter().chain([&model.output]).all(Matrix::is_finite)
+        }
+    };
+    if is_finite { Ok(trained) } else { Err(TrainError::Diverged) }
 }

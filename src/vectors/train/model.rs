@@ -1,13 +1,15 @@
-//! What skip-gram's threads share.
+//! What the threads of skip-gram or doc2vec share.
 
 use std::slice;
 
 use super::sampling::{Negatives, Subsampler};
-use super::settings::TrainSettings;
 use super::shared::SharedRows;
 
-pub struct Model<'a> {
-    pub settings: &'a TrainSettings,
+pub struct Model {
+    pub dimensions: usize,
+    pub context: usize,
+    /// How many negatives go with a word.
+    pub negative: usize,
     /// Each word's own input row, then its n-grams'. Empty if there are no n-grams.
     pub parts: Vec<Vec<u32>>,
     pub input: SharedRows,
@@ -16,7 +18,7 @@ pub struct Model<'a> {
     pub subsampler: Subsampler,
 }
 
-impl Model<'_> {
+impl Model {
     /// The input rows whose mean is the word's vector.
     #[inline(always)]
     pub fn rows_of<'a>(&'a self, word: &'a u32) -> &'a [u32] {

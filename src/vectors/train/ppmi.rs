@@ -2,12 +2,14 @@
 //! and Dagan (2015) carried over from word2vec: near neighbours weigh more, context counts are
 //! smoothed, and the singular values enter by their square root.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::cooccurrence;
+use super::error::TrainError;
 use super::settings::TrainSettings;
 use super::sparse::SparseMatrix;
 use crate::vectors::corpus::TrainingSet;
-use crate::vectors::linalg::NoConvergence;
 use crate::vectors::{Matrix, Progress};
 
 const CONTEXT_SMOOTHING: f64 = 0.75;
@@ -18,39 +20,22 @@ pub fn train(
     set: &TrainingSet,
     settings: &TrainSettings,
     progress: Progress,
-) -> Result<Matrix, NoConvergence> {
-    let sentences: Vec<&[u32]> = set.sentences().collect();
-    let weights = ppmi(count_neighbours(&sentences, set.len(), settings.context));
-    progress(COUNTING);
-    weights.factor(settings.dimensions, settings.seed, &|done| progress(done * (1.0 - COUNTING)))
-}
-
-/// For each word, its neighbours and their weights: `context` for the next word, down to 1 for the
-/// farthest. The weights are whole numbers, so the order of the sentences changes nothing.
-fn count_neighbours(sentences: &[&[u32]], words: usize, context: usize) -> SparseMatrix {
-    let mut uses = vec![Vec::<(u32, u32)>::new(); words];
-    for (index, sentence) in (0..).zip(sentences) {
-        (0..).zip(*sentence).for_each(|(at, &word)| uses[word as usize].push((index, at)));
-    }
-    let count_row = |weights: &mut Vec<u64>, uses: Vec<(u32, u32)>| {
-        let mut seen = Vec::new();
-        for (index, at) in uses {
-            let (sentence, at) = (sentences[index as usize], at as usize);
-            let window = at.saturating_sub(context)..sentence.len().min(at + context + 1);
-            for other in window.filter(|&other| other != at) {
-                let weight = &mut weights[sentence[other] as usize];
-                if *weight == 0 {
-                    seen.push(sentence[other]);
-                }
-                *weight += (context + 1 - at.abs_diff(other)) as u64;
-            }
-        }
-        seen.sort_unstable();
-        seen.iter()
-            .map(|&word| (word, std::mem::take(&mut weights[word as usize]) as f32))
-            .collect()
-    };
-    SparseMatrix(uses.into_par_iter().map_init(|| vec![0; words], count_row).collect())
+) -> Result<Matrix, TrainError> {
+    // Whole numbers, so that the order of the sentences changes nothing.
+    let weights = (1..=settings.context).rev().map(|weight| weight as f64).collect_vec();
+    let mut counts = vec![Vec::new(); set.len()];
+    cooccurrence::count(
+        set,
+        &weights,
+        &|done| progress(done * COUNTING),
+        |word, mut neighbours| {
+            neighbours.sort_unstable_by_key(|&(neighbour, _)| neighbour);
+            counts[word as usize] = neighbours;
+            Ok(())
+        },
+    )?;
+    let progress = |done| progress(done * (1.0 - COUNTING));
+    Ok(ppmi(SparseMatrix(counts)).factor(settings.dimensions, settings.seed, &progress)?)
 }
 
 /// The counts are symmetric, so a word's row total is also its total as a context.
@@ -72,13 +57,6 @@ fn ppmi(SparseMatrix(mut rows): SparseMatrix) -> SparseMatrix {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn near_neighbours_weigh_more_and_sentences_do_not_touch() {
-        let SparseMatrix(rows) = count_neighbours(&[&[0, 1, 2, 3], &[1, 0]], 4, 2);
-        assert_eq!(rows[0], [(1, 4.0), (2, 1.0)]);
-        assert_eq!(rows[3], [(1, 1.0), (2, 2.0)]);
-    }
 
     #[test]
     fn only_pairs_commoner_than_chance_are_kept() {

@@ -1,4 +1,4 @@
-//! The random draws of skip-gram: negative words, and which uses of common words to skip.
+//! The random draws of skip-gram and doc2vec: negative words, and which uses of common words to skip.
 
 use std::hint::select_unpredictable;
 
@@ -58,8 +58,15 @@ impl Subsampler {
         Self { thresholds: counts.iter().map(kept).collect() }
     }
 
+    /// Fills `kept` with those of `words` that are to be learned from this time.
     #[inline]
-    pub fn keeps(&self, word: u32, random: &mut impl RngCore) -> bool {
+    pub fn thin(&self, words: &[u32], random: &mut impl RngCore, kept: &mut Vec<u32>) {
+        kept.clear();
+        kept.extend(words.iter().filter(|&&word| self.keeps(word, random)));
+    }
+
+    #[inline]
+    fn keeps(&self, word: u32, random: &mut impl RngCore) -> bool {
         random.next_u32() <= self.thresholds[word as usize]
     }
 }

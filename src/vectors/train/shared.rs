@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytemuck::cast;
+use rand::Rng;
 
 use crate::vectors::Matrix;
 
@@ -23,6 +24,20 @@ impl SharedRows {
             AtomicU64::new(cast([value(), if is_padding { 0.0 } else { value() }]))
         };
         Self { cells: (0..rows * cells_per_row).map(cell).collect(), cells_per_row }
+    }
+
+    pub fn random(rows: usize, columns: usize, random: &mut impl Rng) -> Self {
+        Self::new(rows, columns, || starting_value(columns, random))
+    }
+
+    pub fn of(matrix: &Matrix) -> Self {
+        let mut values = matrix.rows().flatten().copied();
+        Self::new(matrix.len(), matrix.columns(), || values.next().unwrap_or_default())
+    }
+
+    pub fn to_matrix(&self, columns: usize) -> Matrix {
+        let rows: Vec<u32> = (0..(self.cells.len() / self.cells_per_row) as u32).collect();
+        self.means(rows.chunks(1), columns)
     }
 
     #[inline(always)]
@@ -87,6 +102,11 @@ impl SharedRows {
     fn row(&self, row: u32) -> &[AtomicU64] {
         &self.cells[row as usize * self.cells_per_row..][..self.cells_per_row]
     }
+}
+
+/// One value of a vector that has learned nothing yet.
+pub fn starting_value(dimensions: usize, random: &mut impl Rng) -> f32 {
+    random.gen_range(-1.0..1.0) / dimensions as f32
 }
 
 #[cfg(target_arch = "x86_64")]

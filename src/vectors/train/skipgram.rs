@@ -1,24 +1,26 @@
-//! Skip-gram with negative sampling (Mikolov et al., 2013): the training schedule.
+//! Skip-gram with negative sampling (Mikolov et al., 2013). All the neighbours of a position share
+//! one draw of negatives (Ji et al., 2016).
 
 use std::num::NonZeroU32;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use rand::seq::SliceRandom;
-use rand::{Rng, SeedableRng};
+use pulp::{Simd, WithSimd};
+use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rustc_hash::FxHashMap;
 
-use super::descent::Batch;
+use super::descent::Targets;
 use super::model::Model;
 use super::sampling::{Negatives, Subsampler};
+use super::schedule::{Batch, Schedule};
 use super::settings::TrainSettings;
 use super::shared::SharedRows;
+use super::window::Window;
 use crate::vectors::corpus::TrainingSet;
 use crate::vectors::ngrams::NgramLengths;
+use crate::vectors::spill::SpillError;
 use crate::vectors::{Matrix, Progress};
 
 const WORDS_TO_READ: u64 = 20_000_000;
-const SENTENCES_PER_BATCH: usize = 128;
 /// fastText's default. Only the buckets in use take memory.
 const NGRAM_BUCKETS: NonZeroU32 = NonZeroU32::new(2_000_000).unwrap();
 
@@ -27,46 +29,67 @@ pub fn train(
     settings: &TrainSettings,
     workers: usize,
     progress: Progress,
-) -> Matrix {
+) -> Result<Matrix, SpillError> {
+    let TrainSettings { dimensions, context, negative, .. } = *settings;
     let mut random = Xoshiro256PlusPlus::seed_from_u64(settings.seed);
     let (parts, input_rows) =
         settings.ngrams.map_or((Vec::new(), set.len()), |lengths| word_parts(set, lengths));
-    let bound = 1.0 / settings.dimensions as f32;
     let model = Model {
-        settings,
+        dimensions,
+        context,
+        negative,
         parts,
-        input: SharedRows::new(input_rows, settings.dimensions, || random.gen_range(-bound..bound)),
-        output: SharedRows::new(set.len(), settings.dimensions, || 0.0),
+        input: SharedRows::random(input_rows, dimensions, &mut random),
+        output: SharedRows::new(set.len(), dimensions, || 0.0),
         negatives: Negatives::new(set.counts()),
         subsampler: Subsampler::new(set.counts(), settings.subsample),
     };
 
     let epochs = settings.epochs_to_read(WORDS_TO_READ, set);
-    let mut sentences: Vec<&[u32]> = set.sentences().collect();
-    for epoch in 0..epochs {
-        // An archive is sorted by date, and what is read last would weigh most.
-        sentences.shuffle(&mut random);
-        let batches: Vec<(_, u64)> =
-            sentences.chunks(SENTENCES_PER_BATCH).map(|batch| (batch, random.r#gen())).collect();
-        let step = 1.0 / (epochs * batches.len()) as f64;
-        let next = AtomicUsize::new(0);
-        let work = || {
-            loop {
-                let index = next.fetch_add(1, Relaxed);
-                let Some(&(sentences, seed)) = batches.get(index) else { break };
-                let done = (epoch * batches.len() + index) as f64 * step;
-                let rate = (settings.learning_rate * (1.0 - done)) as f32;
-                pulp::Arch::new().dispatch(Batch { model: &model, sentences, rate, seed });
-                progress(step);
-            }
-        };
-        rayon::in_place_scope(|scope| {
-            (1..workers).for_each(|_| scope.spawn(|_| work()));
-            work();
-        });
-    }
+    let schedule = Schedule { epochs, blocks_a_batch: 1, rate: settings.rate(), workers };
+    schedule.run(set, &mut random, progress, |batch| {
+        pulp::Arch::new().dispatch(Learn { model: &model, batch });
+        Ok(())
+    })?;
     let words: Vec<u32> = (0..set.len() as u32).collect();
-    model.input.means(words.iter().map(|word| model.rows_of(word)), settings.dimensions)
+    Ok(model.input.means(words.iter().map(|word| model.rows_of(word)), dimensions))
+}
+
+struct Learn<'a> {
+    model: &'a Model,
+    batch: Batch<'a>,
+}
+
+impl WithSimd for Learn<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { model, batch: Batch { sentences, rate, mut random, .. } } = self;
+        let mut targets = Targets::new(simd, model, rate, &mut random);
+        let (mut window, mut words) = (Window::new(model, false), Vec::new());
+        for sentence in sentences.iter() {
+            model.subsampler.thin(sentence.words, &mut random, &mut words);
+            window.slide(
+                &words,
+                #[inline(always)]
+                |window, centre| {
+                    targets.load(words[centre], &mut random);
+                    let neighbours = window.neighbours(centre, words.len(), &mut random);
+                    for (nth, position) in neighbours.enumerate() {
+                        // N-grams learn less from shared negatives, so there each pair draws its own.
+                        if nth > 0 && !model.parts.is_empty() {
+                            targets.store();
+                            targets.load(words[centre], &mut random);
+                        }
+                        let (input, change) = window.at(position);
+                        targets.learn(input, change);
+                    }
+                    targets.store();
+                },
+            );
+        }
+    }
 }
 
 /// Each word's input rows, and how many rows there are in all.

@@ -1,6 +1,6 @@
-//! Reading the commands' inputs and writing their outputs.
+//! Writing the commands' files.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -8,54 +8,8 @@ use anyhow::{Context, Result, ensure};
 use flate2::{Compression, write::GzEncoder};
 use tempfile::NamedTempFile;
 
-use super::print;
-use crate::source::{FileSettings, read_corpus};
-use crate::time::Time;
 use crate::vectors::WordVectors;
-use crate::vectors::corpus::{Corpus, CorpusBuilder, Dropped, SentenceFilter};
 use crate::vectors::files::{self, Encoding};
-
-/// Reads every path. `period_of` is given a message's path, by position, and its time.
-pub fn load_corpus(
-    paths: &[PathBuf],
-    input: &FileSettings,
-    filter: &SentenceFilter,
-    period_of: impl Fn(usize, Option<Time>) -> i64,
-) -> Result<Corpus> {
-    if let (Some(min), Some(max)) = (filter.min_length, filter.max_length) {
-        ensure!(
-            min <= max,
-            "--min-length {min} is above --max-length {max}, so nothing would be kept"
-        );
-    }
-    let mut builder = CorpusBuilder::new(filter.clone());
-    for (position, path) in paths.iter().enumerate() {
-        read_corpus(path, input, &mut |message| {
-            builder.add(period_of(position, message.time), &message.text);
-        })?;
-    }
-    let corpus = builder.finish();
-    let (kept, Dropped { duplicates, wrong_length }) = (corpus.sentences().len(), corpus.dropped());
-    ensure!(kept > 0, "no sentence is left; check the text field, --min-length and --max-length");
-    print::note(format!(
-        "Kept {kept} sentences; left out {duplicates} as duplicates and {wrong_length} for their length."
-    ));
-    Ok(corpus)
-}
-
-pub fn load_vectors(path: &Path) -> Result<WordVectors> {
-    let size = fs::metadata(path).map_or(0, |metadata| metadata.len());
-    let loaded = files::read(path, |file| print::bar("Reading", size).wrap_read(file))?;
-    for (count, remark) in [
-        (loaded.repaired_words, "words that are not UTF-8, read with U+FFFD for the bad bytes"),
-        (loaded.repeated_words, "rows left out because they repeat an earlier word"),
-    ] {
-        if count > 0 {
-            print::note(format!("{}: {remark}: {count}.", path.display()));
-        }
-    }
-    Ok(loaded.vectors)
-}
 
 /// A file to write when the work is done. It appears whole or not at all.
 pub struct Output(PathBuf);
@@ -92,19 +46,27 @@ impl Output {
         written.with_context(|| format!("{}: cannot write the file", self.0.display()))
     }
 
-    /// word2vec binary if the name ends in `.bin`, else text; a further `.gz` compresses it.
+    /// word2vec binary if the name ends in `.bin`, else text.
     pub fn write_vectors(&self, vectors: &WordVectors) -> Result<()> {
-        let name = self.0.to_string_lossy().to_lowercase();
-        let is_binary = name.trim_end_matches(".gz").ends_with(".bin");
+        let is_binary = self.name().trim_end_matches(".gz").ends_with(".bin");
         let encoding = if is_binary { Encoding::Binary } else { Encoding::Text };
+        self.write_model(|out| files::write(vectors, encoding, out))
+    }
+
+    /// Compressed if the name ends in `.gz`.
+    pub fn write_model(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         self.write(|out| {
-            if !name.ends_with(".gz") {
-                return files::write(vectors, encoding, out);
+            if !self.name().ends_with(".gz") {
+                return fill(out);
             }
             let mut compressed = GzEncoder::new(out, Compression::default());
-            files::write(vectors, encoding, &mut compressed)?;
+            fill(&mut compressed)?;
             compressed.try_finish()
         })
+    }
+
+    fn name(&self) -> String {
+        self.0.to_string_lossy().to_lowercase()
     }
 
     /// A pipe or a device must be written to, not replaced.

@@ -1,0 +1,67 @@
+"""GloVe on the news beside text2vec: the same tokens, settings and threads, run in turn.
+
+A time covers reading the text, counting and training. Ours also covers starting and saving.
+text2vec is installed from conda-forge on first use, beside the other peers.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from common import SEEDS, SIMILARITY_SETS, news_sentences, print_means, require, vectors
+from gensim.models import KeyedVectors
+
+THREADS, EPOCHS = 2, 25
+R_FOLDER = Path(sys.prefix).with_name("text2vec")
+
+
+def train_text2vec(corpus: Path, seed: int) -> tuple[float, KeyedVectors]:
+    if not R_FOLDER.exists():
+        install = "micromamba create --yes --override-channels --channel conda-forge --prefix"
+        subprocess.run([*install.split(), R_FOLDER, "r-text2vec"], check=True, stdout=sys.stderr)
+    output, script = corpus.with_name("theirs.txt"), Path(__file__).with_name("glove.R")
+    command = [R_FOLDER / "bin" / "Rscript", script, corpus, output, seed, THREADS, EPOCHS]
+    seconds = float(subprocess.check_output([str(part) for part in command]))
+    return seconds, KeyedVectors.load_word2vec_format(output, no_header=True)
+
+
+def train_lexdrift(corpus: Path, seed: int) -> tuple[float, KeyedVectors]:
+    settings = (
+        "--method glove --dimensions 100 --context 5 --min-count 5 --x-max 10 "
+        f"--learning-rate 0.15 --epochs {EPOCHS} --threads {THREADS} --seed {seed}"
+    )
+    output, start = corpus.with_name("ours.bin"), time.perf_counter()
+    vectors("train", corpus, "-o", output, *settings.split())
+    return time.perf_counter() - start, KeyedVectors.load_word2vec_format(output, binary=True)
+
+
+def main() -> None:
+    trainers = {"text2vec": train_text2vec, "lexdrift": train_lexdrift}
+    runs: dict[str, list[list[float]]] = {name: [] for name in trainers}
+    vocabularies = set()
+    with tempfile.TemporaryDirectory() as folder:
+        corpus = Path(folder, "news.txt")
+        corpus.write_text("\n".join(news_sentences()) + "\n")
+        for seed in SEEDS:
+            for name, train in trainers.items():
+                seconds, trained = train(corpus, seed)
+                results = (trained.evaluate_word_pairs(path) for path in SIMILARITY_SETS)
+                runs[name].append([seconds, *(float(rho.statistic) for _, rho, _ in results)])
+                vocabularies.add(frozenset(trained.index_to_key))
+
+    theirs, ours = print_means(["Seconds", "WS-353-SIM", "MEN"], runs).values()
+    speed = theirs[0] / ours[0]
+    require(
+        {
+            f"the same vocabulary, of {len(trained)} words": len(vocabularies) == 1,
+            f"at least twice as fast ({speed:.1f})": speed >= 2,
+            "within 0.02 on WS-353-SIM, or better": ours[1] >= theirs[1] - 0.02,
+            "within 0.02 on MEN, or better": ours[2] >= theirs[2] - 0.02,
+        }
+    )
+
+
+if __name__ == "__main__":
+    main()

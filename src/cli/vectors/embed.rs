@@ -1,0 +1,102 @@
+//! `lexdrift vectors embed`.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Seek};
+use std::mem;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+
+use super::corpus::read_messages;
+use super::models::Model;
+use super::output::Output;
+use super::print;
+use crate::cli::progress::LOG_EVERY;
+use crate::encoder::ModelSettings;
+use crate::source::{FileSettings, RowRule};
+use crate::vectors::files::numpy;
+use crate::vectors::is_zero;
+use crate::vectors::texts::TextEncoder;
+
+const TEXTS_AT_ONCE: usize = 1024;
+const NO_ROOM: &str = "cannot use a temporary file; make room, or set TMPDIR";
+
+#[derive(clap::Args)]
+#[command(
+    override_usage = "lexdrift vectors embed [OPTIONS] <MODEL> <CORPUS>... -o <FILE>\n       \
+                            lexdrift vectors embed [OPTIONS] --model <MODEL> <CORPUS>... -o <FILE>"
+)]
+pub struct Args {
+    /// A vector file or a doc2vec model, unless --model or --layer is given; then files or folders
+    /// of text, or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Where to write the vectors, for numpy.load: a row for each row of the input
+    #[arg(short, long, value_name = "FILE.npy")]
+    output: PathBuf,
+    #[command(flatten, next_help_heading = "Transformer")]
+    model: ModelSettings,
+    #[command(flatten)]
+    input: FileSettings,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (model, paths) = Model::among(&args.files, &args.model);
+    ensure!(!paths.is_empty(), "give a model and then a corpus, or name a model with --model");
+    let output = Output::check(&args.output, &args.files)?;
+    let encoder = model.for_texts()?;
+
+    // The header holds the number of rows, so they wait in a file until it is known.
+    let file = tempfile::tempfile().context(NO_ROOM)?;
+    let mut encoded = Encoded { file, rows: 0, zeros: 0, logged: Instant::now() };
+    let (input, mut texts) = (FileSettings { rule: RowRule::KeepPlaces, ..args.input }, Vec::new());
+    for path in paths {
+        read_messages(path, &input, |message| {
+            texts.push(message.text);
+            match texts.len() {
+                TEXTS_AT_ONCE => encoded.add(&encoder, &mem::take(&mut texts)),
+                _ => Ok(()),
+            }
+        })?;
+    }
+    encoded.add(&encoder, &texts)?;
+
+    let Encoded { mut file, rows, zeros, .. } = encoded;
+    ensure!(
+        zeros < rows,
+        "no text has a word that the model knows; check --text-field and the model"
+    );
+    let (dimensions, path) = (encoder.dimensions(), args.output.display());
+    output.write(|out| {
+        numpy::write_header(rows, dimensions, out)?;
+        file.rewind()?;
+        io::copy(&mut file, out).map(drop)
+    })?;
+    print::note(format!("Wrote {rows} vectors of {dimensions} dimensions to {path}."));
+    if zeros > 0 {
+        print::note(format!("Zero, for a skipped row or a text with no known word: {zeros}."));
+    }
+    Ok(())
+}
+
+struct Encoded {
+    file: File,
+    rows: usize,
+    zeros: usize,
+    logged: Instant,
+}
+
+impl Encoded {
+    fn add(&mut self, encoder: &TextEncoder, texts: &[String]) -> Result<()> {
+        let vectors = encoder.encode(texts)?;
+        self.rows += vectors.len();
+        self.zeros += vectors.rows().filter(|vector| is_zero(vector)).count();
+        // A terminal shows how much of the input has been read.
+        if self.logged.elapsed() >= LOG_EVERY && !io::stderr().is_terminal() {
+            self.logged = Instant::now();
+            tracing::info!("Encoded {} texts", self.rows);
+        }
+        numpy::write_rows(&vectors, &mut self.file).context(NO_ROOM)
+    }
+}

@@ -1,0 +1,13 @@
+//! A corpus as sentences of numbers, in a temporary file. Only its vocabulary is in memory.
+
+mod builder;
+mod filter;
+mod set;
+#[cfg(test)]
+mod tests;
+mod text;
+
+pub use builder::{CorpusBuilder, Dropped};
+pub use filter::SentenceFilter;
+pub use set::{Sentence, Sentences, TrainingSet};
+pub use text::{Corpus, Text};
