@@ -31,6 +31,7 @@ fn each_page_is_a_message_at_its_records_date_whatever_the_name_and_the_fields()
     for options in ["", "--time-field date --text-field body", "--encoding utf-16le"] {
         assert_eq!(read("crawl", plain(), options).unwrap().0, messages, "{options}");
     }
+    assert_eq!(read("a.wet", plain(), "--input-format text").unwrap().0[0].text, "WARC/1.0");
     let joined = [plain(), b"\r\n".into(), plain(), b"\n".into()].concat();
     assert_eq!(read("two.wet", joined, "").unwrap().0.len(), 8);
 }

@@ -35,8 +35,8 @@ use crate::{
 /// Gives `each` the messages of a file, of a folder's files, or of standard input for `-`.
 ///
 /// With a required time field every message has a time; with none, only those of OTLP and WET.
-/// Skipped rows are reported on
-/// standard error. A file of mostly malformed rows is an error, and so is a corpus with no message.
+/// Skipped rows are reported on standard error. A file of mostly malformed rows is an error, and so
+/// is a corpus with no message.
 pub fn read_corpus(
     path: &Path,
     settings: &FileSettings,
@@ -172,7 +172,8 @@ impl CorpusFile<'_> {
                 if is_otlp && otlp::is_bare_protobuf(&start) {
                     return otlp::read_whole(bytes, rows);
                 }
-                if wet::is_archive(&start) {
+                let may_be_wet = self.settings.input_format.is_none_or(|it| it == FileFormat::Wet);
+                if may_be_wet && wet::is_archive(&start) {
                     // A record's length is in bytes, so they must stay as they are.
                     return wet::read(&mut Stream::new(bytes, None)?, rows);
                 }
