@@ -13,7 +13,6 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release" / "lexdrift"
 DATA = Path(os.environ["LEXDRIFT_DATA"])
 NEWS = [DATA / "news" / f"{year}.jsonl" for year in range(2017, 2021)]
-SIMILARITY_SETS = [DATA / "wordsim_en" / f"EN-{name}.txt" for name in ("WS-353-SIM", "MEN-TR-3k")]
 SEEDS = (1, 2, 3)
 
 

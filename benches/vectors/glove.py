@@ -6,11 +6,11 @@ text2vec is installed from conda-forge on first use, beside the other peers.
 
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-from common import SEEDS, SIMILARITY_SETS, news_sentences, print_means, require, vectors
+from beside import judge_on_news
+from common import SEEDS, vectors
 from gensim.models import KeyedVectors
 
 THREADS, EPOCHS = 2, 25
@@ -39,28 +39,7 @@ def train_lexdrift(corpus: Path, seed: int) -> tuple[float, KeyedVectors]:
 
 def main() -> None:
     trainers = {"text2vec": train_text2vec, "lexdrift": train_lexdrift}
-    runs: dict[str, list[list[float]]] = {name: [] for name in trainers}
-    vocabularies = set()
-    with tempfile.TemporaryDirectory() as folder:
-        corpus = Path(folder, "news.txt")
-        corpus.write_text("\n".join(news_sentences()) + "\n")
-        for seed in SEEDS:
-            for name, train in trainers.items():
-                seconds, trained = train(corpus, seed)
-                results = (trained.evaluate_word_pairs(path) for path in SIMILARITY_SETS)
-                runs[name].append([seconds, *(float(rho.statistic) for _, rho, _ in results)])
-                vocabularies.add(frozenset(trained.index_to_key))
-
-    theirs, ours = print_means(["Seconds", "WS-353-SIM", "MEN"], runs).values()
-    speed = theirs[0] / ours[0]
-    require(
-        {
-            f"the same vocabulary, of {len(trained)} words": len(vocabularies) == 1,
-            f"at least twice as fast ({speed:.1f})": speed >= 2,
-            "within 0.02 on WS-353-SIM, or better": ours[1] >= theirs[1] - 0.02,
-            "within 0.02 on MEN, or better": ours[2] >= theirs[2] - 0.02,
-        }
-    )
+    judge_on_news(trainers, SEEDS, speed_up=2)
 
 
 if __name__ == "__main__":

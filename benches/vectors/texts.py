@@ -14,12 +14,12 @@ import time
 from pathlib import Path
 
 import numpy as np
+from beside import GENSIM_SETTINGS, OWN_SETTINGS
 from common import DATA, SEEDS, plain_words, print_means, require, vectors
 from gensim.models import Doc2Vec
 from sklearn.neighbors import KNeighborsClassifier
 
 THREADS, EPOCHS = 2, 50
-SHARED = "--dimensions 100 --context 5 --negative 5 --subsample 0.001 --learning-rate 0.025"
 PARTS = ("train", "test")
 
 
@@ -49,12 +49,8 @@ class Banking:
             corpus_file=str(self.folder / "train.txt"),
             dm=int(mode == "dm"),
             dm_mean=1,
-            vector_size=100,
-            window=5,
+            **GENSIM_SETTINGS,
             min_count=5,
-            negative=5,
-            sample=1e-3,
-            alpha=0.025,
             epochs=EPOCHS,
             workers=THREADS,
             seed=seed,
@@ -66,7 +62,9 @@ class Banking:
 
     def lexdrift(self, options: str, seed: int, epochs: int = EPOCHS) -> list[float]:
         train, test = (self.folder / f"{part}.csv" for part in PARTS)
-        settings = f"{SHARED} {options} --keep-duplicates --epochs {epochs} --threads {THREADS}"
+        settings = (
+            f"{OWN_SETTINGS} {options} --keep-duplicates --epochs {epochs} --threads {THREADS}"
+        )
         start, output = time.perf_counter(), self.folder / "texts.npy"
         vectors("train", train, "-o", self.model, "--seed", seed, *settings.split())
         trained = time.perf_counter()
