@@ -17,11 +17,12 @@ use strum::VariantArray;
 use tracing::warn;
 
 use super::{
+    corpora::short_names,
     late_labels::LateLabels,
     progress::Progress,
     setup::{ScoringArgs, names_a_baseline},
     table::Transcript,
-    traffic::{Traffic, window_names},
+    traffic::Traffic,
 };
 use crate::{
     page::{self, Origin},
@@ -85,7 +86,7 @@ pub fn run(args: Args, given: &ArgMatches) -> anyhow::Result<ExitCode> {
     let mut late_labels = LateLabels::read(&setup.outcomes, &setup.files, &sampler)?;
     setup.report.add(&late_labels.report);
 
-    let names = window_names(current);
+    let names = short_names(current);
     let origin = Origin::Files {
         reference: reference.display().to_string(),
         is_baseline: names_a_baseline(reference),

@@ -6,6 +6,7 @@ mod baseline;
 mod check;
 mod commands;
 mod compare;
+mod corpora;
 mod demo;
 mod export;
 mod late_labels;

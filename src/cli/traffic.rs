@@ -5,13 +5,15 @@
 use std::{ops::ControlFlow, path::PathBuf};
 
 use anyhow::ensure;
-use itertools::Itertools;
 
-use super::spool::Spool;
+use super::{
+    corpora::{read_messages, short_names},
+    spool::Spool,
+};
 use crate::{
     engine::Timeline,
     kafka::read_topic,
-    source::{Admission, FileSettings, Message, ReadReport, SourceSettings, read_corpus},
+    source::{Admission, FileSettings, Message, ReadReport, SourceSettings},
     time::Time,
     window::{Pane, Sampler, Window, WindowSettings},
 };
@@ -44,21 +46,20 @@ impl Traffic {
         let files = FileSettings { admission, ..files.clone() };
         let (mut spool, mut report) = (Spool::default(), ReadReport::default());
         for (path, number) in paths.iter().zip(0..) {
-            let mut kept = Ok(());
-            report.add(&read_corpus(path, &files, &mut |message| {
+            report.add(&read_messages(path, &files, |message| {
                 let pane = grid.zip(message.time).map(|(grid, time)| grid.pane_of(time));
-                if kept.is_ok() && spool.parts().len() <= MAX_WINDOWS {
-                    kept = spool.add(pane.unwrap_or(number), &message);
+                if spool.parts().len() <= MAX_WINDOWS {
+                    spool.add(pane.unwrap_or(number), &message)?;
                 }
+                Ok(())
             })?);
-            kept?;
             ensure!(
                 spool.parts().len() <= MAX_WINDOWS,
                 "{}: the messages fill over {MAX_WINDOWS} windows; choose a longer --window",
                 path.display()
             );
         }
-        let cut = by_time.cloned().map_or_else(|| Cut::ByName(window_names(paths)), Cut::ByTime);
+        let cut = by_time.cloned().map_or_else(|| Cut::ByName(short_names(paths)), Cut::ByTime);
         Ok(Self { spool, cut, report })
     }
 
@@ -155,14 +156,4 @@ impl Traffic {
             Ok(())
         })
     }
-}
-
-/// File names, or whole paths where those would be ambiguous.
-pub(super) fn window_names(paths: &[PathBuf]) -> Vec<String> {
-    let are_distinct = paths.iter().map(|path| path.file_name()).all_unique();
-    let name = |path: &PathBuf| match path.file_name().filter(|_| are_distinct) {
-        Some(name) => name.display().to_string(),
-        None => path.display().to_string(),
-    };
-    paths.iter().map(name).collect()
 }

@@ -10,7 +10,10 @@ use super::{
     statistics::{Mean, p_of_fall, p_of_same_split},
     verdict::{FEWEST_JUDGED, Rule},
 };
-use crate::result::{Basis, ClassShare, Confidence, Predictions, Status};
+use crate::{
+    requests::whole_percent,
+    result::{Basis, ClassShare, Confidence, Predictions, Status},
+};
 
 /// Classes expected fewer times than this on either side are tested as one.
 const FEWEST_EXPECTED: f64 = 5.0;
@@ -30,7 +33,7 @@ impl<'a> FromIterator<(&'a str, Option<f64>)> for Counts {
         for (class, confidence) in predictions {
             *counts.classes.entry(class.to_owned()).or_default() += 1;
             if let Some(confidence) = valid(confidence) {
-                *counts.confidences.entry((confidence * 100.0).round() as u8).or_default() += 1;
+                *counts.confidences.entry(whole_percent(confidence)).or_default() += 1;
             }
         }
         counts

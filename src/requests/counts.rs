@@ -29,7 +29,7 @@ impl ClassCounts {
             *count += 1;
         }
         if let Some(confidence) = known.confidence() {
-            self.by_percent[((confidence * 100.0 + 0.5) as usize).min(100)] += 1;
+            self.by_percent[usize::from(whole_percent(confidence))] += 1;
         }
     }
 
@@ -43,4 +43,9 @@ impl ClassCounts {
         self.classes.merge(&other.classes, |held, more| *held += more);
         self.by_percent.iter_mut().zip(*other.by_percent).for_each(|(held, more)| *held += more);
     }
+}
+
+/// The bin of a confidence, for the traffic and the validation set alike.
+pub(crate) fn whole_percent(confidence: f64) -> u8 {
+    ((confidence * 100.0).round() as u8).min(100)
 }

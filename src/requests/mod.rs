@@ -13,7 +13,7 @@ mod stretch;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use counts::{ClassCounts, MOST_CLASSES};
+pub(crate) use counts::{ClassCounts, MOST_CLASSES, whole_percent};
 pub(crate) use known::Known;
 pub(crate) use lowest::Lowest;
 pub(crate) use name::{Name, Spellings, TEXT_MARK};

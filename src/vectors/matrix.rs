@@ -186,7 +186,7 @@ fn product(left: MatRef<'_, f32>, right: MatRef<'_, f32>) -> Matrix {
 }
 
 /// `target += scale × values`.
-#[inline(always)]
+#[inline]
 pub fn add_scaled(target: &mut [f32], scale: f32, values: &[f32]) {
     target.iter_mut().zip(values).for_each(|(sum, value)| *sum += scale * value);
 }

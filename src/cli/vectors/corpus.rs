@@ -1,28 +1,14 @@
-//! Reading the commands' texts.
+//! Reading a corpus to train on.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
 use super::print;
-use crate::source::{FileSettings, Message, ReadReport, read_corpus};
+use crate::cli::corpora::read_messages;
+use crate::source::{FileSettings, Message, ReadReport};
 use crate::vectors::SpillError;
 use crate::vectors::corpus::{Corpus, CorpusBuilder, Dropped, SentenceFilter};
-
-/// Like [`read_corpus`], for an `each` that can fail.
-pub fn read_messages(
-    path: &Path,
-    input: &FileSettings,
-    mut each: impl FnMut(Message) -> Result<()>,
-) -> Result<ReadReport> {
-    let mut taken = Ok(());
-    let report = read_corpus(path, input, &mut |message| {
-        if taken.is_ok() {
-            taken = each(message);
-        }
-    });
-    taken.and(report)
-}
 
 /// Reads every path. `add` is given a message and the position of its path.
 pub fn load_corpus(

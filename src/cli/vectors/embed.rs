@@ -8,10 +8,10 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
-use super::corpus::read_messages;
 use super::models::Model;
 use super::output::Output;
 use super::print;
+use crate::cli::corpora::read_messages;
 use crate::cli::progress::LOG_EVERY;
 use crate::encoder::ModelSettings;
 use crate::source::{FileSettings, RowRule};

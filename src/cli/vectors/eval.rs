@@ -9,6 +9,7 @@ use super::eval_texts;
 use super::models::{Model, load_transformer, load_vectors};
 use super::print::Column::{Number, Text};
 use super::print::{self, Format};
+use crate::cli::corpora::short_names;
 use crate::encoder::ModelSettings;
 use crate::source::{FileSettings, read_text_file};
 use crate::vectors::eval::{Evaluator, Score, TestSet};
@@ -64,7 +65,7 @@ pub fn run(args: Args) -> Result<()> {
     };
 
     let mut rows = Vec::new();
-    for (set, scores) in print::short_names(paths).into_iter().zip(scores) {
+    for (set, scores) in short_names(paths).into_iter().zip(scores) {
         rows.extend(scores.into_iter().map(|score| Row { set: set.clone(), score }));
     }
     match args.format {

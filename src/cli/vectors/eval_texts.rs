@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::corpus::read_messages;
 use super::models::Model;
 use super::print::Column::{Number, Text};
 use super::print::{self, Format};
+use crate::cli::corpora::{read_messages, short_names};
 use crate::source::FileSettings;
 use crate::vectors::Matrix;
 use crate::vectors::eval::{LabelScore, Labelled};
@@ -43,7 +43,7 @@ pub fn run(
     let encoder = model.for_texts()?;
     let reference = reference.map(|texts| texts.encode(&encoder)).transpose()?;
     let mut rows = Vec::new();
-    for (set, texts) in print::short_names(paths).into_iter().zip(sets) {
+    for (set, texts) in short_names(paths).into_iter().zip(sets) {
         let score = texts.encode(&encoder)?.score(reference.as_ref(), &print::progress("Scoring"));
         rows.push(Row { set, score });
     }

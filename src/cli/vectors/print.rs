@@ -1,11 +1,9 @@
 //! Tables, JSON lines and progress bars.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use itertools::Itertools;
 use parking_lot::Mutex;
 use serde::Serialize;
 
@@ -38,16 +36,6 @@ pub fn table<const N: usize>(
 
 pub fn json_line(value: &impl Serialize) -> Result<()> {
     Ok(writeln!(io::stdout(), "{}", crate::text::json_for_terminal(value)?)?)
-}
-
-/// The paths' file names, or the whole paths if two names are the same.
-pub fn short_names(paths: &[PathBuf]) -> Vec<String> {
-    let are_distinct = paths.iter().map(|path| path.file_name()).all_unique();
-    let name = |path: &PathBuf| match path.file_name() {
-        Some(name) if are_distinct => name.display().to_string(),
-        _ => path.display().to_string(),
-    };
-    paths.iter().map(name).collect()
 }
 
 /// A line on standard error. It may hold file names and words.

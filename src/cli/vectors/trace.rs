@@ -9,6 +9,7 @@ use super::corpus::load_corpus;
 use super::output::Output;
 use super::print::Column::{Number, Text};
 use super::print::{self, Format};
+use crate::cli::corpora::short_names;
 use crate::source::FileSettings;
 use crate::text::Word;
 use crate::vectors::corpus::{self, Corpus, SentenceFilter};
@@ -101,7 +102,7 @@ impl Args {
             Some(grid) => (corpus.periods.iter())
                 .map(|(&pane, text)| (pane_name(grid, pane), Some(text.clone())))
                 .collect(),
-            None => (print::short_names(&self.corpus).into_iter().zip(0..))
+            None => (short_names(&self.corpus).into_iter().zip(0..))
                 .map(|(name, at)| (name, corpus.periods.get(&at).cloned()))
                 .collect(),
         }

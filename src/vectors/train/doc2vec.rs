@@ -13,7 +13,7 @@ use super::model::Model;
 use super::private::{PrivateRows, add_row};
 use super::sampling::{Negatives, Subsampler};
 use super::schedule::Schedule;
-use super::settings::TrainSettings;
+use super::settings::{TrainSettings, WORDS_TO_READ};
 use super::shared::{SharedRows, starting_value};
 use super::window::Window;
 use crate::vectors::corpus::TrainingSet;
@@ -21,7 +21,6 @@ use crate::vectors::document_model::{DocumentModel, Mode, Recipe};
 use crate::vectors::spill::{Block, Spill, SpillError};
 use crate::vectors::{Matrix, Progress};
 
-const WORDS_TO_READ: u64 = 20_000_000;
 /// A text's vector learns only from that text, however large the corpus is.
 const FEWEST_EPOCHS: usize = 20;
 

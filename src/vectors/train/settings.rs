@@ -7,6 +7,9 @@ use crate::vectors::corpus::TrainingSet;
 use crate::vectors::document_model::Mode;
 use crate::vectors::ngrams::NgramLengths;
 
+/// What the passes add up to, if `--epochs` is not given.
+pub const WORDS_TO_READ: u64 = 20_000_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Method {

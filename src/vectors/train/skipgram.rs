@@ -12,7 +12,7 @@ use super::descent::Targets;
 use super::model::Model;
 use super::sampling::{Negatives, Subsampler};
 use super::schedule::{Batch, Schedule};
-use super::settings::TrainSettings;
+use super::settings::{TrainSettings, WORDS_TO_READ};
 use super::shared::SharedRows;
 use super::window::Window;
 use crate::vectors::corpus::TrainingSet;
@@ -20,7 +20,6 @@ use crate::vectors::ngrams::NgramLengths;
 use crate::vectors::spill::SpillError;
 use crate::vectors::{Matrix, Progress};
 
-const WORDS_TO_READ: u64 = 20_000_000;
 /// fastText's default. Only the buckets in use take memory.
 const NGRAM_BUCKETS: NonZeroU32 = NonZeroU32::new(2_000_000).unwrap();
 

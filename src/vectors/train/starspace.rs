@@ -8,13 +8,12 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::error::TrainError;
 use super::schedule::{Batch, Schedule};
-use super::settings::TrainSettings;
+use super::settings::{TrainSettings, WORDS_TO_READ};
 use super::shared::SharedRows;
 use crate::vectors::corpus::{Sentence, Sentences, TrainingSet};
 use crate::vectors::matrix::{add_scaled, dot, is_zero};
 use crate::vectors::{Matrix, Progress};
 
-const WORDS_TO_READ: u64 = 20_000_000;
 const MARGIN: f64 = 0.1;
 /// A label can fill a block, and its negatives must come from others.
 const BLOCKS_A_BATCH: usize = 64;

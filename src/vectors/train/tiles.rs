@@ -66,7 +66,7 @@ impl Tiles {
         for start in (0..blocks.len().max(1)).step_by(BLOCKS_SHUFFLED_TOGETHER) {
             let end = blocks.len().min(start + BLOCKS_SHUFFLED_TOGETHER);
             self.spill.read(&blocks[start..end], &mut pairs)?;
-            // Half the time of `shuffle`, whose care about bias matters nothing here.
+            // Unlike `shuffle`, it never draws again: so slight a bias matters nothing here.
             for last in 1..pairs.len() {
                 pairs.swap(
                     last,
